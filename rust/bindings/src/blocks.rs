@@ -1,0 +1,129 @@
+//! Views of `credspan.inputs.Block` objects for the core.
+
+use credspan_core::batch::{Axis, Block, Element, NanPolicy, Strided};
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+
+use crate::call::{detached, exception};
+
+type Array<'py> = Bound<'py, PyUntypedArray>;
+
+/// The attributes of a Python `Block` that the core reads.
+#[derive(FromPyObject)]
+pub struct PyBlock<'py> {
+    values: Array<'py>,
+    draw_ndim: usize,
+    mask: Option<Array<'py>>,
+    weights: Option<Array<'py>>,
+    lengths: Option<Vec<usize>>,
+    nan_policy: PyBackedStr,
+    period: Option<Array<'py>>,
+    bounds: Option<Array<'py>>,
+    independent: Option<bool>,
+    ensemble: bool,
+}
+
+/// Runs `work` on views of the blocks, with the interpreter lock released.
+pub fn with_blocks<T: Send>(
+    py: Python<'_>,
+    blocks: &[PyBlock<'_>],
+    work: impl FnOnce(&[Block<'_>]) -> credspan_core::Result<T> + Send,
+) -> PyResult<T> {
+    let views = blocks
+        .iter()
+        .map(PyBlock::view)
+        .collect::<PyResult<Vec<_>>>()?;
+    detached(py, || work(&views))
+}
+
+impl PyBlock<'_> {
+    fn view(&self) -> PyResult<Block<'_>> {
+        let values = strided(&self.values, self.draw_ndim)?;
+        let chains = self.lengths.clone().unwrap_or_else(|| {
+            let length = self.values.shape()[..self.draw_ndim]
+                .last()
+                .copied()
+                .unwrap_or(1);
+            vec![length; values.draws() / length]
+        });
+        Ok(Block {
+            values,
+            mask: self
+                .mask
+                .as_ref()
+                .map(|mask| strided(mask, self.draw_ndim))
+                .transpose()?,
+            weights: self.weights.as_ref().map(floats).transpose()?,
+            chains,
+            nan_policy: match &*self.nan_policy {
+                "omit" => NanPolicy::Omit,
+                "raise" => NanPolicy::Raise,
+                _ => NanPolicy::Propagate,
+            },
+            periods: self.period.as_ref().map(floats).transpose()?,
+            bounds: self
+                .bounds
+                .as_ref()
+                .map(floats)
+                .transpose()?
+                .map(|flat| flat.as_chunks().0),
+            independent: self.independent,
+            ensemble: self.ensemble,
+        })
+    }
+}
+
+/// A view of an array of any layout whose first `draw_ndim` axes hold draws.
+pub fn strided<'a>(array: &'a Array<'_>, draw_ndim: usize) -> PyResult<Strided<'a>> {
+    let dtype = array.dtype();
+    let element = match (dtype.kind(), dtype.itemsize()) {
+        (b'f', 8) => Element::F64,
+        (b'f', 4) => Element::F32,
+        (b'i', 8) => Element::I64,
+        (b'i', 4) => Element::I32,
+        (b'i', 2) => Element::I16,
+        (b'i', 1) => Element::I8,
+        (b'u', 8) => Element::U64,
+        (b'u', 4) => Element::U32,
+        (b'u', 2) => Element::U16,
+        (b'u' | b'b', 1) => Element::U8,
+        _ => {
+            return Err(PyTypeError::new_err(format!(
+                "cannot read draws of dtype {dtype}"
+            )));
+        }
+    };
+    let axes: Vec<_> = array
+        .shape()
+        .iter()
+        .zip(array.strides())
+        .map(|(&len, &stride)| Axis { len, stride })
+        .collect();
+    let extent = Strided::extent(element, &axes);
+    let bytes = if extent.is_empty() {
+        &[]
+    } else {
+        // SAFETY: NumPy keeps every element of an array inside one allocation, which lives as long
+        // as `array`, and `extent` runs from its lowest element to its highest. Another thread may
+        // write there while we read; any bytes are valid numbers, and the core never bases an
+        // unchecked access on them.
+        unsafe {
+            let first = (*array.as_array_ptr()).fields.data.cast::<u8>();
+            std::slice::from_raw_parts(first.offset(extent.start), extent.len())
+        }
+    };
+    let swapped = dtype.is_native_byteorder() == Some(false);
+    Strided::new(bytes, element, swapped, &axes, draw_ndim).map_err(exception)
+}
+
+/// The elements of an aligned, C-contiguous float64 array.
+pub fn floats<'a>(array: &'a Array<'_>) -> PyResult<&'a [f64]> {
+    if array.is_empty() {
+        return Ok(&[]);
+    }
+    strided(array, array.ndim())?
+        .contiguous(0)
+        .ok_or_else(|| PyValueError::new_err("expected an aligned, C-contiguous float64 array"))
+}

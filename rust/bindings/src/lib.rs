@@ -1,0 +1,43 @@
+//! `credspan._core`: arrays in, arrays out, errors and interrupts.
+
+mod blocks;
+mod call;
+mod diagnostics;
+mod joint;
+mod regions;
+mod text;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _core {
+    use credspan_core::batch::threads;
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{diagnostics::diagnostics, joint::joint, regions::regions, text::text};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn set_serial(serial: bool) -> bool {
+        threads::set_serial(serial)
+    }
+
+    #[pyfunction]
+    fn set_threads(limit: usize) {
+        threads::set_limit(limit);
+    }
+
+    #[pyfunction]
+    fn thread_limit() -> usize {
+        threads::limit()
+    }
+
+    #[pymodule_init]
+    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        credspan_core::interrupt::install(crate::call::signal_raised);
+        Ok(())
+    }
+}

@@ -1,0 +1,200 @@
+//! One parameter's draws, copied out of a block and cleaned for a statistic.
+
+use super::{Block, NanPolicy, Tile};
+use crate::{Error, Result, memory};
+
+/// One parameter's draws. There is at least one, and none is NaN; they may be infinite.
+#[derive(Debug, Clone, Copy)]
+pub struct Column<'a> {
+    /// A private copy, chain after chain, each in time order.
+    pub values: &'a [f64],
+    /// A private copy, positive and finite, on no particular scale.
+    pub weights: Option<&'a [f64]>,
+    /// The number of draws in each chain; none is empty.
+    pub chains: &'a [usize],
+    pub period: Option<f64>,
+    /// The known support; infinite where there is no bound.
+    pub bounds: [f64; 2],
+    /// Row order says nothing of time, as in nested sampling.
+    pub independent: bool,
+    /// The chains are the walkers of one ensemble.
+    pub ensemble: bool,
+    /// The input held integers or booleans.
+    pub discrete: bool,
+    /// How many NaN draws were omitted.
+    pub omitted: usize,
+}
+
+impl<'a> Column<'a> {
+    /// Unweighted chains of draws on the whole line.
+    pub fn new(values: &'a [f64], chains: &'a [usize]) -> Self {
+        Self {
+            values,
+            weights: None,
+            chains,
+            period: None,
+            bounds: [f64::NEG_INFINITY, f64::INFINITY],
+            independent: false,
+            ensemble: false,
+            discrete: false,
+            omitted: 0,
+        }
+    }
+
+    /// Kish's effective size: the number of draws if there are no weights.
+    pub fn kish_size(&self) -> f64 {
+        self.weights.map_or(self.values.len() as f64, |weights| {
+            let (sum, squares) = weights
+                .iter()
+                .fold((0.0, 0.0), |(a, b), w| (a + w, b + w * w));
+            sum * sum / squares
+        })
+    }
+}
+
+/// The buffers in which one thread builds [`Column`]s.
+#[derive(Debug, Default)]
+pub struct ColumnBuffer {
+    values: Vec<f64>,
+    mask: Vec<f64>,
+    weights: Vec<f64>,
+    chains: Vec<usize>,
+}
+
+impl ColumnBuffer {
+    /// Parameters to copy at once: enough to use whole cache lines of (draw, parameter) input, while
+    /// leaving work for every thread and staying well under one copy of the input.
+    pub fn tile_width(block: &Block) -> usize {
+        if block.values.is_interleaved() {
+            (block.values.columns() / 16).clamp(1, 8)
+        } else {
+            1
+        }
+    }
+
+    /// Calls `visit` on each parameter of the tile, with `None` if it has no result.
+    pub fn for_each(
+        &mut self,
+        tile: &Tile,
+        mut visit: impl FnMut(Option<&Column>) -> Result<()>,
+    ) -> Result<()> {
+        let (block, draws) = (tile.block, tile.block.values.draws());
+        let size = draws * tile.columns.len();
+        let values = memory::scratch(&mut self.values, size)?;
+        block
+            .values
+            .gather(tile.columns.clone(), 0..draws, values)?;
+        if let Some(mask) = &block.mask {
+            mask.gather(
+                tile.columns.clone(),
+                0..draws,
+                memory::scratch(&mut self.mask, size)?,
+            )?;
+        }
+        for (slot, index) in tile.columns.clone().enumerate() {
+            let span = slot * draws..(slot + 1) * draws;
+            let mask = block.mask.as_ref().map(|_| &self.mask[span.clone()]);
+            let values = &mut values[span];
+            let weights = match block.weights {
+                Some(weights) => {
+                    memory::refill(&mut self.weights, weights.iter().copied())?;
+                    Some(&mut self.weights[..])
+                }
+                None => None,
+            };
+            memory::refill(&mut self.chains, block.chains.iter().copied())?;
+            visit(clean(block, index, values, mask, weights, &mut self.chains)?.as_ref())?;
+        }
+        Ok(())
+    }
+}
+
+/// Drops masked, weightless and omitted draws, in place.
+fn clean<'a>(
+    block: &Block,
+    index: usize,
+    values: &'a mut [f64],
+    mask: Option<&[f64]>,
+    mut weights: Option<&'a mut [f64]>,
+    chains: &'a mut Vec<usize>,
+) -> Result<Option<Column<'a>>> {
+    let counts = |weight: f64| weight > 0.0 && weight < f64::INFINITY;
+    // Folds without an early exit, which vectorise.
+    let is_clean = mask.is_none()
+        && !values.iter().fold(false, |any, x| any | x.is_nan())
+        && weights
+            .as_ref()
+            .is_none_or(|w| w.iter().fold(true, |all, &w| all & counts(w)));
+    let (mut kept, mut omitted) = (values.len(), 0);
+    if !is_clean {
+        let mut start = 0;
+        kept = 0;
+        for length in chains.iter_mut() {
+            let first = kept;
+            for i in start..start + *length {
+                let mut present = mask.is_none_or(|mask| mask[i] == 0.0);
+                if let Some(weights) = &mut weights {
+                    present &= counts(weights[i]);
+                    weights[kept] = weights[i];
+                }
+                let x = values[i];
+                values[kept] = x;
+                omitted += usize::from(present & x.is_nan());
+                kept += usize::from(present & !x.is_nan());
+            }
+            start += *length;
+            *length = kept - first;
+        }
+    }
+    chains.retain(|&length| length > 0);
+    if (omitted > 0 && !block.nan_policy.omits()?) || kept == 0 {
+        return Ok(None);
+    }
+    let values = &values[..kept];
+    let weights = weights.map(|weights| &weights[..kept]);
+    let plain = Column::new(values, chains);
+    Ok(Some(Column {
+        weights,
+        period: block.period(index),
+        bounds: block.bounds.map_or(plain.bounds, |bounds| bounds[index]),
+        independent: block
+            .independent
+            .unwrap_or_else(|| has_no_time_order(values, weights)),
+        ensemble: block.ensemble,
+        discrete: block.values.element().is_discrete(),
+        omitted,
+        ..plain
+    }))
+}
+
+impl NanPolicy {
+    /// Having met a NaN: whether to go on without it.
+    pub fn omits(self) -> Result<bool> {
+        match self {
+            Self::Propagate => Ok(false),
+            Self::Omit => Ok(true),
+            Self::Raise => Err(Error::invalid(
+                "the draws contain NaN; pass nan_policy=\"omit\" to leave those draws out",
+            )),
+        }
+    }
+}
+
+/// Sorted draws, and weights that rise and fall along the rows, are not a Markov chain's.
+fn has_no_time_order(values: &[f64], weights: Option<&[f64]>) -> bool {
+    const BATCHES: usize = 16;
+    const LIGHT: f64 = 0.05;
+    if values.is_sorted() || values.iter().rev().is_sorted() {
+        return true;
+    }
+    weights.is_some_and(|weights| {
+        let n = weights.len();
+        let batches: [f64; BATCHES] = std::array::from_fn(|batch| {
+            weights[batch * n / BATCHES..(batch + 1) * n / BATCHES]
+                .iter()
+                .sum()
+        });
+        let even = batches.iter().sum::<f64>() / BATCHES as f64;
+        batches.iter().any(|&batch| batch < LIGHT * even)
+    })
+}

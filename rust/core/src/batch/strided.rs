@@ -1,0 +1,246 @@
+//! A view of an array of any element type, byte order, alignment and strides.
+
+use std::ops::Range;
+
+use crate::{Error, Result, interrupt};
+
+/// Ranks are kept in 32 bits.
+const MAX_DRAWS: usize = u32::MAX as usize;
+
+/// Rows copied per column before moving to the next, so that a tile's cache lines stay loaded.
+const ROWS_PER_PASS: usize = 256;
+
+/// The type of an array's elements.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Element {
+    F64,
+    F32,
+    I64,
+    I32,
+    I16,
+    I8,
+    U64,
+    U32,
+    U16,
+    U8,
+}
+
+impl Element {
+    pub fn size(self) -> usize {
+        match self {
+            Self::F64 | Self::I64 | Self::U64 => 8,
+            Self::F32 | Self::I32 | Self::U32 => 4,
+            Self::I16 | Self::U16 => 2,
+            Self::I8 | Self::U8 => 1,
+        }
+    }
+
+    pub fn is_discrete(self) -> bool {
+        !matches!(self, Self::F64 | Self::F32)
+    }
+}
+
+/// One axis of an array. The stride is in bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Axis {
+    pub len: usize,
+    pub stride: isize,
+}
+
+/// An array whose axes are split into those of draws and those of parameters. Draws and parameters
+/// are each numbered in C order. Every read is bounds-checked.
+#[derive(Debug, Clone)]
+pub struct Strided<'a> {
+    bytes: &'a [u8],
+    /// Where the first element starts.
+    origin: isize,
+    element: Element,
+    swapped: bool,
+    draw_axes: Vec<Axis>,
+    column_axes: Vec<Axis>,
+}
+
+impl<'a> Strided<'a> {
+    /// The bytes that an array covers, relative to its first element.
+    pub fn extent(element: Element, axes: &[Axis]) -> Range<isize> {
+        if axes.iter().any(|axis| axis.len == 0) {
+            return 0..0;
+        }
+        axes.iter()
+            .fold(0..element.size() as isize, |extent, axis| {
+                let reach = axis.stride.saturating_mul((axis.len - 1) as isize);
+                extent.start.saturating_add(reach.min(0))..extent.end.saturating_add(reach.max(0))
+            })
+    }
+
+    /// A view of `bytes`, which must be the whole [`extent`](Self::extent). The first `draw_ndim`
+    /// axes hold draws; `swapped` means that the byte order is not this machine's.
+    pub fn new(
+        bytes: &'a [u8],
+        element: Element,
+        swapped: bool,
+        axes: &[Axis],
+        draw_ndim: usize,
+    ) -> Result<Self> {
+        let extent = Self::extent(element, axes);
+        let (draw_axes, column_axes) = axes
+            .split_at_checked(draw_ndim)
+            .filter(|_| extent.len() == bytes.len())
+            .ok_or_else(|| Error::invalid("the array's shape does not match its memory"))?;
+        match count(draw_axes) {
+            0 => return Err(Error::invalid("there are no draws")),
+            1..=MAX_DRAWS => {}
+            n => {
+                return Err(Error::invalid(format!(
+                    "{n} draws of one parameter is over the limit of {MAX_DRAWS}; thin them"
+                )));
+            }
+        }
+        Ok(Self {
+            bytes,
+            origin: -extent.start,
+            element,
+            swapped,
+            draw_axes: merged(draw_axes),
+            column_axes: merged(column_axes),
+        })
+    }
+
+    /// One parameter's draws.
+    pub fn from_slice(values: &'a [f64]) -> Result<Self> {
+        let axes = [Axis {
+            len: values.len(),
+            stride: 8,
+        }];
+        Self::new(bytemuck::cast_slice(values), Element::F64, false, &axes, 1)
+    }
+
+    pub fn element(&self) -> Element {
+        self.element
+    }
+
+    /// The number of draws of each parameter.
+    pub fn draws(&self) -> usize {
+        count(&self.draw_axes)
+    }
+
+    /// The number of parameters.
+    pub fn columns(&self) -> usize {
+        count(&self.column_axes)
+    }
+
+    /// Whether neighbouring parameters lie closer in memory than neighbouring draws.
+    pub fn is_interleaved(&self) -> bool {
+        let (draw, column) = (innermost(&self.draw_axes), innermost(&self.column_axes));
+        column.len > 1 && column.stride.abs() < draw.stride.abs()
+    }
+
+    /// One parameter's draws, if they are adjacent, aligned, native `f64`s.
+    pub fn contiguous(&self, column: usize) -> Option<&'a [f64]> {
+        let adjacent = matches!(self.draw_axes[..], [] | [Axis { stride: 8, .. }]);
+        if self.element != Element::F64 || self.swapped || !adjacent {
+            return None;
+        }
+        let start = (self.origin + offset(&self.column_axes, column)) as usize;
+        bytemuck::try_cast_slice(&self.bytes[start..][..8 * self.draws()]).ok()
+    }
+
+    /// Copies some draws of some parameters into `out`, one parameter after another.
+    pub fn gather(
+        &self,
+        columns: Range<usize>,
+        draws: Range<usize>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        macro_rules! read_as {
+            ($($variant:ident $type:ty),*) => {
+                match (self.element, self.swapped) {
+                    $((Element::$variant, false) => {
+                        self.gather_with(columns, draws, out, |b| <$type>::from_ne_bytes(b) as f64)
+                    }
+                    (Element::$variant, true) => self.gather_with(columns, draws, out, |mut b| {
+                        <[u8]>::reverse(&mut b);
+                        <$type>::from_ne_bytes(b) as f64
+                    }),)*
+                }
+            };
+        }
+        read_as!(F64 f64, F32 f32, I64 i64, I32 i32, I16 i16, I8 i8, U64 u64, U32 u32, U16 u16, U8 u8)
+    }
+
+    fn gather_with<const SIZE: usize>(
+        &self,
+        columns: Range<usize>,
+        draws: Range<usize>,
+        out: &mut [f64],
+        decode: impl Fn([u8; SIZE]) -> f64,
+    ) -> Result<()> {
+        let run = innermost(&self.draw_axes);
+        let mut draw = draws.start;
+        while draw < draws.end {
+            let rows = (run.len - draw % run.len)
+                .min(draws.end - draw)
+                .min(ROWS_PER_PASS);
+            let start = self.origin + offset(&self.draw_axes, draw);
+            for (slot, column) in columns.clone().enumerate() {
+                let start = start + offset(&self.column_axes, column);
+                let out = &mut out[slot * draws.len() + draw - draws.start..][..rows];
+                if run.stride == SIZE as isize {
+                    let (elements, _) = self.bytes[start as usize..].as_chunks();
+                    for (out, &element) in out.iter_mut().zip(elements) {
+                        *out = decode(element);
+                    }
+                } else {
+                    for (row, out) in out.iter_mut().enumerate() {
+                        let at = (start + row as isize * run.stride) as usize;
+                        *out = decode(*self.bytes[at..].first_chunk().expect("inside the extent"));
+                    }
+                }
+            }
+            if (draw + rows) >> 20 != draw >> 20 {
+                interrupt::check()?;
+            }
+            draw += rows;
+        }
+        Ok(())
+    }
+}
+
+fn count(axes: &[Axis]) -> usize {
+    axes.iter()
+        .fold(1, |count, axis| count.saturating_mul(axis.len))
+}
+
+fn innermost(axes: &[Axis]) -> Axis {
+    axes.last().copied().unwrap_or(Axis { len: 1, stride: 0 })
+}
+
+/// The byte offset of the element numbered `index`.
+fn offset(axes: &[Axis], mut index: usize) -> isize {
+    let Some((outermost, inner)) = axes.split_first() else {
+        return 0;
+    };
+    let mut offset = 0;
+    for axis in inner.iter().rev() {
+        offset += (index % axis.len) as isize * axis.stride;
+        index /= axis.len;
+    }
+    offset + index as isize * outermost.stride
+}
+
+/// The fewest axes that number the same elements in the same order.
+fn merged(axes: &[Axis]) -> Vec<Axis> {
+    let mut merged: Vec<Axis> = Vec::new();
+    for &axis in axes.iter().filter(|axis| axis.len != 1) {
+        match merged.last_mut() {
+            Some(outer) if Some(outer.stride) == axis.stride.checked_mul(axis.len as isize) => {
+                *outer = Axis {
+                    len: outer.len.saturating_mul(axis.len),
+                    stride: axis.stride,
+                };
+            }
+            _ => merged.push(axis),
+        }
+    }
+    merged
+}

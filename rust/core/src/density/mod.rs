@@ -1,0 +1,1 @@
+//! Highest-density regions and modes of one parameter.

@@ -1,0 +1,1 @@
+//! Effective sample sizes, R-hat and Monte Carlo errors.

@@ -1,0 +1,1 @@
+//! Regions for several parameters at once, and bands for curves.

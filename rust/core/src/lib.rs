@@ -1,0 +1,18 @@
+//! The numerics of credspan. Nothing here knows of Python.
+
+#![deny(unsafe_code)]
+
+pub mod batch;
+pub mod density;
+pub mod diagnostics;
+mod error;
+pub mod interrupt;
+pub mod interval;
+pub mod joint;
+pub mod memory;
+pub mod order;
+mod prob;
+pub mod text;
+
+pub use error::{Error, Result};
+pub use prob::{Prob, Share};
