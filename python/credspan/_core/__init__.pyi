@@ -1,0 +1,14 @@
+"""The native core. Each submodule binds one family of statistics."""
+
+from . import diagnostics as diagnostics
+from . import joint as joint
+from . import regions as regions
+from . import text as text
+
+VERSION: str
+
+def set_serial(serial: bool) -> bool:
+    """Set whether calls from this thread start no others; return the previous setting."""
+
+def set_threads(limit: int) -> None: ...
+def thread_limit() -> int: ...

@@ -1,0 +1,1 @@
+"""Bindings of Monte Carlo diagnostics."""

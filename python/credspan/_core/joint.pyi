@@ -1,0 +1,1 @@
+"""Bindings of joint regions and bands."""

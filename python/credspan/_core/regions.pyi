@@ -1,0 +1,1 @@
+"""Bindings of highest-density regions."""

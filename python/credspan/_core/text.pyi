@@ -1,0 +1,1 @@
+"""Bindings of the text reader."""

@@ -1,0 +1,113 @@
+"""The adapter for plain arrays, on which the other adapters build."""
+
+import operator
+from collections.abc import Sequence
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from credspan.inputs.block import Block, Source
+from credspan.inputs.options import Options
+from credspan.inputs.weights import flatten, read_weights
+from credspan.levels import Levels
+
+# A 2-D array with fewer rows than this, and more columns than rows, may well be (chain, draw).
+_FEW_ROWS = 100
+
+
+def adapt(posterior: Any, options: Options) -> Source:
+    """An array-like of draws."""
+    return Source([array_block(posterior, options)], label)
+
+
+def label(arrays: Sequence[Any], levels: Levels | None) -> Any:
+    """A plain array has no labels, and a result without axes is a Python object."""
+    return unwrap(arrays[0])
+
+
+def unwrap(array: Any) -> Any:
+    """The element of a 0-d array; any other array as it is."""
+    return array.item() if isinstance(array, np.ndarray | np.generic) and not array.ndim else array
+
+
+def array_block(draws: Any, options: Options) -> Block:
+    """A view of `draws` with chains and draws first, as `axis` and `chain_axis` locate them."""
+    values = real_array(draws)
+    axes = draw_axes(values.shape, options.get("axis"), options.get("chain_axis"))
+    if 0 in (values.shape[axis] for axis in axes):
+        raise ValueError(f"there are no draws: the input is empty, with shape {values.shape}")
+    order = (*axes, *(axis for axis in range(values.ndim) if axis not in axes))
+
+    def arrange(array: Any) -> Any:
+        return array.transpose(order) if len(axes) > 1 else array.transpose(order)[None]
+
+    # Weights come in the order of the array's own axes.
+    in_place = sorted(axes)
+    shape = tuple(values.shape[axis] for axis in in_place)
+    weights = read_weights(options.get("weights"), options.get("log_weights"), shape)
+    if weights is not None:
+        weights = flatten(weights.transpose([in_place.index(axis) for axis in axes]))
+    masked = type(draws) is not np.ndarray and np.ma.is_masked(draws)
+    return Block(
+        arrange(values), max(len(axes), 2), arrange(draws.mask) if masked else None, weights
+    )
+
+
+def real_array(draws: Any) -> np.ndarray:
+    """`draws` as an array that the core can read, without a copy where it already is one."""
+    try:
+        values = np.asarray(draws)
+    except ValueError as error:
+        raise ValueError(f"the draws do not form a rectangular array: {error}") from None
+    kind = values.dtype.kind
+    if kind in "iub" or (kind == "f" and values.itemsize in (4, 8)):
+        return values
+    if kind == "f" or (kind == "O" and all(_is_real(value) for value in values.flat)):
+        return values.astype(np.float64)
+    if kind == "c":
+        raise TypeError("draws must be real, not complex; pass their .real, .imag or abs()")
+    if kind in "SUT":
+        raise TypeError("draws must be numbers, not text; to load a file, use credspan.read")
+    found = type(draws).__name__ if values.ndim == 0 else f"dtype {values.dtype}"
+    raise TypeError(f"draws must be real numbers, not {found}")
+
+
+def _is_real(value: object) -> bool:
+    return isinstance(value, Number | np.bool_) and not isinstance(value, complex)
+
+
+def draw_axes(shape: tuple[int, ...], axis: Any, chain_axis: Any) -> tuple[int, ...]:
+    """The axes that hold draws: the chains' first, and time last."""
+    ndim = len(shape)
+    if ndim == 0:
+        raise ValueError("draws must be an array with at least one axis, not a single number")
+    if axis is None and chain_axis is None:
+        if ndim > 2 or (ndim == 2 and shape[0] < min(_FEW_ROWS, shape[1])):
+            raise ValueError(
+                f"an array of shape {shape} does not say where its draws are. Pass "
+                "chain_axis=0 for (chain, draw, ...) as in ArviZ and NumPyro, "
+                "chain_axis=1 for (draw, chain, ...) as in emcee and CmdStanPy, "
+                "axis=0 for (draw, ...), or axis=-1 for (..., draw)"
+            )
+        return (0,)
+    axes = [] if chain_axis is None else [_index(chain_axis, "chain_axis", ndim)]
+    if axis is None:
+        if ndim == 1:
+            raise ValueError("chain_axis needs a second axis for the draws; 1-D is one chain")
+        return axes[0], int(axes[0] == 0)
+    pooled = axis if isinstance(axis, tuple | list) else [axis]
+    axes += [_index(each, "axis", ndim) for each in pooled]
+    if not pooled or len(set(axes)) < len(axes):
+        raise ValueError(f"axis={axis!r} and chain_axis={chain_axis!r} must name distinct axes")
+    return tuple(axes)
+
+
+def _index(axis: Any, name: str, ndim: int) -> int:
+    try:
+        index = operator.index(axis)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {axis!r}") from None
+    if not -ndim <= index < ndim:
+        raise ValueError(f"{name}={index} is out of range for an array with {ndim} axes")
+    return index % ndim
