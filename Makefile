@@ -1,0 +1,87 @@
+# Each target sets up what it needs in a virtual environment. `make PYTHON=...` picks its Python.
+
+VENV := .venv
+BIN = $(CURDIR)/$(VENV)/bin
+AARCH64 := aarch64-unknown-linux-gnu
+
+# maturin refuses to choose between an active conda environment and ours.
+unexport CONDA_PREFIX
+
+in-venv = VIRTUAL_ENV="$(CURDIR)/$(VENV)" PATH="$(BIN):$$PATH"
+install = $(in-venv) uv pip install --quiet --requirement pyproject.toml
+develop = $(in-venv) maturin develop --release --uv
+
+.PHONY: help demo test test-rust test-python test-neon lint bench docs dist trials fuzz clean rust build
+
+help: ## List these commands
+	@awk -F ':.*## ' 'NF == 2 { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+
+demo: build ## Fit the O-ring example and print its intervals
+	@"$(BIN)/python" examples/logistic_regression.py
+
+build: rust $(VENV)/bin/uv ## Compile credspan and install it in .venv
+	@$(install) --group build
+	@$(develop)
+
+test: test-rust test-python ## Run the Rust and Python tests
+
+test-rust: rust
+	cargo test --package credspan-core
+
+test-python: build
+	@$(install) --all-extras --group test
+	$(in-venv) pytest --quiet
+
+test-neon: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER := aarch64-linux-gnu-gcc
+test-neon: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER := qemu-aarch64 -L /usr/aarch64-linux-gnu
+test-neon: rust ## Run the Rust tests on an emulated aarch64 processor
+	@command -v qemu-aarch64 >/dev/null && command -v aarch64-linux-gnu-gcc >/dev/null || { \
+		echo "This needs: apt-get install qemu-user gcc-aarch64-linux-gnu" >&2; exit 1; }
+	scripts/with-aarch64.sh cargo test --package credspan-core --target $(AARCH64)
+
+lint: rust $(VENV)/bin/uv ## Check style and types
+	@$(install) --all-extras --group test --group lint
+	$(in-venv) ruff check
+	$(in-venv) ruff format --check
+	$(in-venv) mypy
+	cargo fmt --all --check
+	$(in-venv) cargo clippy --workspace --all-targets -- -D warnings
+
+bench: VENV := .venv-bench
+bench: rust .venv-bench/bin/uv ## Time credspan beside its peers (Python 3.12 or later)
+	@$(install) --all-extras --group build --group bench
+	@$(develop)
+	@$(in-venv) python -m benchmarks $(ARGS)
+
+docs: $(VENV)/bin/uv ## Build the manual into site/
+	@$(install) --group docs
+	$(in-venv) mkdocs build --strict
+
+dist: rust $(VENV)/bin/uv ## Build the sdist and the manylinux wheels into dist/
+	@$(install) --group dist
+	rm -rf dist
+	$(in-venv) maturin sdist --out dist
+	$(in-venv) $(wheel) x86_64-unknown-linux-gnu
+	$(in-venv) scripts/with-aarch64.sh $(wheel) $(AARCH64)
+
+# zig links against glibc 2.17, whatever this machine has.
+wheel := maturin build --release --locked --out dist --zig --compatibility manylinux2014 --target
+
+trials: dist ## Install the wheel, the sdist and the git URL in clean environments
+	for age in oldest newest; do \
+		scripts/try-install.sh wheel $$age --test && \
+		scripts/try-install.sh sdist $$age && \
+		scripts/try-install.sh git $$age || exit; \
+	done
+
+clean: ## Remove everything that these commands made
+	rm -rf .venv .venv-bench dist site target python/credspan/_core.*.so
+
+rust:
+	@scripts/check-rust.sh
+
+$(VENV)/bin/uv:
+	@scripts/make-venv.sh $(VENV) 11
+
+.venv-bench/bin/uv:
+	@scripts/make-venv.sh .venv-bench 12
