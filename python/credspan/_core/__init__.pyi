@@ -1,6 +1,7 @@
 """The native core. Each submodule binds one family of statistics."""
 
 from . import diagnostics as diagnostics
+from . import intervals as intervals
 from . import joint as joint
 from . import regions as regions
 from . import text as text

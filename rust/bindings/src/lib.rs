@@ -3,6 +3,7 @@
 mod blocks;
 mod call;
 mod diagnostics;
+mod intervals;
 mod joint;
 mod regions;
 mod text;
@@ -15,7 +16,9 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{diagnostics::diagnostics, joint::joint, regions::regions, text::text};
+    use crate::{
+        diagnostics::diagnostics, intervals::intervals, joint::joint, regions::regions, text::text,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

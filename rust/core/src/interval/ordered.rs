@@ -1,6 +1,7 @@
 //! Intervals of draws that are already in full order.
 
-use super::{Method, width};
+use super::circle::Turn;
+use super::{Method, narrowest};
 use crate::{Prob, Result, Share, memory};
 
 /// Ascending draws, at least one, with the running sum of their weights if they have any.
@@ -9,6 +10,10 @@ pub struct Ordered<'a> {
     values: &'a [f64],
     /// `cumulative[i]` is the weight of the first `i` draws.
     cumulative: Option<&'a [f64]>,
+    /// On a circle, ranks from `values.len()` on are those of a second lap.
+    turn: Option<Turn>,
+    /// The rank from which quantiles are counted.
+    cut: usize,
 }
 
 impl<'a> Ordered<'a> {
@@ -16,6 +21,8 @@ impl<'a> Ordered<'a> {
         Self {
             values,
             cumulative: None,
+            turn: None,
+            cut: 0,
         }
     }
 
@@ -37,28 +44,49 @@ impl<'a> Ordered<'a> {
             *slot = sum + lost;
         }
         Ok(Self {
-            values,
             cumulative: Some(cumulative),
+            ..Self::unweighted(values)
         })
+    }
+
+    /// Reads the draws, which must lie within `turn`, as angles. Windows may then cross the wrap,
+    /// and quantiles are counted from the point opposite `mean`.
+    pub fn on_circle(self, turn: Turn, mean: f64) -> Self {
+        let opposite = turn.wrap(mean + turn.period / 2.0);
+        let cut = self.values.partition_point(|&x| x < opposite) % self.values.len();
+        Self {
+            turn: Some(turn),
+            cut,
+            ..self
+        }
     }
 
     /// With weights, the method is always the inverted CDF.
     pub fn quantile(&self, q: Share, method: Method) -> f64 {
         let n = self.values.len();
-        match self.cumulative {
-            None => {
-                let position = method.position(q, n);
-                position.between(
-                    self.values[position.rank],
-                    self.values[position.last_rank()],
-                )
-            }
-            Some(_) if q.is_all() => self.values[n - 1],
-            Some(cumulative) => {
-                let needed = q.weight_of(cumulative[n]);
-                self.values[cumulative[1..n].partition_point(|&held| held < needed)]
+        let Some(cumulative) = self.cumulative else {
+            let position = method.position(q, n);
+            let [below, above] =
+                [position.rank, position.last_rank()].map(|r| self.at(self.cut + r));
+            return match self.turn {
+                None => position.between(below, above),
+                Some(turn) => turn.wrap(position.between(below, below + self.gap(below, above))),
+            };
+        };
+        if q.is_all() {
+            return self.at(self.cut + n - 1);
+        }
+        let needed = q.weight_of(cumulative[n]);
+        let (mut low, mut high) = (self.cut, self.cut + n - 1);
+        while low < high {
+            let middle = low.midpoint(high);
+            if held(cumulative, self.cut, middle) < needed {
+                low = middle + 1;
+            } else {
+                high = middle;
             }
         }
+        self.at(low)
     }
 
     pub fn eti(&self, prob: Prob, method: Method) -> [f64; 2] {
@@ -70,37 +98,68 @@ impl<'a> Ordered<'a> {
         self.window(prob).map(|rank| self.values[rank])
     }
 
-    /// The ranks of the ends of [`hpd`](Self::hpd).
+    /// The ranks of the ends of [`hpd`](Self::hpd). The second is the lower if it crosses the wrap.
     pub fn window(&self, prob: Prob) -> [usize; 2] {
-        let (values, n) = (self.values, self.values.len());
-        let mut best = (f64::NAN, [0, n - 1]);
-        let mut consider = |first: usize, last: usize| {
-            let width = width(values[first], values[last]);
-            if width < best.0 || best.0.is_nan() {
-                best = (width, [first, last]);
-            }
-        };
-        match self.cumulative {
+        let n = self.values.len();
+        let laps = if self.turn.is_some() { 2 * n - 1 } else { n };
+        let best = match self.cumulative.filter(|_| !prob.share().is_all()) {
             None => {
-                let count = prob.count(n);
-                (0..=n - count).for_each(|first| consider(first, first + count - 1));
+                let span = prob.count(n) - 1;
+                self.narrowest_of((0..n.min(laps - span)).map(|first| [first, first + span]))
             }
-            Some(_) if prob.share().is_all() => {}
             Some(cumulative) => {
                 let needed = prob.share().weight_of(cumulative[n]);
-                let mut last = 0;
-                for first in 0..n {
-                    last = last.max(first);
-                    while last < n && cumulative[last + 1] - cumulative[first] < needed {
-                        last += 1;
-                    }
-                    if last == n {
-                        break;
-                    }
-                    consider(first, last);
-                }
+                // A bound on the first window's end saves walking there.
+                let start = cumulative[1..n].partition_point(|&sum| sum < needed);
+                self.narrowest_of((0..n).scan(start, |last, first| {
+                    let end = laps.min(first + n);
+                    *last =
+                        (first.max(*last)..end).find(|&r| held(cumulative, first, r) >= needed)?;
+                    Some([first, *last])
+                }))
             }
-        }
-        best.1
+        };
+        best.map_or([0, n - 1], |ranks| ranks.map(|rank| rank % n))
+    }
+
+    fn narrowest_of(
+        &self,
+        windows: impl Iterator<Item = [usize; 2]> + Clone,
+    ) -> Option<[usize; 2]> {
+        let n = self.values.len();
+        let period = self.turn.map_or(0.0, |turn| turn.period);
+        narrowest(windows, |&[first, last]| {
+            [
+                self.values[first],
+                if last < n {
+                    self.values[last]
+                } else {
+                    self.at(last) + period
+                },
+            ]
+        })
+    }
+
+    /// The draw of a rank on either lap.
+    fn at(&self, rank: usize) -> f64 {
+        self.values[rank.checked_sub(self.values.len()).unwrap_or(rank)]
+    }
+
+    /// The way up from one angle to the next.
+    fn gap(&self, below: f64, above: f64) -> f64 {
+        above - below
+            + self
+                .turn
+                .filter(|_| above < below)
+                .map_or(0.0, |turn| turn.period)
+    }
+}
+
+/// The weight of ranks `first..=last`, where `last` may be on the second lap.
+fn held(cumulative: &[f64], first: usize, last: usize) -> f64 {
+    let n = cumulative.len() - 1;
+    match last.checked_sub(n) {
+        None => cumulative[last + 1] - cumulative[first],
+        Some(last) => cumulative[n] - cumulative[first] + cumulative[last + 1],
     }
 }

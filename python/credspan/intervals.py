@@ -1,0 +1,161 @@
+"""Shortest intervals, equal-tail intervals and quantiles."""
+
+from functools import partial
+from typing import Any, Literal, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from credspan import _core, exact, inputs
+from credspan.inputs import Options
+from credspan.interval import Interval
+from credspan.levels import Levels, read_probs, read_quantiles
+
+Method = Literal["linear", "inverted_cdf", "order"]
+_Kind = Literal["hpd", "eti", "quantile"]
+
+_of_chain = _core.intervals.of_chain
+_CORE_DTYPES = frozenset("dfbhilqBHILQ?")
+
+
+def hpd(posterior: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> Interval:
+    """The shortest interval that holds `prob` of the posterior.
+
+    Of all runs of ⌈prob·N⌉ consecutive sorted draws, this is the narrowest, and the lowest on a
+    tie. With weights, it is the narrowest run that holds at least `prob` of the weight. If the
+    posterior may have several peaks, use `hpd_region`.
+
+    Parameters
+    ----------
+    posterior
+        Draws, a SciPy distribution or a `Grid`.
+    prob
+        A level in (0, 1], or a list of them, which adds a leading axis to each end.
+    **options
+        For draws: `axis`, `chain_axis`, `weights`, `log_weights`, `nan_policy`, `period`, `bounds`,
+        `independent`, `group` and `burn_in`.
+
+    Examples
+    --------
+    >>> hpd([1.0, 2.0, 2.5, 3.0, 10.0], 0.6)
+    Interval(lower=2.0, upper=3.0)
+    >>> hpd([350.0, 355.0, 5.0, 180.0], 0.75, period=360)
+    Interval(lower=350.0, upper=5.0, period=360.0)
+    """
+    if not options and _is_plain(posterior, prob):
+        return Interval(*_of_chain("hpd", prob, posterior))  # type: ignore[arg-type]
+    levels = read_probs(prob)
+    if exact.recognises(posterior):
+        return exact.hpd(posterior, levels, options)
+    return _interval("hpd", posterior, levels, None, options)
+
+
+hdi = hpd
+
+
+def eti(
+    posterior: Any,
+    prob: ArrayLike = 0.95,
+    *,
+    method: Method | None = None,
+    **options: Unpack[Options],
+) -> Interval:
+    """The interval that leaves (1 − prob)/2 of the posterior on each side.
+
+    Parameters
+    ----------
+    posterior, prob, **options
+        As for `hpd`.
+    method
+        ``"linear"`` interpolates as ``np.quantile`` does, and is the default for floats.
+        ``"inverted_cdf"`` gives draws; it is the default for integers and booleans, and the only
+        method that takes weights. ``"order"`` gives the max(1, ⌊Nα/2⌋)-th and ⌈N(1 − α/2)⌉-th
+        smallest draws, where α = 1 − prob.
+
+    Examples
+    --------
+    >>> eti(np.arange(101.0), 0.9)
+    Interval(lower=5.0, upper=95.0)
+    >>> eti(np.arange(1.0, 9001.0), method="order")
+    Interval(lower=225.0, upper=8775.0)
+    """
+    if not options and method is None and _is_plain(posterior, prob):
+        return Interval(*_of_chain("eti", prob, posterior))  # type: ignore[arg-type]
+    levels = read_probs(prob)
+    if exact.recognises(posterior):
+        return exact.eti(posterior, levels, _with_method(options, method))
+    return _interval("eti", posterior, levels, method, options)
+
+
+def quantile(
+    posterior: Any, q: ArrayLike, *, method: Method | None = None, **options: Unpack[Options]
+) -> Any:
+    """The value with `q` of the posterior at or below it: a median, or a one-sided limit.
+
+    Parameters
+    ----------
+    posterior, **options
+        As for `hpd`.
+    q
+        A level in [0, 1], or a list of them, which adds a leading axis to the result.
+    method
+        As for `eti`. ``"order"`` rounds the rank q·N away from the median.
+
+    Examples
+    --------
+    >>> quantile([1.0, 2.0, 4.0, 8.0], 0.5)
+    3.0
+    >>> quantile([1.0, 2.0, 4.0, 8.0], [0.5, 0.9], weights=[1, 1, 1, 7])
+    array([8., 8.])
+    """
+    if not options and method is None and _is_plain(posterior, q):
+        return _of_chain("quantile", q, posterior)[0]  # type: ignore[arg-type]
+    levels = read_quantiles(q)
+    if exact.recognises(posterior):
+        return exact.quantile(posterior, levels, _with_method(options, method))
+    source = inputs.adapt(posterior, options)
+    return inputs.field(source, _compute("quantile", source, levels, method), 0, levels)
+
+
+def _is_plain(posterior: Any, level: Any) -> bool:
+    """Whether the core can take this as it is: the adapters cost more than 1,000 draws do."""
+    return (
+        type(posterior) is np.ndarray
+        and type(level) is float
+        and 0.0 < level <= 1.0
+        and posterior.ndim == 1
+        and posterior.dtype.char in _CORE_DTYPES
+    )
+
+
+def _with_method(options: Options, method: Method | None) -> dict[str, Any]:
+    return {**options, "method": method} if method else {**options}
+
+
+def _interval(
+    kind: _Kind, posterior: Any, levels: Levels, method: Method | None, options: Options
+) -> Interval:
+    source = inputs.adapt(posterior, options)
+    results = _compute(kind, source, levels, method)
+    return Interval(
+        inputs.field(source, results, 0, levels),
+        inputs.field(source, results, len(levels.values), levels),
+        inputs.periods(source),
+    )
+
+
+def _compute(
+    kind: _Kind, source: inputs.Source, levels: Levels, method: Method | None
+) -> list[Any]:
+    if method not in (None, "linear", "inverted_cdf", "order"):
+        raise ValueError(f'method must be "linear", "inverted_cdf" or "order", not {method!r}')
+    if method in ("linear", "order") and any(b.weights is not None for b in source.blocks):
+        raise ValueError(f'method="{method}" cannot take weights; use method="inverted_cdf"')
+    kernel = partial(_kernel, kind, levels.values, method)
+    width = len(levels.values) * (1 if kind == "quantile" else 2)
+    return inputs.compute(source.blocks, kernel, width)
+
+
+def _kernel(*arguments: Any) -> inputs.Floats:
+    """The native call, under a name that pickles."""
+    return _core.intervals.of_blocks(*arguments)
