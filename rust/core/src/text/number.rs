@@ -1,0 +1,88 @@
+//! What one cell means, in the spellings of C, Fortran, Java, R and spreadsheets.
+
+/// The NaN that stands for an empty cell, which no number's text gives.
+pub const EMPTY: f64 = f64::from_bits(0x7ff8_0000_0000_0e00);
+
+/// No double needs more characters than this, short of padding.
+const LONGEST_RESPELT: usize = 64;
+
+const WORDS: [(&str, f64); 18] = [
+    ("NA", f64::NAN),
+    ("<NA>", f64::NAN),
+    ("N/A", f64::NAN),
+    ("null", f64::NAN),
+    ("None", f64::NAN),
+    ("missing", f64::NAN),
+    ("nan(ind)", f64::NAN),
+    ("1.#IND", f64::NAN),
+    ("1.#QNAN", f64::NAN),
+    ("#N/A", f64::NAN),
+    ("#NUM!", f64::NAN),
+    ("#DIV/0!", f64::NAN),
+    ("#VALUE!", f64::NAN),
+    ("#REF!", f64::NAN),
+    ("1.#INF", f64::INFINITY),
+    ("∞", f64::INFINITY),
+    ("true", 1.0),
+    ("false", 0.0),
+];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Value {
+    Number(f64),
+    Empty,
+    Text,
+}
+
+impl Value {
+    pub fn of(cell: &[u8], decimal_comma: bool) -> Self {
+        let Ok(cell) = std::str::from_utf8(cell) else {
+            return Self::Text;
+        };
+        let cell = cell.trim();
+        if cell.is_empty() {
+            return Self::Empty;
+        }
+        let (sign, digits) = match cell.strip_prefix(['-', '−']) {
+            Some(digits) if !digits.starts_with(['-', '+']) => (-1.0, digits),
+            _ => (1.0, cell),
+        };
+        magnitude(digits.as_bytes(), decimal_comma)
+            .or_else(|| word(digits))
+            .map_or(Self::Text, |magnitude| Self::Number(sign * magnitude))
+    }
+}
+
+fn word(text: &str) -> Option<f64> {
+    let known = WORDS
+        .iter()
+        .find(|(word, _)| word.eq_ignore_ascii_case(text));
+    known.map(|&(_, value)| value)
+}
+
+fn magnitude(text: &[u8], decimal_comma: bool) -> Option<f64> {
+    if !decimal_comma && let Ok(number) = fast_float2::parse(text) {
+        return Some(number);
+    }
+    let mut buffer = [0; LONGEST_RESPELT + 1];
+    let respelt = buffer.get_mut(..text.len() + 1)?;
+    for (to, &from) in respelt.iter_mut().zip(text) {
+        *to = match from {
+            // Beside decimal commas, a point may group thousands.
+            b'.' if decimal_comma => return None,
+            b',' if decimal_comma => b'.',
+            b'D' | b'd' => b'e',
+            _ => from,
+        };
+    }
+    // Fortran leaves out the E of a three-digit exponent: 0.5-100.
+    if let [.., b'0'..=b'9', b'+' | b'-', _, _, _] = text
+        && text.contains(&b'.')
+    {
+        let sign = text.len() - 4;
+        respelt.copy_within(sign..text.len(), sign + 1);
+        respelt[sign] = b'e';
+        return fast_float2::parse(respelt).ok();
+    }
+    fast_float2::parse(&respelt[..text.len()]).ok()
+}

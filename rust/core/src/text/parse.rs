@@ -1,0 +1,197 @@
+//! The second pass: rows of text to rows of numbers.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hasher};
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::scan::{Chunk, Rows};
+use super::{EMPTY, Value};
+use crate::batch::threads;
+use crate::{Error, Result};
+
+/// About what one byte of text costs to parse.
+const NANOSECONDS_PER_BYTE: usize = 2;
+
+/// How many bytes of a cell an error may quote.
+const QUOTED: usize = 40;
+
+/// Some rows of a file, and where their cells go.
+pub struct Part<'a> {
+    pub rows: &'a Rows,
+    pub range: Range<usize>,
+    /// For each cell of a row, its column in the output, if it is wanted.
+    pub slots: Vec<Option<usize>>,
+}
+
+/// A cell that is not a number.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TextCell {
+    pub part: usize,
+    pub line: usize,
+    pub text: String,
+}
+
+/// What the wanted cells held besides numbers.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Findings {
+    /// The first cell of text in each column of the output that has one. Such cells are NaN.
+    pub text: BTreeMap<usize, TextCell>,
+    /// Whether some cell is [`EMPTY`].
+    pub empty: bool,
+}
+
+/// Fills `out`, which has `width` columns, with the rows of one part after another. Columns that a
+/// part has no cell for are left as they are.
+///
+/// In the column `labels`, equal text becomes equal whole numbers. `progress` is told, from any
+/// thread, what share of the work is done.
+pub fn parse(
+    parts: &[Part],
+    width: usize,
+    labels: Option<usize>,
+    out: &mut [f64],
+    progress: impl Fn(f64) -> Result<()> + Sync,
+) -> Result<Findings> {
+    let tasks = plan(parts, width, labels, out)?;
+    let bytes = parts.iter().flat_map(|part| &part.rows.chunks);
+    let cost = bytes.map(|chunk| chunk.length).sum::<usize>() * NANOSECONDS_PER_BYTE;
+    let mut states = Vec::new();
+    states.resize_with(threads::count(tasks.len(), cost), Default::default);
+    let done = AtomicUsize::new(0);
+    threads::for_each(tasks.len(), &mut states, |task, (buffer, findings)| {
+        let mut task = tasks[task].lock().expect("each task is locked once");
+        task.run(buffer, findings)?;
+        progress((done.fetch_add(1, Relaxed) + 1) as f64 / tasks.len() as f64)
+    })?;
+    let mut all = Findings::default();
+    for (_, findings) in states {
+        all.empty |= findings.empty;
+        for (slot, cell) in findings.text {
+            if all.text.get(&slot).is_none_or(|first| cell < *first) {
+                all.text.insert(slot, cell);
+            }
+        }
+    }
+    Ok(all)
+}
+
+/// One chunk, and the rows of the output that it fills.
+struct Task<'a> {
+    index: usize,
+    part: &'a Part<'a>,
+    chunk: &'a Chunk,
+    width: usize,
+    labels: Option<usize>,
+    out: &'a mut [f64],
+}
+
+fn plan<'a>(
+    parts: &'a [Part],
+    width: usize,
+    labels: Option<usize>,
+    mut out: &'a mut [f64],
+) -> Result<Vec<Mutex<Task<'a>>>> {
+    let misfit = || Error::invalid("the output does not fit the rows and columns asked for");
+    let mut tasks = Vec::new();
+    for (index, part) in parts.iter().enumerate() {
+        if width == 0 || part.slots.iter().flatten().any(|&slot| slot >= width) {
+            return Err(misfit());
+        }
+        for chunk in &part.rows.chunks {
+            let rows = chunk.rows.start.max(part.range.start)..chunk.rows.end.min(part.range.end);
+            if !rows.is_empty() {
+                let size = rows.len().saturating_mul(width);
+                tasks.try_reserve(1)?;
+                tasks.push(Mutex::new(Task {
+                    index,
+                    part,
+                    chunk,
+                    width,
+                    labels,
+                    out: out.split_off_mut(..size).ok_or_else(misfit)?,
+                }));
+            }
+        }
+    }
+    if out.is_empty() {
+        Ok(tasks)
+    } else {
+        Err(misfit())
+    }
+}
+
+impl Task<'_> {
+    fn run(&mut self, buffer: &mut Vec<u8>, findings: &mut Findings) -> Result<()> {
+        let (body, chunk) = (&self.part.rows.body, self.chunk);
+        let changed = || body.error(chunk.line, "the file was rewritten while it was being read");
+        let text = body.read(chunk.start, chunk.length, buffer)?;
+        if text.len() < chunk.length {
+            return Err(changed());
+        }
+        let mut rows = (chunk.line..)
+            .zip(body.lines(text))
+            .filter(|(_, text)| body.dialect.is_row(text))
+            .skip(self.part.range.start.saturating_sub(chunk.rows.start));
+        for out in std::mem::take(&mut self.out).chunks_exact_mut(self.width) {
+            let (line, text) = rows.next().ok_or_else(changed)?;
+            self.row(line, text, out, findings)?;
+        }
+        Ok(())
+    }
+
+    fn row(&self, line: usize, text: &[u8], out: &mut [f64], found: &mut Findings) -> Result<()> {
+        let body = &self.part.rows.body;
+        let wrong_count = || {
+            let (cells, columns) = (body.dialect.cells(text).count(), self.part.slots.len());
+            let message =
+                format!("expected {columns} cells but found {cells}. Mend this line or remove it");
+            body.error(line, message)
+        };
+        let mut cells = body.dialect.cells(text);
+        for &slot in &self.part.slots {
+            if let Some(slot) = slot
+                && let Some(number) = cells.next_number()
+            {
+                out[slot] = number;
+                continue;
+            }
+            let cell = cells.next().ok_or_else(wrong_count)?;
+            if let Some(slot) = slot {
+                out[slot] = self.unusual(cell, slot, line, found);
+            }
+        }
+        // Separators at the end of a line add no column.
+        if cells.all(<[u8]>::is_empty) {
+            Ok(())
+        } else {
+            Err(wrong_count())
+        }
+    }
+
+    /// The value of a cell that is not a bare number.
+    fn unusual(&self, cell: &[u8], slot: usize, line: usize, findings: &mut Findings) -> f64 {
+        match Value::of(cell, self.part.rows.body.dialect.decimal_comma) {
+            Value::Number(number) => number,
+            Value::Empty => {
+                findings.empty = true;
+                EMPTY
+            }
+            Value::Text if self.labels == Some(slot) => {
+                let mut hasher = DefaultHasher::new();
+                hasher.write(cell);
+                (hasher.finish() >> (u64::BITS - f64::MANTISSA_DIGITS)) as f64
+            }
+            Value::Text => {
+                // A thread takes its chunks in order, so the first that it meets is its earliest.
+                findings.text.entry(slot).or_insert_with(|| TextCell {
+                    part: self.index,
+                    line,
+                    text: String::from_utf8_lossy(&cell[..cell.len().min(QUOTED)]).into(),
+                });
+                f64::NAN
+            }
+        }
+    }
+}
