@@ -12,6 +12,10 @@ pub mod joint;
 pub mod memory;
 pub mod order;
 mod prob;
+#[allow(unsafe_code)]
+pub mod simd;
+#[cfg(test)]
+mod testing;
 pub mod text;
 
 pub use error::{Error, Result};

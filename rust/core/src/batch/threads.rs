@@ -1,8 +1,8 @@
 //! Scoped threads. They end with the call, so a forked child inherits no pool to hang on.
 
 use std::cell::Cell;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use crate::{Error, Result, interrupt};
@@ -70,6 +70,26 @@ where
     done.extend(states.into_iter().flat_map(|(_, done)| done));
     done.sort_unstable_by_key(|&(task, _)| task);
     crate::memory::collect(done.into_iter().map(|(_, result)| result))
+}
+
+/// Like [`map`], for work on the separate `parts` of something, such as the chunks of an output.
+pub fn for_each_part<P: Send, S: Default + Send>(
+    parts: impl IntoIterator<Item = P, IntoIter: ExactSizeIterator + Send>,
+    cost: usize,
+    work: impl Fn(P, &mut S) -> Result<()> + Sync,
+) -> Result<()> {
+    let mut parts = parts.into_iter();
+    let tasks = parts.len();
+    let threads = count(tasks, cost);
+    if tasks == 1 {
+        return parts.try_for_each(|part| work(part, &mut S::default()));
+    }
+    let parts = Mutex::new(parts);
+    let mut states: Vec<S> = (0..threads).map(|_| S::default()).collect();
+    for_each(tasks, &mut states, |_, state| {
+        let part = parts.lock().ok().and_then(|mut parts| parts.next());
+        part.map_or(Ok(()), |part| work(part, state))
+    })
 }
 
 /// Runs `work` on each task number, with one thread for each of `states`; the calling thread takes

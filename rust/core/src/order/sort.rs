@@ -1,6 +1,21 @@
-//! The full order of one parameter's draws.
+//! The full order of one parameter's draws, with where each came from.
+//!
+//! A radix sort on the leading bits of each draw's key leaves only short runs out of order, which
+//! are then sorted in turn. The key is the float's bit pattern, so it is close to a logarithm: heavy
+//! tails, infinities and subnormals need no care.
 
-use crate::{Result, memory};
+use crate::batch::threads;
+use crate::simd::vectorised;
+use crate::{Result, interrupt, memory};
+
+/// Runs up to this long are sorted by insertion.
+const SHORT: usize = 24;
+/// Above this many draws the radix passes leave the cache, so the draws are first cut into buckets.
+const LONG: usize = 1 << 17;
+const MAX_DIGIT_BITS: u32 = 11;
+const DIGITS: usize = 1 << MAX_DIGIT_BITS;
+/// Rough nanoseconds per draw.
+const COST: usize = 6;
 
 /// Draws in ascending order, with where each came from.
 #[derive(Debug, Clone, Copy)]
@@ -15,23 +30,292 @@ pub struct Sorted<'a> {
 pub struct Sorter {
     values: Vec<f64>,
     order: Vec<u32>,
+    radix: Radix,
 }
 
 impl Sorter {
-    pub fn sort(&mut self, values: &[f64]) -> Result<Sorted<'_>> {
-        memory::refill(&mut self.order, 0..values.len() as u32)?;
-        self.order.sort_unstable_by(|&a, &b| {
-            (values[a as usize] + 0.0)
-                .total_cmp(&(values[b as usize] + 0.0))
-                .then(a.cmp(&b))
-        });
-        memory::refill(
-            &mut self.values,
-            self.order.iter().map(|&i| values[i as usize]),
-        )?;
-        Ok(Sorted {
-            values: &self.values,
-            order: &self.order,
+    pub fn sort(&mut self, input: &[f64]) -> Result<Sorted<'_>> {
+        let values = memory::scratch(&mut self.values, input.len())?;
+        let order = memory::scratch(&mut self.order, input.len())?;
+        self.radix.sort_into(input, |i| i as u32, values, order)?;
+        Ok(Sorted { values, order })
+    }
+}
+
+/// Maps draws onto integers of a few bits, in order.
+#[derive(Clone, Copy)]
+struct Keys {
+    /// Magnitudes count from just under the smallest, or the binades near zero would use up the bits.
+    floor: i64,
+    least: i64,
+    shift: u32,
+}
+
+impl Keys {
+    /// Keys of at most `bits` bits, or `None` if the draws are already in order.
+    fn new(values: &[f64], bits: u32) -> Option<Self> {
+        if values.is_sorted() {
+            return None;
+        }
+        let (mut low, mut high, mut tiny) = ([f64::MAX; 8], [f64::MIN; 8], [f64::MAX; 8]);
+        vectorised(
+            #[inline(always)]
+            || {
+                let (groups, rest) = values.as_chunks::<8>();
+                let last = std::array::from_fn(|i| *rest.get(i).unwrap_or(&values[0]));
+                for group in groups.iter().chain([&last]) {
+                    for (i, &x) in group.iter().enumerate() {
+                        let size = if x == 0.0 { f64::MAX } else { x.abs() };
+                        low[i] = if x < low[i] { x } else { low[i] };
+                        high[i] = if x > high[i] { x } else { high[i] };
+                        tiny[i] = if size < tiny[i] { size } else { tiny[i] };
+                    }
+                }
+            },
+        );
+        let floor = tiny.into_iter().fold(f64::MAX, f64::min).to_bits() as i64 - 1;
+        let unscaled = Self {
+            floor,
+            least: 0,
+            shift: 0,
+        };
+        let least = unscaled.signed(low.into_iter().fold(f64::MAX, f64::min));
+        let range = unscaled
+            .signed(high.into_iter().fold(f64::MIN, f64::max))
+            .abs_diff(least);
+        Some(Self {
+            floor,
+            least,
+            shift: (64 - range.leading_zeros()).saturating_sub(bits),
         })
+    }
+
+    #[inline(always)]
+    fn signed(self, x: f64) -> i64 {
+        let size = if x == 0.0 {
+            0
+        } else {
+            x.abs().to_bits() as i64 - self.floor
+        };
+        if x < 0.0 { -size } else { size }
+    }
+
+    #[inline(always)]
+    fn of(self, x: f64) -> u64 {
+        self.signed(x).wrapping_sub(self.least) as u64 >> self.shift
+    }
+}
+
+/// The buffers of one level of the recursion.
+#[derive(Debug, Default)]
+struct Radix {
+    /// A key in the high half and a position in the low half.
+    items: [Vec<u64>; 2],
+    starts: Vec<[u32; DIGITS]>,
+    run: (Vec<f64>, Vec<u32>),
+    deeper: Option<Box<Radix>>,
+}
+
+impl Radix {
+    fn sort_into(
+        &mut self,
+        input: &[f64],
+        origin: impl Fn(usize) -> u32,
+        values: &mut [f64],
+        order: &mut [u32],
+    ) -> Result<()> {
+        let n = input.len();
+        let digit_bits = (n.max(1).ilog2() - u32::from(n > 1)).clamp(5, MAX_DIGIT_BITS);
+        let key_bits = if n > LONG {
+            MAX_DIGIT_BITS
+        } else {
+            2 * digit_bits
+        };
+        match (n > SHORT).then(|| Keys::new(input, key_bits)).flatten() {
+            Some(keys) if n > LONG => by_buckets(input, origin, keys, values, order),
+            Some(keys) => self.by_digits(input, origin, keys, digit_bits, values, order),
+            None => {
+                values.copy_from_slice(input);
+                order
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(i, slot)| *slot = origin(i));
+                if n <= SHORT {
+                    insertion_sort(values, order);
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Two stable counting passes, from the low digit to the high.
+    fn by_digits(
+        &mut self,
+        input: &[f64],
+        origin: impl Fn(usize) -> u32,
+        keys: Keys,
+        bits: u32,
+        values: &mut [f64],
+        order: &mut [u32],
+    ) -> Result<()> {
+        let n = input.len();
+        let [items, spare] = &mut self.items;
+        let (items, spare) = (memory::scratch(items, n)?, memory::scratch(spare, n)?);
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((item, &x), i) in items.iter_mut().zip(input).zip(0_u64..) {
+                    *item = keys.of(x) << 32 | i;
+                }
+            },
+        );
+        memory::resize(&mut self.starts, 2, [0; DIGITS])?;
+        let [low, high] = &mut self.starts[..] else {
+            unreachable!("just resized")
+        };
+        let mask = ((1 << bits) - 1) % DIGITS;
+        let low_digit = |item: u64| (item >> 32) as usize & mask;
+        let high_digit = |item: u64| (item >> (32 + bits)) as usize & mask;
+        low[..=mask].fill(0);
+        high[..=mask].fill(0);
+        for &item in items.iter() {
+            low[low_digit(item)] += 1;
+            high[high_digit(item)] += 1;
+        }
+        counts_to_starts(&mut low[..=mask]);
+        counts_to_starts(&mut high[..=mask]);
+        for &item in items.iter() {
+            spare[take(&mut low[low_digit(item)])] = item;
+        }
+        for &item in spare.iter() {
+            items[take(&mut high[high_digit(item)])] = item;
+        }
+        for ((value, slot), &item) in values.iter_mut().zip(order.iter_mut()).zip(items.iter()) {
+            let position = item as u32 as usize;
+            (*value, *slot) = (input[position], origin(position));
+        }
+        // Draws can be out of order only among those that share a key.
+        let mut next = 0;
+        while let Some(step) = values[next..].windows(2).position(|pair| pair[1] < pair[0]) {
+            let (items, at) = (&self.items[0][..n], next + step);
+            let same_key = |item: &&u64| **item >> 32 == items[at] >> 32;
+            let start = at - items[..at].iter().rev().take_while(same_key).count();
+            next = at + items[at..].iter().take_while(same_key).count();
+            self.sort_run(&mut values[start..next], &mut order[start..next])?;
+        }
+        Ok(())
+    }
+
+    fn sort_run(&mut self, values: &mut [f64], order: &mut [u32]) -> Result<()> {
+        if values.len() <= SHORT {
+            insertion_sort(values, order);
+            return Ok(());
+        }
+        let (input, origins) = &mut self.run;
+        memory::refill(input, values.iter().copied())?;
+        memory::refill(origins, order.iter().copied())?;
+        self.deeper
+            .get_or_insert_default()
+            .sort_into(input, |i| origins[i], values, order)
+    }
+}
+
+/// One stable counting pass on the leading digit, then each bucket alone, on threads.
+fn by_buckets(
+    input: &[f64],
+    origin: impl Fn(usize) -> u32,
+    keys: Keys,
+    values: &mut [f64],
+    order: &mut [u32],
+) -> Result<()> {
+    let mut next = [0; DIGITS];
+    for_each_digit(input, keys, |_, digit| next[digit] += 1)?;
+    counts_to_starts(&mut next);
+    for_each_digit(input, keys, |i, digit| {
+        let to = take(&mut next[digit]);
+        (values[to], order[to]) = (input[i], origin(i));
+    })?;
+    let (mut rest, mut start) = ((values, order), 0);
+    let buckets = next.map(|end| {
+        let len = (end - std::mem::replace(&mut start, end)) as usize;
+        rest.0
+            .split_off_mut(..len)
+            .zip(rest.1.split_off_mut(..len))
+            .expect("counted above")
+    });
+    threads::for_each_part(
+        buckets,
+        input.len() * COST,
+        |(values, order), radix: &mut Radix| radix.sort_run(values, order),
+    )
+}
+
+fn for_each_digit(input: &[f64], keys: Keys, mut visit: impl FnMut(usize, usize)) -> Result<()> {
+    let mut digits = [0_u32; 4096];
+    for (chunk, draws) in input.chunks(digits.len()).enumerate() {
+        interrupt::check()?;
+        vectorised(
+            #[inline(always)]
+            || {
+                digits
+                    .iter_mut()
+                    .zip(draws)
+                    .for_each(|(digit, &x)| *digit = keys.of(x) as u32)
+            },
+        );
+        for (i, &digit) in digits[..draws.len()].iter().enumerate() {
+            visit(chunk * digits.len() + i, digit as usize % DIGITS);
+        }
+    }
+    Ok(())
+}
+
+fn counts_to_starts(counts: &mut [u32]) {
+    counts
+        .iter_mut()
+        .fold(0, |start, count| start + std::mem::replace(count, start));
+}
+
+/// The next free place in a bucket.
+fn take(next: &mut u32) -> usize {
+    *next += 1;
+    *next as usize - 1
+}
+
+fn insertion_sort(values: &mut [f64], order: &mut [u32]) {
+    for i in 1..values.len() {
+        let (value, origin) = (values[i], order[i]);
+        let mut to = i;
+        while to > 0 && value < values[to - 1] {
+            (values[to], order[to]) = (values[to - 1], order[to - 1]);
+            to -= 1;
+        }
+        (values[to], order[to]) = (value, origin);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{awkward_draws, everywhere};
+
+    #[test]
+    fn the_order_is_that_of_a_stable_sort() {
+        for n in [0, 1, 2, SHORT, SHORT + 1, 100, 4000, LONG + 77] {
+            for (name, values) in awkward_draws(n) {
+                let mut order: Vec<u32> = (0..n as u32).collect();
+                order
+                    .sort_by(|&a, &b| values[a as usize].partial_cmp(&values[b as usize]).unwrap());
+                let expected: Vec<_> = order.iter().map(|&i| values[i as usize]).collect();
+                let mut sorter = Sorter::default();
+                everywhere(|| {
+                    let sorted = sorter.sort(&values).unwrap();
+                    assert!(
+                        sorted.order == order && sorted.values == expected,
+                        "{n} {name} draws"
+                    );
+                });
+            }
+        }
     }
 }

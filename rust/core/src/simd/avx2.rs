@@ -1,0 +1,133 @@
+//! AVX2, which has no compress instruction: a table of permutations stands in for it.
+
+// Each body is intrinsics alone, sound under the contract in `lanes`.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+use std::arch::x86_64::*;
+
+use super::backend::Kernel;
+use super::lanes::{Isa, Lanes, Sortable, packing_table};
+
+pub struct Avx2;
+
+impl Isa for Avx2 {
+    type F64 = __m256d;
+    type F32 = __m256;
+}
+
+pub fn is_supported() -> bool {
+    is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt")
+}
+
+#[target_feature(enable = "avx2,popcnt")]
+pub unsafe fn run<K: Kernel>(kernel: K) -> K::Output {
+    kernel.run::<Avx2>()
+}
+
+static PACK_F64: [[u8; 8]; 16] = packing_table();
+static PACK_F32: [[u8; 8]; 256] = packing_table();
+
+#[inline(always)]
+unsafe fn shuffle(vector: __m256, entries: &[u8; 8]) -> __m256 {
+    _mm256_permutevar8x32_ps(
+        vector,
+        _mm256_cvtepu8_epi32(_mm_loadl_epi64(entries.as_ptr().cast())),
+    )
+}
+
+impl Lanes for __m256d {
+    type Element = f64;
+    const COUNT: usize = 4;
+
+    #[inline(always)]
+    unsafe fn splat(value: f64) -> Self {
+        _mm256_set1_pd(value)
+    }
+
+    #[inline(always)]
+    unsafe fn load(from: *const f64) -> Self {
+        _mm256_loadu_pd(from)
+    }
+
+    #[inline(always)]
+    unsafe fn below(self, limit: Self) -> u32 {
+        _mm256_movemask_pd(_mm256_cmp_pd::<_CMP_LT_OQ>(self, limit)) as u32
+    }
+
+    #[inline(always)]
+    unsafe fn outside(self, low: Self, high: Self) -> u32 {
+        let under = _mm256_cmp_pd::<_CMP_NGE_UQ>(self, low);
+        _mm256_movemask_pd(_mm256_or_pd(under, _mm256_cmp_pd::<_CMP_GT_OQ>(self, high))) as u32
+    }
+
+    #[inline(always)]
+    unsafe fn pack(self, mask: u32, to: *mut f64) {
+        _mm256_storeu_ps(
+            to.cast(),
+            shuffle(_mm256_castpd_ps(self), &PACK_F64[mask as usize]),
+        );
+    }
+}
+
+impl Lanes for __m256 {
+    type Element = f32;
+    const COUNT: usize = 8;
+
+    #[inline(always)]
+    unsafe fn splat(value: f32) -> Self {
+        _mm256_set1_ps(value)
+    }
+
+    #[inline(always)]
+    unsafe fn load(from: *const f32) -> Self {
+        _mm256_loadu_ps(from)
+    }
+
+    #[inline(always)]
+    unsafe fn below(self, limit: Self) -> u32 {
+        _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LT_OQ>(self, limit)) as u32
+    }
+
+    #[inline(always)]
+    unsafe fn outside(self, low: Self, high: Self) -> u32 {
+        let under = _mm256_cmp_ps::<_CMP_NGE_UQ>(self, low);
+        _mm256_movemask_ps(_mm256_or_ps(under, _mm256_cmp_ps::<_CMP_GT_OQ>(self, high))) as u32
+    }
+
+    #[inline(always)]
+    unsafe fn pack(self, mask: u32, to: *mut f64) {
+        let packed = shuffle(self, &PACK_F32[mask as usize]);
+        _mm256_storeu_pd(to, _mm256_cvtps_pd(_mm256_castps256_ps128(packed)));
+        // Tails are sparse, so the second half is seldom needed.
+        if mask.count_ones() > 4 {
+            _mm256_storeu_pd(
+                to.add(4),
+                _mm256_cvtps_pd(_mm256_extractf128_ps::<1>(packed)),
+            );
+        }
+    }
+}
+
+impl Sortable for __m256d {
+    #[inline(always)]
+    unsafe fn order(self, other: Self) -> (Self, Self) {
+        (_mm256_min_pd(self, other), _mm256_max_pd(other, self))
+    }
+
+    #[inline(always)]
+    unsafe fn exchange(self, flip: usize) -> Self {
+        match flip {
+            1 => _mm256_permute_pd::<0b0101>(self),
+            2 => _mm256_permute2f128_pd::<1>(self, self),
+            _ => _mm256_permute4x64_pd::<0b00_01_10_11>(self),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn blend(self, other: Self, bit: usize) -> Self {
+        match bit {
+            1 => _mm256_blend_pd::<0b1010>(self, other),
+            _ => _mm256_blend_pd::<0b1100>(self, other),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! NEON, which every 64-bit Arm CPU has. Byte shuffles from a table stand in for compression.
+
+// Each body is intrinsics alone, sound under the contract in `lanes`.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+use std::arch::aarch64::*;
+
+use super::lanes::{Isa, Lanes, Sortable, packing_table};
+
+pub struct Neon;
+
+impl Isa for Neon {
+    type F64 = float64x2_t;
+    type F32 = float32x4_t;
+}
+
+static PACK_F64: [[u8; 16]; 4] = packing_table();
+static PACK_F32: [[u8; 16]; 16] = packing_table();
+
+#[inline(always)]
+unsafe fn mask_of_two(lanes: uint64x2_t) -> u32 {
+    vaddvq_u64(vandq_u64(lanes, vld1q_u64([1, 2].as_ptr()))) as u32
+}
+
+#[inline(always)]
+unsafe fn mask_of_four(lanes: uint32x4_t) -> u32 {
+    vaddvq_u32(vandq_u32(lanes, vld1q_u32([1, 2, 4, 8].as_ptr())))
+}
+
+impl Lanes for float64x2_t {
+    type Element = f64;
+    const COUNT: usize = 2;
+
+    #[inline(always)]
+    unsafe fn splat(value: f64) -> Self {
+        vdupq_n_f64(value)
+    }
+
+    #[inline(always)]
+    unsafe fn load(from: *const f64) -> Self {
+        vld1q_f64(from)
+    }
+
+    #[inline(always)]
+    unsafe fn below(self, limit: Self) -> u32 {
+        mask_of_two(vcltq_f64(self, limit))
+    }
+
+    #[inline(always)]
+    unsafe fn outside(self, low: Self, high: Self) -> u32 {
+        mask_of_two(vandq_u64(vcgeq_f64(self, low), vcleq_f64(self, high))) ^ 0b11
+    }
+
+    #[inline(always)]
+    unsafe fn pack(self, mask: u32, to: *mut f64) {
+        let shuffle = vld1q_u8(PACK_F64[mask as usize].as_ptr());
+        vst1q_f64(
+            to,
+            vreinterpretq_f64_u8(vqtbl1q_u8(vreinterpretq_u8_f64(self), shuffle)),
+        );
+    }
+}
+
+impl Lanes for float32x4_t {
+    type Element = f32;
+    const COUNT: usize = 4;
+
+    #[inline(always)]
+    unsafe fn splat(value: f32) -> Self {
+        vdupq_n_f32(value)
+    }
+
+    #[inline(always)]
+    unsafe fn load(from: *const f32) -> Self {
+        vld1q_f32(from)
+    }
+
+    #[inline(always)]
+    unsafe fn below(self, limit: Self) -> u32 {
+        mask_of_four(vcltq_f32(self, limit))
+    }
+
+    #[inline(always)]
+    unsafe fn outside(self, low: Self, high: Self) -> u32 {
+        mask_of_four(vandq_u32(vcgeq_f32(self, low), vcleq_f32(self, high))) ^ 0b1111
+    }
+
+    #[inline(always)]
+    unsafe fn pack(self, mask: u32, to: *mut f64) {
+        let shuffle = vld1q_u8(PACK_F32[mask as usize].as_ptr());
+        let packed = vreinterpretq_f32_u8(vqtbl1q_u8(vreinterpretq_u8_f32(self), shuffle));
+        vst1q_f64(to, vcvt_f64_f32(vget_low_f32(packed)));
+        vst1q_f64(to.add(2), vcvt_high_f64_f32(packed));
+    }
+}
+
+impl Sortable for float64x2_t {
+    #[inline(always)]
+    unsafe fn order(self, other: Self) -> (Self, Self) {
+        (vminq_f64(self, other), vmaxq_f64(self, other))
+    }
+
+    #[inline(always)]
+    unsafe fn exchange(self, _flip: usize) -> Self {
+        vextq_f64::<1>(self, self)
+    }
+
+    #[inline(always)]
+    unsafe fn blend(self, other: Self, _bit: usize) -> Self {
+        vcombine_f64(vget_low_f64(self), vget_high_f64(other))
+    }
+}
