@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from credspan._core import VERSION as __version__
+from credspan.config import show_config
 from credspan.interval import Interval
 
 if TYPE_CHECKING:
     from credspan import confidence, conjugate, plot
     from credspan.audit import Coverage, binomial_coverage, coverage
-    from credspan.config import show_config
     from credspan.diagnostics import Estimate, draws_needed, ess, mcse, mean, probability, rhat
     from credspan.draws import Draws
     from credspan.exact import Grid
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 _SUBMODULES = ("confidence", "conjugate", "plot")
 _EXPORTS = {
     "audit": ("Coverage", "binomial_coverage", "coverage"),
-    "config": ("show_config",),
     "diagnostics": ("Estimate", "draws_needed", "ess", "mcse", "mean", "probability", "rhat"),
     "draws": ("Draws",),
     "exact": ("Grid",),

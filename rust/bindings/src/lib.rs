@@ -13,6 +13,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _core {
     use credspan_core::batch::threads;
+    use credspan_core::simd::Backend;
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -36,6 +37,21 @@ mod _core {
     #[pyfunction]
     fn thread_limit() -> usize {
         threads::limit()
+    }
+
+    #[pyfunction]
+    fn set_backend(name: &str) -> PyResult<()> {
+        Backend::select(name).map_err(crate::call::exception)
+    }
+
+    #[pyfunction]
+    fn backend() -> &'static str {
+        Backend::current().name()
+    }
+
+    #[pyfunction]
+    fn backends() -> Vec<&'static str> {
+        Backend::supported().map(Backend::name).collect()
     }
 
     #[pymodule_init]

@@ -1,7 +1,67 @@
 //! Allocation that fails with an error. Every buffer whose size follows the input comes from here,
 //! because Rust's own allocation failure aborts the interpreter.
 
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
+
 use crate::Result;
+
+/// The most buffers, and values in all of them, that a thread keeps between calls.
+const POOL_BUFFERS: usize = 160;
+const POOL_VALUES: usize = 4 << 20;
+
+thread_local! {
+    /// Spare buffers and their total capacity.
+    static POOL: RefCell<(Vec<Vec<f64>>, usize)> = const { RefCell::new((Vec::new(), 0)) };
+}
+
+/// An empty `Vec<f64>` whose memory goes back to the thread when it is dropped. Page faults on fresh
+/// memory cost more than filtering the draws does.
+#[derive(Debug)]
+pub struct Buffer(Vec<f64>);
+
+impl Default for Buffer {
+    fn default() -> Self {
+        POOL.with_borrow_mut(|(spare, held)| {
+            let buffer = spare.pop().unwrap_or_default();
+            *held -= buffer.capacity();
+            Self(buffer)
+        })
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        POOL.with_borrow_mut(|(spare, held)| {
+            if spare.len() < POOL_BUFFERS && *held + self.0.capacity() <= POOL_VALUES {
+                *held += self.0.capacity();
+                self.0.clear();
+                spare.push(std::mem::take(&mut self.0));
+            }
+        });
+    }
+}
+
+impl Deref for Buffer {
+    type Target = Vec<f64>;
+
+    fn deref(&self) -> &Vec<f64> {
+        &self.0
+    }
+}
+
+impl DerefMut for Buffer {
+    fn deref_mut(&mut self) -> &mut Vec<f64> {
+        &mut self.0
+    }
+}
+
+/// `Vec::extend_from_slice`.
+pub fn append<T: Copy>(buffer: &mut Vec<T>, items: &[T]) -> Result<()> {
+    buffer.try_reserve(items.len())?;
+    buffer.extend_from_slice(items);
+    Ok(())
+}
 
 /// `vec![value; len]`.
 pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {

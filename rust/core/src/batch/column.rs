@@ -72,7 +72,7 @@ impl ColumnBuffer {
         }
     }
 
-    /// Calls `visit` on each parameter of the tile, with `None` if it has no result.
+    /// Calls `visit` on each parameter of the tile, in order, with `None` if it has no result.
     pub fn for_each(
         &mut self,
         tile: &Tile,
@@ -159,7 +159,7 @@ fn clean<'a>(
         bounds: block.bounds.map_or(plain.bounds, |bounds| bounds[index]),
         independent: block
             .independent
-            .unwrap_or_else(|| has_no_time_order(values, weights)),
+            .unwrap_or_else(|| has_no_time_order(values, weights, chains.len())),
         ensemble: block.ensemble,
         discrete: block.values.element().is_discrete(),
         omitted,
@@ -181,10 +181,11 @@ impl NanPolicy {
 }
 
 /// Sorted draws, and weights that rise and fall along the rows, are not a Markov chain's.
-fn has_no_time_order(values: &[f64], weights: Option<&[f64]>) -> bool {
+fn has_no_time_order(values: &[f64], weights: Option<&[f64]>, chains: usize) -> bool {
     const BATCHES: usize = 16;
     const LIGHT: f64 = 0.05;
-    if values.is_sorted() || values.iter().rev().is_sorted() {
+    // Several chains in order are more likely stuck, each at its own value.
+    if chains == 1 && (values.is_sorted() || values.iter().rev().is_sorted()) {
         return true;
     }
     weights.is_some_and(|weights| {

@@ -1,6 +1,7 @@
 //! Runs a per-parameter function over strided input. This is the only place that starts threads.
 
 mod column;
+mod gather;
 mod strided;
 pub mod threads;
 

@@ -1,14 +1,13 @@
 //! A view of an array of any element type, byte order, alignment and strides.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::{Error, Result, interrupt};
+use crate::simd::Real;
+use crate::{Error, Result};
 
 /// Ranks are kept in 32 bits.
 const MAX_DRAWS: usize = u32::MAX as usize;
-
-/// Rows copied per column before moving to the next, so that a tile's cache lines stay loaded.
-const ROWS_PER_PASS: usize = 256;
 
 /// The type of an array's elements.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,13 +50,13 @@ pub struct Axis {
 /// are each numbered in C order. Every read is bounds-checked.
 #[derive(Debug, Clone)]
 pub struct Strided<'a> {
-    bytes: &'a [u8],
+    pub(super) bytes: &'a [u8],
     /// Where the first element starts.
-    origin: isize,
-    element: Element,
-    swapped: bool,
-    draw_axes: Vec<Axis>,
-    column_axes: Vec<Axis>,
+    pub(super) origin: isize,
+    pub(super) element: Element,
+    pub(super) swapped: bool,
+    pub(super) draw_axes: Vec<Axis>,
+    pub(super) column_axes: Vec<Axis>,
 }
 
 impl<'a> Strided<'a> {
@@ -135,74 +134,39 @@ impl<'a> Strided<'a> {
         column.len > 1 && column.stride.abs() < draw.stride.abs()
     }
 
-    /// One parameter's draws, if they are adjacent, aligned, native `f64`s.
-    pub fn contiguous(&self, column: usize) -> Option<&'a [f64]> {
-        let adjacent = matches!(self.draw_axes[..], [] | [Axis { stride: 8, .. }]);
-        if self.element != Element::F64 || self.swapped || !adjacent {
+    /// The same draws in whichever order is quickest to read.
+    pub fn unordered(&self) -> Cow<'_, Self> {
+        if self.draw_axes.len() < 2 && innermost(&self.draw_axes).stride >= 0 {
+            return Cow::Borrowed(self);
+        }
+        let mut axes = self.draw_axes.clone();
+        let origin = self.origin + Self::extent(self.element, &axes).start;
+        axes.iter_mut()
+            .for_each(|axis| axis.stride = axis.stride.abs());
+        // Repeats of a broadcast axis go outermost.
+        axes.sort_by_key(|axis| (axis.stride != 0, -axis.stride));
+        Cow::Owned(Self {
+            origin,
+            draw_axes: merged(&axes),
+            ..self.clone()
+        })
+    }
+
+    /// One parameter's draws, if they are adjacent, aligned and native `T`s.
+    pub fn contiguous<T: Real>(&self, column: usize) -> Option<&'a [T]> {
+        let size = size_of::<T>();
+        let adjacent = self
+            .draw_axes
+            .iter()
+            .all(|axis| axis.stride == size as isize);
+        if self.element.is_discrete() || self.element.size() != size || self.swapped {
+            return None;
+        }
+        if !adjacent || self.draw_axes.len() > 1 {
             return None;
         }
         let start = (self.origin + offset(&self.column_axes, column)) as usize;
-        bytemuck::try_cast_slice(&self.bytes[start..][..8 * self.draws()]).ok()
-    }
-
-    /// Copies some draws of some parameters into `out`, one parameter after another.
-    pub fn gather(
-        &self,
-        columns: Range<usize>,
-        draws: Range<usize>,
-        out: &mut [f64],
-    ) -> Result<()> {
-        macro_rules! read_as {
-            ($($variant:ident $type:ty),*) => {
-                match (self.element, self.swapped) {
-                    $((Element::$variant, false) => {
-                        self.gather_with(columns, draws, out, |b| <$type>::from_ne_bytes(b) as f64)
-                    }
-                    (Element::$variant, true) => self.gather_with(columns, draws, out, |mut b| {
-                        <[u8]>::reverse(&mut b);
-                        <$type>::from_ne_bytes(b) as f64
-                    }),)*
-                }
-            };
-        }
-        read_as!(F64 f64, F32 f32, I64 i64, I32 i32, I16 i16, I8 i8, U64 u64, U32 u32, U16 u16, U8 u8)
-    }
-
-    fn gather_with<const SIZE: usize>(
-        &self,
-        columns: Range<usize>,
-        draws: Range<usize>,
-        out: &mut [f64],
-        decode: impl Fn([u8; SIZE]) -> f64,
-    ) -> Result<()> {
-        let run = innermost(&self.draw_axes);
-        let mut draw = draws.start;
-        while draw < draws.end {
-            let rows = (run.len - draw % run.len)
-                .min(draws.end - draw)
-                .min(ROWS_PER_PASS);
-            let start = self.origin + offset(&self.draw_axes, draw);
-            for (slot, column) in columns.clone().enumerate() {
-                let start = start + offset(&self.column_axes, column);
-                let out = &mut out[slot * draws.len() + draw - draws.start..][..rows];
-                if run.stride == SIZE as isize {
-                    let (elements, _) = self.bytes[start as usize..].as_chunks();
-                    for (out, &element) in out.iter_mut().zip(elements) {
-                        *out = decode(element);
-                    }
-                } else {
-                    for (row, out) in out.iter_mut().enumerate() {
-                        let at = (start + row as isize * run.stride) as usize;
-                        *out = decode(*self.bytes[at..].first_chunk().expect("inside the extent"));
-                    }
-                }
-            }
-            if (draw + rows) >> 20 != draw >> 20 {
-                interrupt::check()?;
-            }
-            draw += rows;
-        }
-        Ok(())
+        bytemuck::try_cast_slice(&self.bytes[start..][..size * self.draws()]).ok()
     }
 }
 
@@ -211,12 +175,12 @@ fn count(axes: &[Axis]) -> usize {
         .fold(1, |count, axis| count.saturating_mul(axis.len))
 }
 
-fn innermost(axes: &[Axis]) -> Axis {
+pub(super) fn innermost(axes: &[Axis]) -> Axis {
     axes.last().copied().unwrap_or(Axis { len: 1, stride: 0 })
 }
 
 /// The byte offset of the element numbered `index`.
-fn offset(axes: &[Axis], mut index: usize) -> isize {
+pub(super) fn offset(axes: &[Axis], mut index: usize) -> isize {
     let Some((outermost, inner)) = axes.split_first() else {
         return 0;
     };

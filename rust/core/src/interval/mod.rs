@@ -1,13 +1,18 @@
 //! Quantiles, equal-tail intervals and shortest intervals.
 
 pub mod circle;
+mod evaluate;
 mod ordered;
 mod quantile;
 mod request;
+#[cfg(test)]
+mod tests;
+mod window;
 
+pub use evaluate::evaluate;
 pub use ordered::Ordered;
 pub use quantile::Method;
-pub use request::{Request, evaluate};
+pub use request::Request;
 
 /// The distance between two ordered values; zero between equal infinite ones.
 pub fn width(lower: f64, upper: f64) -> f64 {

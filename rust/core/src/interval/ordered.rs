@@ -66,8 +66,8 @@ impl<'a> Ordered<'a> {
         let n = self.values.len();
         let Some(cumulative) = self.cumulative else {
             let position = method.position(q, n);
-            let [below, above] =
-                [position.rank, position.last_rank()].map(|r| self.at(self.cut + r));
+            let (first, last) = position.ranks().into_inner();
+            let [below, above] = [first, last].map(|r| self.at(self.cut + r));
             return match self.turn {
                 None => position.between(below, above),
                 Some(turn) => turn.wrap(position.between(below, below + self.gap(below, above))),

@@ -1,5 +1,7 @@
 //! Which ranks a quantile needs, and what it makes of their values.
 
+use std::ops::RangeInclusive;
+
 use crate::Share;
 
 /// How a quantile is read off the sorted draws.
@@ -16,7 +18,7 @@ pub enum Method {
 /// A place among the sorted draws: `fraction` of the way from `rank`, counted from zero, to the next.
 #[derive(Debug, Clone, Copy)]
 pub struct Position {
-    pub rank: usize,
+    rank: usize,
     fraction: f64,
 }
 
@@ -47,12 +49,12 @@ impl Method {
 }
 
 impl Position {
-    /// The highest rank that the quantile reads.
-    pub fn last_rank(self) -> usize {
-        self.rank + usize::from(self.fraction > 0.0)
+    /// The one or two ranks that the quantile reads.
+    pub fn ranks(self) -> RangeInclusive<usize> {
+        self.rank..=self.rank + usize::from(self.fraction > 0.0)
     }
 
-    /// The quantile, given the draws at [`rank`](Self::rank) and [`last_rank`](Self::last_rank).
+    /// The quantile, given the draws at the first and last of its ranks.
     pub fn between(self, below: f64, above: f64) -> f64 {
         let (gap, t) = (above - below, self.fraction);
         if below == above {

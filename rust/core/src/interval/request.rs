@@ -1,75 +1,108 @@
-//! Answers a request for each parameter of some blocks.
+//! What can be asked of one parameter, and how each form of its draws answers.
 
-use super::circle::{Turn, resultant};
+use super::window::shortest;
 use super::{Method, Ordered};
-use crate::batch::{self, Block};
-use crate::order::Sorter;
-use crate::{Prob, Result, Share, memory};
+use crate::order::Slab;
+use crate::{Prob, Result, Share};
+
+/// With more quantiles than this, one sort beats a selection for each.
+const MANY_QUANTILES: usize = 24;
 
 /// What to compute for each parameter.
 #[derive(Debug, Clone, Copy)]
 pub enum Request<'a> {
     /// The lower end at each level, then the upper end at each.
     Hpd(&'a [Prob]),
-    /// `None` picks the method that suits the block.
+    /// `None` picks the method that suits the draws.
     Quantiles(&'a [Share], Option<Method>),
 }
 
 impl Request<'_> {
     /// The number of results per parameter.
-    pub fn width(&self) -> usize {
+    pub fn width(self) -> usize {
         match self {
             Self::Hpd(probs) => 2 * probs.len(),
             Self::Quantiles(shares, _) => shares.len(),
         }
     }
-}
 
-/// One row of results per parameter, end to end.
-pub fn evaluate(blocks: &[Block], request: Request) -> Result<Vec<f64>> {
-    type Scratch = (Sorter, Vec<f64>, Vec<f64>);
-    batch::map_rows(
-        blocks,
-        request.width(),
-        |column, scratch: &mut Scratch, row| {
-            let (sorter, wrapped, cumulative) = scratch;
-            let turn = column
-                .period
-                .map(|period| Turn::reporting(column.values, period))
-                .transpose()?;
-            memory::refill(
-                wrapped,
-                column.values.iter().map(|&x| turn.map_or(x, |t| t.wrap(x))),
-            )?;
-            let sorted = sorter.sort(wrapped)?;
-            let mut ordered = match column.weights {
-                None => Ordered::unweighted(sorted.values),
-                Some(w) => Ordered::weighted(
-                    sorted.values,
-                    sorted.order.iter().map(|&i| w[i as usize]),
-                    cumulative,
-                )?,
-            };
-            if let Some(turn) = turn {
-                ordered = ordered.on_circle(
-                    turn,
-                    resultant(column.values, column.weights, turn.period).0,
-                );
+    /// The same request, with the method that suits integer or float draws if it named none.
+    pub(super) fn suiting(self, discrete: bool) -> Self {
+        match self {
+            Self::Quantiles(shares, None) if discrete => {
+                Self::Quantiles(shares, Some(Method::InvertedCdf))
             }
-            match request {
-                Request::Hpd(probs) => {
-                    for (level, &prob) in probs.iter().enumerate() {
-                        [row[level], row[probs.len() + level]] = ordered.hpd(prob);
-                    }
+            _ => self,
+        }
+    }
+
+    /// How many of the lowest and of the highest of `n` draws decide the answer.
+    pub(super) fn depths(self, n: usize) -> [usize; 2] {
+        match self {
+            Self::Hpd(probs) => {
+                [probs
+                    .iter()
+                    .map(|prob| n - prob.count(n) + 1)
+                    .max()
+                    .unwrap_or(0); 2]
+            }
+            Self::Quantiles(shares, method) => shares.iter().fold([0; 2], |[low, high], &q| {
+                let ranks = method.unwrap_or(Method::Linear).position(q, n).ranks();
+                // One more than is read, so that the depths over `n` are also enough weight.
+                if *ranks.start() < n / 2 {
+                    [low.max(n.min(ranks.end() + 2)), high]
+                } else {
+                    [low, high.max(n.min(n - ranks.start() + 1))]
                 }
-                Request::Quantiles(shares, method) => {
-                    let method = method.unwrap_or(Method::default_for(column.discrete, false));
-                    for (slot, &q) in row.iter_mut().zip(shares) {
-                        *slot = ordered.quantile(q, method);
-                    }
+            }),
+        }
+    }
+
+    /// Answers from slabs that hold the [`depths`](Self::depths) of `n` draws.
+    pub(super) fn answer_from_ends(
+        self,
+        low: &Slab,
+        high: &Slab,
+        n: usize,
+        row: &mut [f64],
+    ) -> Result<()> {
+        match self {
+            Self::Hpd(probs) => {
+                for (level, prob) in probs.iter().enumerate() {
+                    let count = prob.count(n);
+                    [row[level], row[probs.len() + level]] =
+                        shortest(low, high, 0..=n - count, count - 1)?;
                 }
             }
-            Ok(())
-        },
-    )
+            Self::Quantiles(shares, method) => {
+                for (slot, &q) in row.iter_mut().zip(shares) {
+                    let position = method.unwrap_or(Method::Linear).position(q, n);
+                    let ranks = position.ranks();
+                    let slab = if *ranks.start() < n / 2 { low } else { high };
+                    if shares.len() > MANY_QUANTILES {
+                        slab.sorted(ranks.clone())?;
+                    }
+                    let [below, above] = slab.select(ranks)?;
+                    *slot = position.between(below, above);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Answers from draws in full order.
+    pub(super) fn answer_from_order(self, ordered: &Ordered, row: &mut [f64]) {
+        match self {
+            Self::Hpd(probs) => {
+                for (level, &prob) in probs.iter().enumerate() {
+                    [row[level], row[probs.len() + level]] = ordered.hpd(prob);
+                }
+            }
+            Self::Quantiles(shares, method) => {
+                for (slot, &q) in row.iter_mut().zip(shares) {
+                    *slot = ordered.quantile(q, method.unwrap_or(Method::Linear));
+                }
+            }
+        }
+    }
 }

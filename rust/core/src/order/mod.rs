@@ -1,5 +1,13 @@
 //! Putting draws in order, in full or only as far as a statistic needs.
 
+mod histogram;
+mod quicksort;
+mod sample;
+mod slab;
 mod sort;
+pub(crate) mod tails;
+pub(crate) mod weighted_tails;
 
+pub(crate) use histogram::Histogram;
+pub use slab::Slab;
 pub use sort::{Sorted, Sorter};

@@ -1,0 +1,265 @@
+//! Answers a request for each parameter of some blocks, by the quickest route that is exact.
+
+use std::ops::Range;
+
+use super::circle::{Turn, resultant};
+use super::{Ordered, Request};
+use crate::batch::{self, Block, Column, ColumnBuffer, Strided, Tile, threads};
+use crate::memory::Buffer;
+use crate::order::tails::Plan;
+use crate::order::{Slab, Sorter};
+use crate::simd::vectorised;
+use crate::{Result, memory};
+
+/// One row of results per parameter, end to end. NaN fills the row of a parameter that has a NaN to
+/// propagate, or no draws left.
+pub fn evaluate(blocks: &[Block], request: Request) -> Result<Vec<f64>> {
+    let width = request.width();
+    let tiles = batch::tiles(blocks, tile_width)?;
+    let columns: usize = tiles.iter().map(|tile| tile.columns.len()).sum();
+    let mut table = memory::filled(columns.saturating_mul(width), f64::NAN)?;
+    let mut rest = &mut table[..];
+    let parts = tiles.iter().map(|tile| {
+        (
+            tile,
+            rest.split_off_mut(..tile.columns.len() * width)
+                .expect("counted above"),
+        )
+    });
+    let cost = batch::size(blocks).saturating_add(columns * PARAMETER_COST);
+    threads::for_each_part(parts, cost, |(tile, rows), worker: &mut Worker| {
+        worker.answer_tile(
+            tile,
+            request.suiting(tile.block.values.element().is_discrete()),
+            rows,
+        )
+    })?;
+    Ok(table)
+}
+
+/// Rough nanoseconds per parameter, beyond one per draw.
+const PARAMETER_COST: usize = 500;
+
+/// Adjacent parameters in memory are read together, so that no cache line is fetched twice. Others
+/// are grouped only to spare the threads from taking turns over tiny tasks.
+fn tile_width(block: &Block) -> usize {
+    let values = &block.values;
+    if values.is_interleaved() {
+        256 / values.element().size().max(4)
+    } else {
+        (32_768 / values.draws()).clamp(1, 64)
+    }
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+struct Worker {
+    columns: ColumnBuffer,
+    order: FullOrder,
+}
+
+impl Worker {
+    fn answer_tile(&mut self, tile: &Tile, request: Request, rows: &mut [f64]) -> Result<()> {
+        let (block, width) = (tile.block, request.width());
+        let n = block.values.draws();
+        let plan = Plan::new(n, request.depths(n));
+        let step = if block.values.is_interleaved() {
+            tile.columns.len()
+        } else {
+            1
+        };
+        let mut pending = Vec::new();
+        for (start, rows) in tile
+            .columns
+            .clone()
+            .step_by(step)
+            .zip(rows.chunks_mut(step * width))
+        {
+            let part = Tile {
+                block,
+                columns: start..start + rows.len() / width,
+            };
+            self.answer_in_place(&part, plan.as_ref(), request, rows, &mut pending)?;
+            for columns in pending.drain(..) {
+                let rows = &mut rows[(columns.start - start) * width..][..columns.len() * width];
+                self.answer_from_copies(block, columns, request, rows)?;
+            }
+            for (column, row) in part.columns.zip(rows.chunks_mut(width)) {
+                sign_zeros(&block.values, column, row)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Answers what it can without copying the draws, and adds the other parameters to `pending`.
+    fn answer_in_place(
+        &mut self,
+        Tile { block, columns }: &Tile,
+        plan: Option<&Plan>,
+        request: Request,
+        rows: &mut [f64],
+        pending: &mut Vec<Range<usize>>,
+    ) -> Result<()> {
+        let (n, width) = (block.values.draws(), request.width());
+        let plain = block.mask.is_none() && columns.clone().all(|c| block.period(c).is_none());
+        let mut defer = |slot: usize| pending.push(columns.start + slot..columns.start + slot + 1);
+        match (plain, plan, block.weights) {
+            (true, Some(plan), None) => {
+                let depths = |count| request.depths(count);
+                plan.find(
+                    &block.values.unordered(),
+                    columns.clone(),
+                    depths,
+                    |slot, tails| {
+                        let Some(tails) = tails else {
+                            return Ok(defer(slot));
+                        };
+                        if (tails.count < n && !block.nan_policy.omits()?) || tails.count == 0 {
+                            return Ok(());
+                        }
+                        let row = &mut rows[slot * width..][..width];
+                        request.answer_from_ends(&tails.low, &tails.high, tails.count, row)
+                    },
+                )
+            }
+            (true, Some(plan), Some(weights)) => {
+                let found = plan.find_weighted(
+                    &block.values,
+                    columns.clone(),
+                    weights,
+                    &mut self.order.sorter,
+                )?;
+                for (slot, (tails, row)) in
+                    found.into_iter().zip(rows.chunks_mut(width)).enumerate()
+                {
+                    match tails {
+                        None => defer(slot),
+                        Some(tails) if tails.has_nan && !block.nan_policy.omits()? => {}
+                        Some(tails) => {
+                            let ordered = self.order.of(&tails.values, Some(&tails.weights))?;
+                            request.answer_from_order(&ordered, row);
+                        }
+                    }
+                }
+                Ok(())
+            }
+            (true, None, None)
+                if columns.len() == 1
+                    && let Some(values) = block.values.unordered().contiguous(columns.start)
+                    && !has_nan(values) =>
+            {
+                let slab = Slab::whole(values);
+                request.answer_from_ends(&slab, &slab, n, rows)
+            }
+            _ => Ok(pending.push(columns.clone())),
+        }
+    }
+
+    fn answer_from_copies(
+        &mut self,
+        block: &Block,
+        columns: Range<usize>,
+        request: Request,
+        rows: &mut [f64],
+    ) -> Result<()> {
+        let step = ColumnBuffer::tile_width(block);
+        let mut rows = rows.chunks_mut(request.width());
+        for start in columns.clone().step_by(step) {
+            let tile = Tile {
+                block,
+                columns: start..columns.end.min(start + step),
+            };
+            self.columns
+                .for_each(&tile, |column| match column.zip(rows.next()) {
+                    Some((column, row)) => answer_column(column, request, &mut self.order, row),
+                    None => Ok(()),
+                })?;
+        }
+        Ok(())
+    }
+}
+
+fn answer_column(
+    column: &Column,
+    request: Request,
+    order: &mut FullOrder,
+    row: &mut [f64],
+) -> Result<()> {
+    let Column {
+        values, weights, ..
+    } = *column;
+    if let Some(period) = column.period {
+        let turn = Turn::reporting(values, period)?;
+        let mut wrapped = Buffer::default();
+        memory::refill(&mut wrapped, values.iter().map(|&x| turn.wrap(x)))?;
+        let mean = match request {
+            Request::Hpd(_) => 0.0,
+            Request::Quantiles(..) => resultant(values, weights, period).0,
+        };
+        request.answer_from_order(&order.of(&wrapped, weights)?.on_circle(turn, mean), row);
+    } else if weights.is_some() {
+        request.answer_from_order(&order.of(values, weights)?, row);
+    } else {
+        let slab = Slab::whole(values);
+        request.answer_from_ends(&slab, &slab, values.len(), row)?;
+    }
+    Ok(())
+}
+
+/// Buffers for putting draws in full order.
+#[derive(Default)]
+struct FullOrder {
+    sorter: Sorter,
+    cumulative: Vec<f64>,
+}
+
+impl FullOrder {
+    fn of(&mut self, values: &[f64], weights: Option<&[f64]>) -> Result<Ordered<'_>> {
+        let sorted = self.sorter.sort(values)?;
+        let Some(weights) = weights else {
+            return Ok(Ordered::unweighted(sorted.values));
+        };
+        let weights = sorted.order.iter().map(|&i| weights[i as usize]);
+        Ordered::weighted(sorted.values, weights, &mut self.cumulative)
+    }
+}
+
+fn has_nan(values: &[f64]) -> bool {
+    vectorised(
+        #[inline(always)]
+        || values.iter().fold(false, |any, x| any | x.is_nan()),
+    )
+}
+
+/// Zeros of either sign are equal, so which one a sort leaves at a rank is chance. A zero result is
+/// made `-0.0` only if every zero among the draws is.
+fn sign_zeros(array: &Strided, column: usize, row: &mut [f64]) -> Result<()> {
+    if !row.contains(&0.0) {
+        return Ok(());
+    }
+    let (mut zero, mut draws) = (0.0, [0.0_f64; 256]);
+    let n = if array.element().is_discrete() {
+        0
+    } else {
+        array.draws()
+    };
+    for start in (0..n).step_by(draws.len()) {
+        let draws = &mut draws[..256.min(n - start)];
+        array.gather(column..column + 1, start..start + draws.len(), draws)?;
+        let has = |zero: f64| {
+            draws
+                .iter()
+                .fold(false, |any, x| any | (x.to_bits() == zero.to_bits()))
+        };
+        if has(0.0) {
+            zero = 0.0;
+            break;
+        } else if has(-0.0) {
+            zero = -0.0;
+        }
+    }
+    row.iter_mut()
+        .filter(|x| **x == 0.0)
+        .for_each(|x| *x = zero);
+    Ok(())
+}
