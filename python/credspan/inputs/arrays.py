@@ -1,6 +1,7 @@
 """The adapter for plain arrays, on which the other adapters build."""
 
 import operator
+import sys
 from collections.abc import Sequence
 from numbers import Number
 from typing import Any
@@ -17,7 +18,7 @@ _FEW_ROWS = 100
 
 
 def adapt(posterior: Any, options: Options) -> Source:
-    """An array-like of draws."""
+    """An array-like of draws. A Dask array stays lazy."""
     return Source([array_block(posterior, options)], label)
 
 
@@ -48,22 +49,27 @@ def array_block(draws: Any, options: Options) -> Block:
     weights = read_weights(options.get("weights"), options.get("log_weights"), shape)
     if weights is not None:
         weights = flatten(weights.transpose([in_place.index(axis) for axis in axes]))
-    masked = type(draws) is not np.ndarray and np.ma.is_masked(draws)
+    masked = type(draws) is not np.ndarray and np.ma.isMaskedArray(draws) and draws.mask.any()
     return Block(
         arrange(values), max(len(axes), 2), arrange(draws.mask) if masked else None, weights
     )
 
 
-def real_array(draws: Any) -> np.ndarray:
+def is_instance(value: Any, module: str, *classes: str) -> bool:
+    """`isinstance` for the classes of a library that is not imported unless the user has."""
+    library = sys.modules.get(module)
+    return library is not None and any(isinstance(value, getattr(library, c, ())) for c in classes)
+
+
+def real_array(draws: Any) -> Any:
     """`draws` as an array that the core can read, without a copy where it already is one."""
-    try:
-        values = np.asarray(draws)
-    except ValueError as error:
-        raise ValueError(f"the draws do not form a rectangular array: {error}") from None
+    values = draws if type(draws) is np.ndarray else _as_array(draws)
     kind = values.dtype.kind
     if kind in "iub" or (kind == "f" and values.itemsize in (4, 8)):
         return values
-    if kind == "f" or (kind == "O" and all(_is_real(value) for value in values.flat)):
+    if kind == "O" and any(isinstance(value, str | bytes) for value in np.asarray(values).flat):
+        kind = "U"
+    if kind == "f" or (kind == "O" and all(map(_is_real, np.asarray(values).flat))):
         return values.astype(np.float64)
     if kind == "c":
         raise TypeError("draws must be real, not complex; pass their .real, .imag or abs()")
@@ -71,6 +77,19 @@ def real_array(draws: Any) -> np.ndarray:
         raise TypeError("draws must be numbers, not text; to load a file, use credspan.read")
     found = type(draws).__name__ if values.ndim == 0 else f"dtype {values.dtype}"
     raise TypeError(f"draws must be real numbers, not {found}")
+
+
+def _as_array(draws: Any) -> Any:
+    if is_instance(draws, "dask.array", "Array"):
+        # A selection by a lazy condition leaves sizes unknown until it is run.
+        return draws.copy().compute_chunk_sizes() if np.isnan(draws.size) else draws
+    try:
+        return np.asarray(draws)
+    except ValueError as error:
+        raise ValueError(
+            f"the draws do not form a rectangular array ({error}). For chains of unequal length, "
+            "pass a table with a .chain column"
+        ) from None
 
 
 def _is_real(value: object) -> bool:

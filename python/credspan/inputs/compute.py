@@ -1,11 +1,15 @@
 """Running a native statistic over blocks, and labelling what comes back."""
 
+import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from credspan.inputs import lazy
 from credspan.inputs.block import Block, Source
+from credspan.inputs.support import filled
 from credspan.levels import Levels
 
 Kernel = Callable[[Sequence[Block]], np.ndarray]
@@ -14,13 +18,25 @@ Kernel = Callable[[Sequence[Block]], np.ndarray]
 
 def compute(blocks: Sequence[Block], kernel: Kernel, width: int, dtype: Any = float) -> list[Any]:
     """One array of shape (*block.shape, width) per block; a lazy one for a lazy block."""
-    flat = kernel(blocks).reshape(-1)
+    in_memory = [block for block in blocks if not block.is_lazy]
+    flat = kernel(in_memory).reshape(-1) if in_memory else np.empty(0)
     results, start = [], 0
     for block in blocks:
-        stop = start + block.size * width
-        results.append(flat[start:stop].reshape(*block.shape, width))
+        if block.is_lazy:
+            results.append(lazy.apply(block, kernel, width, dtype))
+            continue
+        shape = block.shape
+        stop = start + math.prod(shape) * width
+        results.append(flat[start:stop].reshape(*shape, width))
         start = stop
     return results
+
+
+def materialize(results: Sequence[Any]) -> list[np.ndarray]:
+    """The results in memory. Lazy ones are computed together, so their input is read once."""
+    if all(isinstance(result, np.ndarray) for result in results):
+        return list(results)
+    return list(sys.modules["dask"].compute(*results))
 
 
 def field(source: Source, results: Sequence[Any], first: int, levels: Levels | None = None) -> Any:
@@ -35,5 +51,4 @@ def periods(source: Source) -> Any:
     """The period of each parameter as an `Interval` takes it, or None if none has one."""
     if all(block.period is None for block in source.blocks):
         return None
-    arrays = [np.zeros(b.shape) if b.period is None else b.period for b in source.blocks]
-    return source.label(arrays, None)
+    return source.label([filled(block, "period") for block in source.blocks], None)

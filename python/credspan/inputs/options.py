@@ -1,18 +1,19 @@
 """The keyword arguments that every function on draws takes."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict, cast
 
 import numpy as np
 
-from credspan.inputs.block import Block, Floats
+from credspan.inputs.block import Block
+from credspan.inputs.names import suggest
 
 
 class Options(TypedDict, total=False):
     """Where the draws are and what is known about them."""
 
-    axis: int | tuple[int, ...] | None
-    chain_axis: int | None
+    axis: int | str | tuple[int | str, ...] | None
+    chain_axis: int | str | None
     weights: Any
     log_weights: Any
     nan_policy: Literal["propagate", "omit", "raise"]
@@ -20,43 +21,53 @@ class Options(TypedDict, total=False):
     bounds: Any
     independent: bool | None
     group: str | None
-    burn_in: float | None
+    burn_in: float | Literal["auto"] | None
+
+
+# What other libraries call the same things.
+_ELSEWHERE = {
+    "alpha": "pass prob, which is 1 - alpha",
+    "ci_prob": "pass prob",
+    "circular": "pass period, such as period=2*np.pi",
+    "dim": "pass the dimension's name as axis",
+    "discard": "pass burn_in",
+    "hdi_prob": "pass prob",
+    "multimodal": "call hpd_region",
+    "skipna": 'pass nan_policy="omit"',
+    "var_names": "select the variables first",
+}
 
 
 def check_names(options: Mapping[str, Any]) -> None:
     """Refuse a keyword that is not one of the options."""
-    for name in options.keys() - Options.__optional_keys__:
-        known = ", ".join(Options.__annotations__)
-        raise TypeError(f"unexpected keyword argument {name!r}; those for draws are {known}")
+    for name in options:
+        if name not in Options.__optional_keys__:
+            hint = _ELSEWHERE.get(name) or suggest(name, Options.__annotations__, "those for draws")
+            raise TypeError(f"unexpected keyword argument {name!r}; {hint}")
 
 
-def describe(block: Block, options: Options) -> Block:
-    """Attach the options that mean the same for every kind of input."""
+def changed(options: Options, **changes: Any) -> Options:
+    """A copy of the options with some replaced."""
+    return cast(Options, options | changes)
+
+
+def refuse_axes(options: Options, what: str) -> None:
+    """Refuse `axis` and `chain_axis` for an input whose layout is fixed."""
+    for name in ("axis", "chain_axis"):
+        if options.get(name) is not None:
+            raise ValueError(f"{what} already says where its draws are; leave out {name}")
+
+
+def with_policies(blocks: Sequence[Block], options: Options) -> Sequence[Block]:
+    """Attach `nan_policy` and `independent`."""
     if (nan_policy := options.get("nan_policy")) is not None:
         if nan_policy not in ("propagate", "omit", "raise"):
-            raise ValueError(f'nan_policy must be "propagate", "omit" or "raise": {nan_policy!r}')
-        block = block._replace(nan_policy=nan_policy)
+            raise ValueError(
+                f'nan_policy must be "propagate", "omit" or "raise", not {nan_policy!r}'
+            )
+        blocks = [block._replace(nan_policy=nan_policy) for block in blocks]
     if (independent := options.get("independent")) is not None:
-        block = block._replace(independent=bool(independent))
-    if (period := options.get("period")) is not None:
-        block = block._replace(period=_read_period(period, block.shape))
-    if (bounds := options.get("bounds")) is not None:
-        block = block._replace(bounds=_read_bounds(bounds, block.shape))
-    return block
-
-
-def _read_period(period: Any, shape: tuple[int, ...]) -> Floats:
-    periods = np.array(np.broadcast_to(period, shape), dtype=np.float64, order="C")
-    if not (np.isfinite(periods) & (periods > 0)).all():
-        raise ValueError(f"period must be positive and finite, such as 360, not {period!r}")
-    return periods
-
-
-def _read_bounds(bounds: Any, shape: tuple[int, ...]) -> Floats:
-    lower, upper = bounds
-    pairs = np.empty((*shape, 2))
-    pairs[..., 0] = -np.inf if lower is None else lower
-    pairs[..., 1] = np.inf if upper is None else upper
-    if not (pairs[..., 0] < pairs[..., 1]).all():
-        raise ValueError(f"bounds must be (lower, upper) with lower < upper, not {bounds!r}")
-    return pairs
+        if not isinstance(independent, bool | np.bool_):
+            raise TypeError(f"independent must be True, False or None, not {independent!r}")
+        blocks = [block._replace(independent=bool(independent)) for block in blocks]
+    return blocks

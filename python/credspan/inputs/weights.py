@@ -1,14 +1,54 @@
 """Weights, checked and put on a safe scale."""
 
 import math
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from credspan.inputs.block import Floats
+from credspan.inputs.block import Adapted, Block, Floats
 
 # Sums and squares of weights whose largest lies between these neither overflow nor underflow.
 _SAFE = (1e-30, 1e30)
+
+RESERVED = ".log_weight"
+_SUSPECTS = frozenset({"weight", "weights", "logwt", "log_weight", "log_weights"})
+
+
+def may_be_weights(name: str) -> bool:
+    """Whether a column of this name is, or could be, the weights."""
+    return name == RESERVED or name.lower() in _SUSPECTS
+
+
+def weight_column(names: Collection[str], options: Mapping[str, Any]) -> tuple[str, str] | None:
+    """The keyword and the name of the column that holds the weights, if one of `names` does."""
+    weights, log_weights = options.get("weights"), options.get("log_weights")
+    for keyword, given in (("weights", weights), ("log_weights", log_weights)):
+        if isinstance(given, str):
+            if given not in names:
+                raise ValueError(f"{keyword}={given!r} names no column with one number per draw")
+            if RESERVED in names and given != RESERVED:
+                break
+            return keyword, given
+    suspects = [name for name in names if name.lower() in _SUSPECTS]
+    if log_weights is not None or (weights is not None and weights is not False):
+        if RESERVED in names:
+            raise ValueError(f"the draws already have weights, in {RESERVED}; drop that column")
+        return None
+    if suspects and RESERVED in names:
+        raise ValueError(
+            f"both {RESERVED!r} and {suspects[0]!r} could be the weights; "
+            f"pass log_weights={RESERVED!r} if {suspects[0]!r} is a parameter"
+        )
+    if weights is False:
+        return None
+    if suspects:
+        keyword = "log_weights" if suspects[0].lower().startswith("log") else "weights"
+        raise ValueError(
+            f"{suspects[0]!r} could be a parameter or the draws' weights. Pass "
+            f"{keyword}={suspects[0]!r} to weight by it, or weights=False if it is a parameter"
+        )
+    return ("log_weights", RESERVED) if RESERVED in names else None
 
 
 def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floats | None:
@@ -20,7 +60,11 @@ def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floa
     if weights is not None and log_weights is not None:
         raise ValueError("pass weights or log_weights, not both")
     name, given = ("weights", weights) if log_weights is None else ("log_weights", log_weights)
-    array = np.asarray(given)
+    if isinstance(given, str):
+        raise TypeError(f"{name}={given!r} names a column, but these draws have no named columns")
+    array: Floats = np.asarray(given)
+    if isinstance(given, Adapted) and len(array) == 1:
+        array = array[0]  # Draws add a chain axis to a single chain
     if array.dtype.kind not in "fiub":
         raise TypeError(f"{name} must be real numbers, one per draw, not {array.dtype}")
     if array.shape not in (shape, (math.prod(shape),)):
@@ -46,6 +90,23 @@ def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floa
     return array
 
 
-def flatten(weights: Floats) -> Floats:
+def flatten(weights: Floats | None) -> Floats | None:
     """Weights of shape (chain, draw) as a `Block` holds them."""
-    return np.require(weights.ravel(), requirements="CA")
+    return None if weights is None else np.require(weights.ravel(), requirements=["C", "A"])
+
+
+def reweighted(blocks: Sequence[Block], options: Mapping[str, Any]) -> Sequence[Block]:
+    """Blocks of (chain, draw, ...) with the weights that `options` give or take away."""
+    weights, log_weights = options.get("weights"), options.get("log_weights")
+    if weights is None and log_weights is None:
+        return blocks
+    if (weights is not False or log_weights is not None) and any(
+        b.weights is not None for b in blocks
+    ):
+        raise ValueError(
+            "these draws already have weights. To replace or multiply them, build new Draws from "
+            "their .values and .weights"
+        )
+    shapes = {block.values.shape[:2] for block in blocks}
+    by_shape = {shape: flatten(read_weights(weights, log_weights, shape)) for shape in shapes}
+    return [block._replace(weights=by_shape[block.values.shape[:2]]) for block in blocks]

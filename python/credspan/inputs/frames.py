@@ -1,0 +1,148 @@
+"""The adapters for pandas and polars. Missing values of every kind become NaN."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from credspan.inputs import arrays, named
+from credspan.inputs.block import Block, Source
+from credspan.inputs.options import Options
+from credspan.inputs.table import steers_rows, table_blocks
+from credspan.levels import Levels
+
+
+def adapt_pandas(frame: Any, options: Options) -> Source:
+    """Rows are draws; chains and their order may be columns or levels of the index."""
+    pandas = sys.modules["pandas"]
+    if options.get("chain_axis") is not None:
+        return arrays.adapt(_from_pandas(frame), options)
+    if _draws_run_across(frame, options):
+        frame = frame.T
+    options = _aligned(options, frame.index)
+    levels = [name for name in frame.index.names if isinstance(name, str) and steers_rows(name)]
+    if levels and frame.index.nlevels > len(levels) and _repeats_draws(frame.index, levels):
+        raise ValueError(
+            f"the index {list(frame.index.names)} gives each draw several rows; "
+            "unstack the other levels, so that each parameter has a column"
+        )
+    if frame.ndim == 1:
+        return _series(frame, levels, options)
+    names = frame.columns.tolist()
+    levels = [level for level in levels if level not in names]
+    runs = list(_runs(frame.dtypes.tolist()))
+    parts = [_from_pandas(frame if len(runs) == 1 else frame.iloc[:, run]) for run in runs]
+    blocks = table_blocks(names + levels, parts + _index_parts(frame.index, levels), options)
+    columns = frame.columns
+    if sum(block.size for block in blocks) < len(names):
+        columns = columns.delete(_left_out(names, blocks))
+
+    def label(results: Sequence[Any], levels: Levels | None) -> Any:
+        if results[0].dtype == object:
+            return named.label(blocks, results, levels)
+        values = np.concatenate(results, axis=-1)
+        if values.ndim == 1:
+            return pandas.Series(values, columns, copy=False)
+        assert levels is not None
+        return pandas.DataFrame(values, pandas.Index(levels.values, name=levels.name), columns)
+
+    return Source(blocks, label)
+
+
+def _left_out(names: list[Any], blocks: Sequence[Block]) -> list[int]:
+    """The positions of the columns that are in no block."""
+    positions: list[int] = []
+    at = 0
+    for block in blocks:
+        start = names.index(block.coords[0][0], at)  # type: ignore[index]
+        positions += range(at, start)
+        at = start + block.size
+    return positions + list(range(at, len(names)))
+
+
+def _series(series: Any, levels: list[str], options: Options) -> Source:
+    parts = [_from_pandas(series)[:, None], *_index_parts(series.index, levels)]
+    block = table_blocks(["x", *levels], parts, options)[0]
+    name = None if series.name is None else str(series.name)
+    return Source(
+        [block._replace(values=block.values[..., 0], name=name, coords=None)], arrays.label
+    )
+
+
+def _draws_run_across(frame: Any, options: Options) -> bool:
+    axis = options.get("axis")
+    axis = {"index": 0, "columns": 1}.get(axis, axis) if isinstance(axis, str) else axis
+    axes = (0,) if axis is None else arrays.draw_axes(frame.shape, axis, None)
+    if len(axes) > 1:
+        raise ValueError("to pool a table's columns, pass chain_axis=1, or its .to_numpy()")
+    return axes == (1,)
+
+
+def _aligned(options: Options, index: Any) -> Options:
+    """Weights in a Series follow their index, as they do elsewhere in pandas."""
+    options = options.copy()
+    for keyword in ("weights", "log_weights"):
+        given: Any = options.get(keyword)
+        if arrays.is_instance(given, "pandas", "Series"):
+            if not given.index.equals(index):
+                if not (given.index.is_unique and index.isin(given.index).all()):
+                    raise ValueError(
+                        f"the index of {keyword} does not match that of the draws; "
+                        f"to pair them by position, pass {keyword}.to_numpy()"
+                    )
+                given = given.reindex(index)
+            options[keyword] = _from_pandas(given)
+    return options
+
+
+def _repeats_draws(index: Any, levels: list[str]) -> bool:
+    others = [at for at, name in enumerate(index.names) if name not in levels]
+    is_named = any(index.names[at] is not None for at in others)
+    return is_named and len(levels) > 1 and index.droplevel(others).has_duplicates
+
+
+def _index_parts(index: Any, levels: list[str]) -> list[Any]:
+    return [index.get_level_values(level).to_numpy()[:, None] for level in levels]
+
+
+def _runs(dtypes: Sequence[Any]) -> Iterator[slice]:
+    """Adjacent columns of one dtype, which keeps integers apart from floats."""
+    start = 0
+    for _, run in groupby(dtypes):
+        stop = start + len(list(run))
+        yield slice(start, stop)
+        start = stop
+
+
+def _from_pandas(data: Any) -> Any:
+    values = data.to_numpy()
+    if values.dtype != object:
+        return values
+    # Nullable and object columns: let NumPy find the dtype of what they hold.
+    missing = data.isna().to_numpy()
+    dtypes = {data.dtype} if data.ndim == 1 else set(data.dtypes)
+    if len(dtypes) == 1 and (dtype := dtypes.pop()).kind in "fiub":
+        plain = float if missing.any() else getattr(dtype, "numpy_dtype", float)
+        return data.to_numpy(plain, na_value=np.nan) if missing.any() else data.to_numpy(plain)
+    return np.where(missing, np.nan, values)
+
+
+def adapt_polars(frame: Any, options: Options) -> Source:
+    """Rows are draws. A polars Series has no labels, so a frame's results are dicts."""
+    if arrays.is_instance(frame, "polars", "Series"):
+        block = arrays.array_block(_from_polars(frame.to_frame())[:, 0], options)
+        return Source([block._replace(name=frame.name or None)], arrays.label)
+    if arrays.is_instance(frame, "polars", "LazyFrame"):
+        frame = frame.collect()
+    if options.get("chain_axis") is not None or _draws_run_across(frame, options):
+        return arrays.adapt(_from_polars(frame), options)
+    runs = list(_runs(frame.dtypes))
+    parts = [_from_polars(frame if len(runs) == 1 else frame[:, run]) for run in runs]
+    return named.source(table_blocks(frame.columns, parts, options))
+
+
+def _from_polars(frame: Any) -> Any:
+    values = frame.to_numpy()
+    return np.where(np.equal(values, None), np.nan, values) if values.dtype == object else values

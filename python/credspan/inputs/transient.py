@@ -1,0 +1,90 @@
+"""Finding where chains have forgotten their starting point.
+
+Time is cut into batches. In each, the draws of all chains give three figures per parameter: their
+location, their reach, and how far apart neighbours are, which exposes a start from a tight ball.
+The end of the run shows how these figures vary once settled. A figure that begins well outside
+that range is in a transient until it first crosses its settled value. A walker that is stuck for
+good shifts the figures alike throughout, so it neither hides nor lengthens a transient.
+"""
+
+import numpy as np
+
+from credspan.inputs.block import Block, Floats
+
+_BATCHES = 128
+_DRAWS_PER_BATCH = 32  # over all chains; longer runs are thinned, so the cost does not grow
+_MIN_LENGTH = 8
+_COLUMNS_AT_ONCE = 16
+_REACH = 10  # in robust standard deviations; a draw further out counts as this far
+_MARGIN = 1.25
+# The final share of the run that is taken as settled, and how many of its standard deviations
+# make a transient. A short reference allows a long transient, but needs stronger evidence.
+_REFERENCES = ((1 / 2, 3.5), (1 / 4, 7.0), (1 / 8, 14.0))
+
+
+def transient_share(block: Block) -> float:
+    """The share of each chain, at most 7/8, that precedes its settled part."""
+    lengths = np.array(block.chain_lengths)
+    if lengths.max() < _MIN_LENGTH or not block.size:
+        return 0.0
+    batches = int(min(_BATCHES, lengths.max()))
+    steps = int(np.clip(_DRAWS_PER_BATCH // len(lengths), 1, lengths.max() // batches))
+    times = np.arange(batches * steps).reshape(batches, 1, steps)
+    rows = (np.cumsum(lengths) - lengths)[:, None] + times * lengths[:, None] // times.size
+    weights = np.ones(rows.shape) if block.weights is None else block.weights[rows]
+    # Every chain counts alike, whatever its weights in this batch.
+    weights = weights / np.maximum(weights.sum(axis=2, keepdims=True), np.finfo(float).tiny)
+    sample = _take(block, rows.ravel()).reshape(batches, -1, block.size)
+    figures = np.concatenate(
+        [
+            _figures(sample[..., at : at + _COLUMNS_AT_ONCE], weights.reshape(batches, -1))
+            for at in range(0, block.size, _COLUMNS_AT_ONCE)
+        ]
+    )
+    figures = figures[:, (weighted := np.flatnonzero(weights.any(axis=(1, 2))))]
+    if len(weighted) < _MIN_LENGTH:
+        return 0.0
+    end = max(_settled_from(figures, *reference) for reference in _REFERENCES)
+    share = weighted[end] / batches if end else 0.0
+    return float(min(share * _MARGIN, share + 0.05, 1 - _REFERENCES[-1][0]))
+
+
+def _take(block: Block, rows: np.ndarray) -> np.ndarray:
+    """The draws at these positions in the chains laid end to end; NaN where masked."""
+    at = np.divmod(rows, block.values.shape[1])
+    values = np.asarray(block.values.vindex[at] if block.is_lazy else block.values[at])
+    return values if block.mask is None else np.where(block.mask[at], np.nan, values)
+
+
+def _figures(sample: np.ndarray, weights: Floats) -> Floats:
+    """(figure, batch) from draws of shape (batch, draw, parameter) and their weights."""
+    draws = np.array(sample.transpose(2, 0, 1), np.float64, order="C")
+    late = np.sort(draws[:, -(len(sample) // 8) :].reshape(len(draws), -1))
+    low, centre, high = (late[:, int(q * late.shape[1]), None, None] for q in (0.16, 0.5, 0.84))
+    with np.errstate(all="ignore"):
+        z = np.clip((draws - centre) / ((high - low) / 2), -_REACH, _REACH).astype(np.float32)
+    z[np.isnan(z)] = 0
+    apart = np.log(np.abs(z - np.roll(z, 1, axis=2)) + np.float32(1e-3))
+    shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+    figures: Floats = np.einsum("pbd,bd->pb", np.concatenate([z, z * z, apart]), shares)
+    return figures
+
+
+def _settled_from(figures: Floats, reference: float, threshold: float) -> int:
+    """The first batch at which no figure is in a transient."""
+    batches = figures.shape[1]
+    first = batches - max(int(batches * reference), _MIN_LENGTH // 2)
+    offsets = figures - _median(figures[:, first:])
+    spread = 1.4826 * _median(np.abs(offsets[:, first:]))
+    far = np.abs(offsets) > threshold * np.maximum(spread, 0.01)
+    start = 0
+    # An ensemble can overshoot, so one figure's transient may begin within another's.
+    while start < first and (moving := offsets[far[:, start], start:]).size:
+        crossed = moving * np.sign(moving[:, :1]) <= 0
+        crossed[:, -1] = True
+        start += int(crossed.argmax(axis=1).max())
+    return min(start, first)
+
+
+def _median(rows: Floats) -> Floats:
+    return np.sort(rows)[:, rows.shape[1] // 2, None]
