@@ -16,10 +16,10 @@ _DRAWS_PER_BATCH = 32  # over all chains; longer runs are thinned, so the cost d
 _MIN_LENGTH = 8
 _COLUMNS_AT_ONCE = 16
 _REACH = 10  # in robust standard deviations; a draw further out counts as this far
-_MARGIN = 1.25
-# The final share of the run that is taken as settled, and how many of its standard deviations
-# make a transient. A short reference allows a long transient, but needs stronger evidence.
-_REFERENCES = ((1 / 2, 3.5), (1 / 4, 7.0), (1 / 8, 14.0))
+_NORMAL_SPREADS = (1.0, 1.4, 1.1)  # of the three figures, for one draw from a normal
+# The final share of the run that is taken as settled, and how strong the evidence of a transient
+# must be against it. A short reference allows a long transient, but varies more itself.
+_REFERENCES = ((1 / 2, 1), (1 / 4, 2), (1 / 8, 4))
 
 
 def transient_share(block: Block) -> float:
@@ -39,14 +39,15 @@ def transient_share(block: Block) -> float:
         [
             _figures(sample[..., at : at + _COLUMNS_AT_ONCE], weights.reshape(batches, -1))
             for at in range(0, block.size, _COLUMNS_AT_ONCE)
-        ]
+        ],
+        axis=1,
     )
-    figures = figures[:, (weighted := np.flatnonzero(weights.any(axis=(1, 2))))]
+    weighted = np.flatnonzero(weights.any(axis=(1, 2)))
     if len(weighted) < _MIN_LENGTH:
         return 0.0
-    end = max(_settled_from(figures, *reference) for reference in _REFERENCES)
-    share = weighted[end] / batches if end else 0.0
-    return float(min(share * _MARGIN, share + 0.05, 1 - _REFERENCES[-1][0]))
+    figures = figures[..., weighted]
+    end = max(_settled_from(figures, sample.shape[1], *reference) for reference in _REFERENCES)
+    return float(weighted[end] / batches) if end else 0.0
 
 
 def _take(block: Block, rows: np.ndarray) -> np.ndarray:
@@ -57,7 +58,7 @@ def _take(block: Block, rows: np.ndarray) -> np.ndarray:
 
 
 def _figures(sample: np.ndarray, weights: Floats) -> Floats:
-    """(figure, batch) from draws of shape (batch, draw, parameter) and their weights."""
+    """(figure, parameter, batch) from draws of shape (batch, draw, parameter) and their weights."""
     draws = np.array(sample.transpose(2, 0, 1), np.float64, order="C")
     late = np.sort(draws[:, -(len(sample) // 8) :].reshape(len(draws), -1))
     low, centre, high = (late[:, int(q * late.shape[1]), None, None] for q in (0.16, 0.5, 0.84))
@@ -66,17 +67,23 @@ def _figures(sample: np.ndarray, weights: Floats) -> Floats:
     z[np.isnan(z)] = 0
     apart = np.log(np.abs(z - np.roll(z, 1, axis=2)) + np.float32(1e-3))
     shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-    figures: Floats = np.einsum("pbd,bd->pb", np.concatenate([z, z * z, apart]), shares)
+    figures: Floats = np.einsum("fpbd,bd->fpb", np.stack([z, z * z, apart]), shares)
     return figures
 
 
-def _settled_from(figures: Floats, reference: float, threshold: float) -> int:
-    """The first batch at which no figure is in a transient."""
-    batches = figures.shape[1]
+def _settled_from(figures: Floats, draws: int, reference: float, caution: float) -> int:
+    """The first batch at which no figure is in a transient, for batches of so many `draws`."""
+    _, parameters, batches = figures.shape
     first = batches - max(int(batches * reference), _MIN_LENGTH // 2)
-    offsets = figures - _median(figures[:, first:])
-    spread = 1.4826 * _median(np.abs(offsets[:, first:]))
-    far = np.abs(offsets) > threshold * np.maximum(spread, 0.01)
+    offsets = figures - _median(figures[..., first:])
+    spread = 1.4826 * _median(np.abs(offsets[..., first:]))
+    # A slow chain shows too little of its range in the reference. The range is taken to be no
+    # less than that of independent draws, nor than that of the typical parameter.
+    least = np.array(_NORMAL_SPREADS)[:, None] / np.sqrt(draws)
+    spread = np.maximum(spread, np.maximum(least, _median(spread[..., 0]))[..., None])
+    threshold = caution * (1 + np.sqrt(2 * np.log(20 * parameters)))  # the largest of many is large
+    far = (np.abs(offsets) > threshold * spread).reshape(-1, batches)
+    offsets = offsets.reshape(-1, batches)
     start = 0
     # An ensemble can overshoot, so one figure's transient may begin within another's.
     while start < first and (moving := offsets[far[:, start], start:]).size:
@@ -87,4 +94,4 @@ def _settled_from(figures: Floats, reference: float, threshold: float) -> int:
 
 
 def _median(rows: Floats) -> Floats:
-    return np.sort(rows)[:, rows.shape[1] // 2, None]
+    return np.sort(rows)[..., rows.shape[-1] // 2, None]
