@@ -26,6 +26,8 @@ class Region:
         The density at the region's edge.
     period : float, optional
         The period of an angle or phase.
+    mass : float, optional
+        The whole probability, where it is known more exactly than the sum of `masses`.
 
     Examples
     --------
@@ -38,7 +40,7 @@ class Region:
     array([ True, False])
     """
 
-    __slots__ = ("_level", "_masses", "_modes", "_period", "_pieces")
+    __slots__ = ("_level", "_mass", "_masses", "_modes", "_period", "_pieces")
 
     def __init__(
         self,
@@ -47,6 +49,7 @@ class Region:
         modes: ArrayLike,
         level: float,
         period: float | None = None,
+        mass: float | None = None,
     ) -> None:
         self._pieces, self._masses, self._modes = _frozen(pieces), _frozen(masses), _frozen(modes)
         self._level = float(level)
@@ -57,6 +60,7 @@ class Region:
             raise ValueError(
                 f"pieces, masses and modes must have shapes (k, 2), (k,) and (k,), not {shapes}"
             )
+        self._mass = min(math.fsum(self._masses), 1.0) if mass is None else float(mass)
 
     @classmethod
     def undefined(cls) -> "Region":
@@ -91,7 +95,7 @@ class Region:
     @property
     def mass(self) -> float:
         """The share of the draws, or the exact probability, in the whole region."""
-        return min(math.fsum(self._masses), 1.0)
+        return self._mass
 
     @property
     def length(self) -> float:
@@ -122,7 +126,8 @@ class Region:
         return hash(self._key())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Region, (self._pieces, self._masses, self._modes, self._level, self._period)
+        arrays = self._pieces, self._masses, self._modes
+        return Region, (*arrays, self._level, self._period, self._mass)
 
     def __repr__(self) -> str:
         if np.isnan(self._pieces).any():

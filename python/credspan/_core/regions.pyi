@@ -1,1 +1,14 @@
 """Bindings of highest-density regions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from credspan.inputs import Block, Floats
+
+def hpd_region(blocks: Sequence[Block], probs: Sequence[float]) -> NDArray[np.object_]:
+    """A `Region` for each level of each parameter in turn."""
+
+def mode(blocks: Sequence[Block]) -> Floats:
+    """The highest peak of each parameter."""

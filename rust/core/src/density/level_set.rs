@@ -1,0 +1,295 @@
+//! Regions from a fit: values are admitted in one fixed order, so regions at all levels nest.
+
+use std::ops::Range;
+
+use super::dependence::Dependence;
+use super::hill::Hill;
+use super::ranks::Ranks;
+use super::tally::{Point, Tally};
+use crate::Prob;
+use crate::interval::width;
+
+/// An empty stretch is part of a region unless, at the region's lowest density, it would have held
+/// more effective draws than this. That happens by chance once in 3,000 times.
+const MISSING_DRAWS: f64 = 8.0;
+/// Halvings of the range of costs after which what remains is a tie.
+const HALVINGS: usize = 50;
+
+/// One interval of a region. On a circle, `lower > upper` if it crosses the wrap.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Piece {
+    pub lower: f64,
+    pub upper: f64,
+    /// Its share of the draws.
+    pub mass: f64,
+    pub mode: f64,
+}
+
+/// Where the density is highest. Each end is a draw or a known bound.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Region {
+    /// Ascending and disjoint.
+    pub pieces: Vec<Piece>,
+    pub mass: f64,
+    /// The density at its edge; infinite if point masses alone fill it.
+    pub level: f64,
+    pub period: Option<f64>,
+}
+
+/// The estimated density of one parameter.
+#[derive(Debug)]
+pub struct Fit<'a> {
+    pub(super) tally: Tally<'a>,
+    pub(super) hills: Vec<Hill>,
+    pub(super) dependence: Dependence,
+    pub(super) bounds: [f64; 2],
+    pub(super) period: Option<f64>,
+}
+
+/// The ordinary values admitted from each hill; ascending and disjoint, but perhaps empty.
+type Runs = Vec<Range<usize>>;
+
+/// A piece in the making.
+struct Part {
+    piece: Piece,
+    /// The ordinary values in it.
+    run: Range<usize>,
+    /// Least for the highest peak: point masses by their mass, and then hills by their cost.
+    rank: (f64, f64),
+}
+
+impl Fit<'_> {
+    /// The highest peak.
+    pub fn mode(&self) -> f64 {
+        let points = self.tally.points.iter().map(|&point| Part::of_point(point));
+        let hills = self.tally.ranks.iter().flat_map(|ranks| {
+            self.hills
+                .iter()
+                .map(|hill| Part::of_hill(hill, ranks, 0..1))
+        });
+        let highest = points
+            .chain(hills)
+            .reduce(|a, b| if b.rank < a.rank { b } else { a });
+        highest.map_or(f64::NAN, |part| part.piece.mode)
+    }
+
+    pub fn region(&self, prob: Prob) -> Region {
+        let ranks = self.tally.ranks.as_ref();
+        let in_points: f64 = self.tally.points.iter().map(|point| point.mass).sum();
+        let total = in_points + ranks.map_or(0.0, Ranks::total);
+        let mut wanted = match self.tally.weighted {
+            _ if prob.share().is_all() => f64::INFINITY,
+            true => prob.share().weight_of(total).max(f64::MIN_POSITIVE),
+            false => prob.count(total as usize) as f64,
+        };
+
+        let mut parts = self.admit_points(true, &mut wanted);
+        let (mut limit, mut level) = (f64::NEG_INFINITY, f64::INFINITY);
+        if let Some(ranks) = ranks.filter(|_| wanted > 0.0) {
+            let runs;
+            (runs, limit) = self.admit_values(ranks, wanted);
+            level = (-limit).exp() / total * ranks.scale;
+            wanted -= held(ranks, &runs);
+            let filled = self
+                .hills
+                .iter()
+                .zip(runs)
+                .filter(|(_, run)| !run.is_empty());
+            parts.extend(filled.map(|(hill, run)| Part::of_hill(hill, ranks, run)));
+        }
+        let strays = self.admit_points(false, &mut wanted);
+        if !strays.is_empty() {
+            level = 0.0;
+        }
+        parts.extend(strays);
+
+        let mut pieces = self.join(parts, limit);
+        let mass = pieces.iter().map(|piece| piece.mass).sum::<f64>() / total;
+        pieces.iter_mut().for_each(|piece| piece.mass /= total);
+        pieces.sort_by(|a, b| a.lower.total_cmp(&b.lower));
+        Region {
+            pieces,
+            // Rounding in a sum of weights can leave it a hair outside.
+            mass: mass.clamp(prob.get(), 1.0),
+            level,
+            period: self.period,
+        }
+    }
+
+    /// Takes the heaviest spikes, or strays, while mass is still `wanted`; in the order they lie.
+    fn admit_points(&self, spikes: bool, wanted: &mut f64) -> Vec<Part> {
+        let points = &self.tally.points;
+        let mut chosen: Vec<usize> = (0..points.len())
+            .filter(|&i| points[i].spike == spikes)
+            .collect();
+        chosen.sort_by(|&a, &b| points[b].mass.total_cmp(&points[a].mass));
+        chosen.retain(|&i| {
+            let needed = *wanted > 0.0;
+            *wanted -= if needed { points[i].mass } else { 0.0 };
+            needed
+        });
+        chosen.sort_unstable();
+        chosen
+            .into_iter()
+            .map(|i| Part::of_point(points[i]))
+            .collect()
+    }
+
+    /// The cheapest values that hold `wanted`, or all of them, and a cost that separates them from
+    /// the rest.
+    fn admit_values(&self, ranks: &Ranks, wanted: f64) -> (Runs, f64) {
+        let count = |runs: &Runs| runs.iter().map(Range::len).sum::<usize>();
+        let mut low = self
+            .hills
+            .iter()
+            .map(|hill| hill.peak().cost)
+            .fold(f64::MAX, f64::min);
+        let mut high = self
+            .hills
+            .iter()
+            .map(Hill::highest_cost)
+            .fold(low, f64::max);
+        let mut enough = self.runs(ranks, high);
+        let mut short = self.runs(ranks, f64::NEG_INFINITY);
+        if wanted > ranks.total() {
+            return (enough, high);
+        }
+        for _ in 0..HALVINGS {
+            if count(&enough) <= count(&short) + 1 {
+                return (enough, high);
+            }
+            let limit = (low + high) / 2.0;
+            let runs = self.runs(ranks, limit);
+            if held(ranks, &runs) >= wanted {
+                (enough, high) = (runs, limit);
+            } else {
+                (short, low) = (runs, limit);
+            }
+        }
+        // What lies between the two costs the same, so the lowest values go first.
+        let mut missing = wanted - held(ranks, &short);
+        for (run, most) in short.iter_mut().zip(enough) {
+            while missing > 0.0 && (most.start < run.start || run.end < most.end) {
+                missing += ranks.mass(run);
+                if most.start < run.start && run.start < run.end {
+                    run.start -= 1;
+                } else {
+                    run.end += 1;
+                }
+                missing -= ranks.mass(run);
+            }
+        }
+        (short, high)
+    }
+
+    /// The values that cost at most `limit`.
+    fn runs(&self, ranks: &Ranks, limit: f64) -> Runs {
+        let runs = self.hills.iter().map(|hill| hill.run(ranks, limit));
+        runs.collect()
+    }
+
+    /// Merges the parts that touch, and takes the outer ones out to the bounds that they touch.
+    fn join(&self, mut parts: Vec<Part>, limit: f64) -> Vec<Piece> {
+        let Some(ranks) = &self.tally.ranks else {
+            return parts.into_iter().map(|part| part.piece).collect();
+        };
+        let longest = MISSING_DRAWS * self.dependence.repeats * ranks.unit() * limit.exp();
+        let bridges = |from: f64, to: f64, filled: f64| {
+            let wrap = self.period.filter(|_| to < from).unwrap_or(0.0);
+            let gap = width(from * ranks.scale, to * ranks.scale) + wrap * ranks.scale;
+            gap - filled <= longest && limit.is_finite()
+        };
+        let touch =
+            |a: &Part, b: &Part| bridges(a.piece.upper, b.piece.lower, ranks.step(b.run.start));
+
+        parts.sort_by_key(|part| {
+            (
+                part.run.start,
+                part.run.end,
+                part.piece.lower > f64::NEG_INFINITY,
+            )
+        });
+        parts.dedup_by(|next, part| {
+            let joins = next.run.start < part.run.end
+                || (next.run.start == part.run.end && touch(part, next));
+            if joins {
+                part.absorb(next);
+            }
+            joins
+        });
+        let last = parts.len() - 1;
+        let outermost = [parts[0].run.start == 0, parts[last].run.end == ranks.len()];
+        if self.period.is_some()
+            && last > 0
+            && outermost == [true; 2]
+            && touch(&parts[last], &parts[0])
+        {
+            let mut first = parts.remove(0);
+            first.run.end += ranks.len();
+            parts[last - 1].absorb(&first);
+        }
+        let mut pieces: Vec<Piece> = parts.into_iter().map(|part| part.piece).collect();
+        let [lower, upper] = self.bounds;
+        if outermost[0] && lower.is_finite() && bridges(lower, pieces[0].lower, ranks.step(0) / 2.0)
+        {
+            pieces[0].lower = lower;
+        }
+        if outermost[1]
+            && upper.is_finite()
+            && bridges(pieces[last].upper, upper, ranks.step(ranks.len()) / 2.0)
+        {
+            pieces[last].upper = upper;
+        }
+        pieces
+    }
+}
+
+fn held(ranks: &Ranks, runs: &Runs) -> f64 {
+    runs.iter().map(|run| ranks.mass(run)).sum()
+}
+
+impl Part {
+    fn of_point(point: Point) -> Self {
+        let Point {
+            value,
+            mass,
+            slot,
+            spike,
+        } = point;
+        Self {
+            piece: Piece {
+                lower: value,
+                upper: value,
+                mass,
+                mode: value,
+            },
+            run: slot..slot,
+            rank: (if spike { f64::MIN } else { f64::MAX }, -mass),
+        }
+    }
+
+    fn of_hill(hill: &Hill, ranks: &Ranks, run: Range<usize>) -> Self {
+        let (lower, upper) = (ranks.values[run.start], ranks.values[run.end - 1]);
+        Self {
+            piece: Piece {
+                lower: hill.bound.map_or(lower, |bound| bound.min(lower)),
+                upper: hill.bound.map_or(upper, |bound| bound.max(upper)),
+                mass: ranks.mass(&run),
+                mode: hill.bound.unwrap_or(ranks.values[hill.summit(ranks)]),
+            },
+            run,
+            rank: (hill.peak().cost, 0.0),
+        }
+    }
+
+    /// Takes in a part that starts within this one or just after it.
+    fn absorb(&mut self, next: &Self) {
+        if next.run.end >= self.run.end {
+            (self.run.end, self.piece.upper) = (next.run.end, next.piece.upper);
+        }
+        self.piece.mass += next.piece.mass;
+        if next.rank < self.rank {
+            (self.rank, self.piece.mode) = (next.rank, next.piece.mode);
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! The smooth log spacing as a function of rank.
+//!
+//! Each segment between deep valleys is fitted alone, in two coordinates: `t`, a logit of the rank,
+//! and `bowl`, which rises towards both ends. Exponential, power-law and bounded tails all make the
+//! log spacing linear in those, so the spline has little to do where draws are few. A shallow valley
+//! adds the same two terms for the tails that meet in it.
+
+use std::ops::Range;
+
+use super::dependence::Dependence;
+use super::hill::{self, Hill, Node};
+use super::ranks::Ranks;
+use super::spline::{Knot, Spline};
+use super::valleys::Valley;
+
+/// Values that are fitted together.
+struct Segment<'a> {
+    ranks: &'a Ranks<'a>,
+    values: Range<usize>,
+    /// The floors of the valleys at its two ends.
+    floors: [f64; 2],
+    /// The valleys within it.
+    shallow: &'a [Valley],
+    dependence: Dependence,
+}
+
+/// One hill between each two valleys, in order.
+pub fn hills(ranks: &Ranks, valleys: &[Valley], dependence: Dependence) -> Vec<Hill> {
+    // Without a valley, the floor only keeps the coordinates of weightless outliers finite.
+    let open = ranks.unit() / 100.0;
+    let mut hills = Vec::new();
+    let (mut start, mut floor, mut first_valley) = (0, open, 0);
+    let mut close = |end: usize, end_floor: f64, valley: usize| {
+        let segment = Segment {
+            ranks,
+            values: start..end,
+            floors: [floor, end_floor],
+            shallow: &valleys[first_valley..valley],
+            dependence,
+        };
+        if ranks.mass(&segment.values) > 0.0
+            && (end == ranks.len() || ranks.start(end) < ranks.total())
+        {
+            let centres = segment.shallow.iter().map(|valley| valley.centre);
+            hills.extend(hill::divide(ranks, start..end, &segment.nodes(), centres));
+            (start, floor, first_valley) = (end, end_floor, valley + 1);
+        }
+    };
+    for (i, valley) in valleys.iter().enumerate() {
+        if valley.floor < (0.01 * valley.room).max(3.0 * ranks.unit()) {
+            close(ranks.slot_at(valley.gap), valley.floor.max(open), i);
+        }
+    }
+    close(ranks.len(), open, valleys.len());
+    hills
+}
+
+impl Segment<'_> {
+    /// The fit at the middle of each block, and at the outermost values.
+    fn nodes(&self) -> Vec<Node> {
+        let places: Vec<_> = self
+            .edges()
+            .into_iter()
+            .map(|rank| self.ranks.place(rank))
+            .collect();
+        let slow = 1.0
+            + 0.1 * self.dependence.drift * self.ranks.total()
+                / self.ranks.unit()
+                / self.dependence.repeats;
+        let (middles, knots): (Vec<f64>, Vec<Knot>) = places
+            .windows(2)
+            .map(|pair| {
+                let (from, to) = (pair[0], pair[1]);
+                let middle = (from.rank + to.rank) / 2.0;
+                let noise = (self.dependence.repeats * from.noise_to(to)).clamp(1e-10, 1.0);
+                let [t, bowl] = self.coordinates(middle);
+                // Half the variance undoes the bias of the log of a mean.
+                let y = (from.distance_to(to) / (to.rank - from.rank)).ln() + noise / 2.0;
+                let weight = 1.0 / (noise * slow);
+                (middle, Knot { t, bowl, y, weight })
+            })
+            .unzip();
+        let spline = Spline::fit(&knots);
+        let node = |rank: f64, [t, bowl]: [f64; 2]| Node {
+            rank,
+            cost: spline.at(t, bowl),
+        };
+        let outermost = [self.values.start, self.values.end - 1].map(|i| self.ranks.middle(i));
+        let [first, last] = outermost.map(|rank| node(rank, self.coordinates(rank)));
+        let inner = middles.iter().zip(&knots);
+        let inner = inner.filter(|&(&rank, _)| first.rank < rank && rank < last.rank);
+        let inner = inner.map(|(&rank, knot)| node(rank, [knot.t, knot.bowl]));
+        [first].into_iter().chain(inner).chain([last]).collect()
+    }
+
+    /// The ranks at which the segment's mass begins and ends.
+    fn limits(&self) -> [f64; 2] {
+        [self.values.start, self.values.end].map(|slot| self.ranks.start(slot))
+    }
+
+    /// The shallow valleys that are narrow enough to need terms of their own.
+    fn notches(&self) -> impl Iterator<Item = &Valley> {
+        let notch = 0.1;
+        self.shallow
+            .iter()
+            .filter(move |valley| valley.floor < notch * valley.room)
+    }
+
+    fn coordinates(&self, rank: f64) -> [f64; 2] {
+        let [start, end] = self.limits();
+        let (below, above) = ((rank - start) / (end - start), (end - rank) / (end - start));
+        let soften =
+            |distance: f64, floor: f64| (distance.powi(2) + (floor / (end - start)).powi(2)).sqrt();
+        let (low, high) = (soften(below, self.floors[0]), soften(above, self.floors[1]));
+        let mut t = ((below + low) / (above + high)).ln();
+        let mut bowl = -(low * high).ln();
+        for valley in self.notches() {
+            let distance = (rank - valley.centre) / valley.floor;
+            t += distance.asinh();
+            bowl -= (1.0 + distance * distance).ln() / 2.0;
+        }
+        [t, bowl]
+    }
+
+    /// At least two ranks that cut the segment into blocks, which shrink towards ends and notches.
+    fn edges(&self) -> Vec<f64> {
+        let (ranks, [start, end]) = (self.ranks, self.limits());
+        // Half a draw is left off each end, and with it any outliers of negligible weight.
+        let margin = (ranks.unit() / 2.0).min((end - start) / 8.0);
+        let mut first = ranks.extent(self.values.start)[0].max(start + margin);
+        let mut last = ranks.extent(self.values.end - 1)[1].min(end - margin);
+        if last - first < margin {
+            (first, last) = (start + margin, end - margin);
+        }
+        let draws = (last - first) / ranks.unit() / self.dependence.repeats;
+        let smallest = (last - first) / (draws / 6.0).max(draws.clamp(1.0, 6.0));
+        let fineness = (draws / 4000.0).max(1.0).powf(0.2);
+        let (growth, blocks) = (0.3 / fineness, 32.0 * fineness);
+
+        let mut stops = vec![(first, smallest)];
+        let notches = self
+            .notches()
+            .map(|v| (v.centre, smallest.max(growth * v.floor)));
+        stops
+            .extend(notches.filter(|&(rank, _)| first + smallest < rank && rank < last - smallest));
+        stops.push((last, smallest));
+        let mut edges = vec![first];
+        for pair in stops.windows(2).filter(|pair| pair[0].0 < pair[1].0) {
+            let half = (pair[1].0 - pair[0].0) / 2.0;
+            let [rising, falling] = [pair[0].1, pair[1].1]
+                .map(|least| graded(half, least, growth, 2.0 * half / blocks));
+            edges.extend(rising[1..].iter().map(|offset| pair[0].0 + offset));
+            edges.extend(
+                falling
+                    .iter()
+                    .rev()
+                    .skip(1)
+                    .map(|offset| pair[1].0 - offset),
+            );
+        }
+        if ranks.rounded {
+            // Parts of one cell are not separate evidence.
+            for edge in edges
+                .iter_mut()
+                .filter(|edge| first < **edge && **edge < last)
+            {
+                *edge = ranks.start(ranks.slot_at(*edge)).clamp(first, last);
+            }
+        }
+        edges.dedup_by(|next, kept| *next - *kept < smallest / 4.0);
+        edges
+    }
+}
+
+/// Offsets from zero to `length`, in steps that are `growth` times the offset, within limits.
+fn graded(length: f64, least: f64, growth: f64, most: f64) -> Vec<f64> {
+    let (mut offsets, mut reached) = (vec![0.0], 0.0);
+    while reached * super::ranks::TIE < length {
+        reached += (growth * reached).min(most).max(least);
+        offsets.push(reached);
+    }
+    offsets
+        .iter_mut()
+        .for_each(|offset| *offset *= length / reached);
+    offsets
+}

@@ -1,0 +1,235 @@
+//! The quantile function of the draws, made continuous. A *rank* is the mass below a point.
+
+use std::ops::Range;
+
+/// Stands in for a distance that has rounded to nothing.
+const SHORTEST: f64 = 1e-290;
+
+/// Lengths within this ratio count as equal, so that rounding does not choose between them.
+pub const TIE: f64 = 1.0 + 1e-6;
+
+/// Sums over draws. The squares of their weights give the variance of their mass.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Sums {
+    pub mass: f64,
+    pub squares: f64,
+}
+
+/// A length to add to the values from `slot` on: a period after the wrap, or minus a hole.
+#[derive(Debug, Clone, Copy)]
+pub struct Seam {
+    pub slot: usize,
+    pub length: f64,
+}
+
+/// The point at some rank.
+#[derive(Debug, Clone, Copy)]
+pub struct Place {
+    pub rank: f64,
+    /// The position is `base + offset`. Apart, they resolve steps far smaller than the values.
+    base: f64,
+    offset: f64,
+    squares: f64,
+}
+
+impl Place {
+    pub fn distance_to(self, later: Self) -> f64 {
+        ((later.base - self.base) + (later.offset - self.offset)).max(SHORTEST)
+    }
+
+    /// The squared relative error of the mass in between, were the draws independent: one over
+    /// their effective number.
+    pub fn noise_to(self, later: Self) -> f64 {
+        (later.squares - self.squares) / (later.rank - self.rank).powi(2)
+    }
+}
+
+/// At least two distinct, finite values in order, with their masses.
+#[derive(Debug)]
+pub struct Ranks<'a> {
+    pub values: &'a [f64],
+    /// The sums before each value, and then over all; `None` if each value is one draw.
+    sums: Option<&'a [Sums]>,
+    seams: Vec<Seam>,
+    /// Whether each value stands for a cell around it, over which its draws are spread.
+    pub rounded: bool,
+    /// Multiplies every length, to keep it clear of overflow and underflow.
+    pub scale: f64,
+}
+
+impl<'a> Ranks<'a> {
+    pub fn of_draws(values: &'a [f64]) -> Self {
+        let largest = values[0].abs().max(values[values.len() - 1].abs());
+        Self {
+            values,
+            sums: None,
+            seams: Vec::new(),
+            rounded: false,
+            scale: match largest {
+                ..1e-100 => 2_f64.powi(600),
+                1e250.. => 2_f64.powi(-200),
+                _ => 1.0,
+            },
+        }
+    }
+
+    pub fn of_values(values: &'a [f64], sums: &'a [Sums], seams: Vec<Seam>, rounded: bool) -> Self {
+        Self {
+            sums: Some(sums),
+            seams,
+            rounded,
+            ..Self::of_draws(values)
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    fn before(&self, index: usize) -> Sums {
+        let count = index as f64;
+        let plain = Sums {
+            mass: count,
+            squares: count,
+        };
+        self.sums.map_or(plain, |sums| sums[index])
+    }
+
+    /// The rank at which value `index` begins.
+    pub fn start(&self, index: usize) -> f64 {
+        self.before(index).mass
+    }
+
+    pub fn middle(&self, index: usize) -> f64 {
+        (self.start(index) + self.start(index + 1)) / 2.0
+    }
+
+    pub fn mass(&self, values: &Range<usize>) -> f64 {
+        self.start(values.end) - self.start(values.start)
+    }
+
+    pub fn total(&self) -> f64 {
+        self.start(self.len())
+    }
+
+    /// The mass of one effective draw: the total over Kish's effective size.
+    pub fn unit(&self) -> f64 {
+        let all = self.before(self.len());
+        (all.squares / all.mass).max(all.mass / u32::MAX as f64)
+    }
+
+    /// The value whose mass covers `rank`.
+    pub fn index_at(&self, rank: f64) -> usize {
+        let index = match self.sums {
+            None => rank as usize,
+            Some(sums) => sums[1..].partition_point(|sums| sums.mass <= rank),
+        };
+        index.min(self.len() - 1)
+    }
+
+    /// How many values have most of their mass below `rank`.
+    pub fn slot_at(&self, rank: f64) -> usize {
+        let index = self.index_at(rank);
+        index + usize::from(self.middle(index) < rank)
+    }
+
+    /// The ranks of the first and last draws of value `index`.
+    pub fn extent(&self, index: usize) -> [f64; 2] {
+        let (from, to) = (self.before(index), self.before(index + 1));
+        let mass = to.mass - from.mass;
+        let draw = if self.rounded {
+            ((to.squares - from.squares) / mass).min(mass)
+        } else {
+            mass
+        };
+        [from.mass + draw / 2.0, to.mass - draw / 2.0]
+    }
+
+    /// The distance between the values either side of `slot`.
+    fn gap(&self, slot: usize) -> f64 {
+        let seams = self.seams.iter().filter(|seam| seam.slot == slot);
+        let added: f64 = seams.map(|seam| seam.length * self.scale).sum();
+        self.values[slot] * self.scale - self.values[slot - 1] * self.scale + added
+    }
+
+    /// How much of the gap at `slot` the cells on its two sides fill. They fill no more than is
+    /// usual nearby, so a stretch of the scale that was never drawn stays empty.
+    pub fn step(&self, slot: usize) -> f64 {
+        if !self.rounded {
+            return 0.0;
+        }
+        let slot = slot.clamp(1, self.len() - 1);
+        let near = slot.saturating_sub(2).max(1)..(slot + 3).min(self.len());
+        let (mut gaps, count) = ([f64::INFINITY; 5], near.len());
+        gaps.iter_mut()
+            .zip(near)
+            .for_each(|(gap, slot)| *gap = self.gap(slot));
+        gaps.sort_unstable_by(f64::total_cmp);
+        gaps[(count - 1) / 2].min(self.gap(slot))
+    }
+
+    /// How far from value `index` its cell has reached at `rank`.
+    fn spread(&self, index: usize, rank: f64) -> f64 {
+        let (past, mass) = (rank - self.middle(index), self.mass(&(index..index + 1)));
+        if self.rounded && mass > 0.0 {
+            past / mass * self.step(index + usize::from(past > 0.0))
+        } else {
+            0.0
+        }
+    }
+
+    /// The point at `rank`, which is linear between draws and stops at the outermost.
+    #[inline]
+    pub fn place(&self, rank: f64) -> Place {
+        if self.sums.is_some() {
+            return self.place_among_ties(rank);
+        }
+        let past = (rank - 0.5).clamp(0.0, self.len() as f64 - 1.0);
+        let index = (past as usize).min(self.len() - 2);
+        let base = self.values[index] * self.scale;
+        Place {
+            rank,
+            base,
+            offset: (past - index as f64) * (self.values[index + 1] * self.scale - base),
+            squares: rank,
+        }
+    }
+
+    fn place_among_ties(&self, rank: f64) -> Place {
+        let index = self.index_at(rank);
+        let [first, last] = self.extent(index);
+        let slot = index + usize::from(rank > last);
+        let (anchor, offset) = if (first..=last).contains(&rank) || slot % self.len() == 0 {
+            (index, self.spread(index, rank.max(first).min(last)))
+        } else {
+            let (from, to) = (self.extent(slot - 1)[1], self.extent(slot)[0]);
+            let near = self.spread(slot - 1, from);
+            let far = self.gap(slot) + self.spread(slot, to);
+            (slot - 1, near + (far - near) * fraction(rank, from, to))
+        };
+        let seams = self.seams.iter().filter(|seam| seam.slot <= anchor);
+        let (from, to) = (self.before(index), self.before(index + 1));
+        let within = fraction(rank, from.mass, to.mass);
+        Place {
+            rank,
+            base: self.values[anchor] * self.scale,
+            offset: offset + seams.map(|seam| seam.length * self.scale).sum::<f64>(),
+            squares: from.squares + (to.squares - from.squares) * within,
+        }
+    }
+
+    pub fn distance(&self, from: f64, to: f64) -> f64 {
+        self.place(from).distance_to(self.place(to))
+    }
+}
+
+/// How far `x` is on the way from `from` to `to`, within `[0, 1]`.
+pub fn fraction(x: f64, from: f64, to: f64) -> f64 {
+    if x >= to {
+        1.0
+    } else if x <= from {
+        0.0
+    } else {
+        (x - from) / (to - from)
+    }
+}

@@ -1,0 +1,187 @@
+//! A smoothing spline whose stiffness adapts along its length, so that real kinks survive.
+//!
+//! The model is `y = slope * bowl + s(t)`. Each bend of `s` has a normal prior, and the variance of
+//! that prior is re-estimated from the bends nearby, by the update of Fellner and Schall. All the
+//! matrices have five diagonals, so a pass costs a few operations per knot.
+
+/// One observation.
+#[derive(Debug, Clone, Copy)]
+pub struct Knot {
+    /// Increasing from knot to knot.
+    pub t: f64,
+    pub bowl: f64,
+    pub y: f64,
+    /// One over the variance of `y`.
+    pub weight: f64,
+}
+
+/// The fitted curve.
+#[derive(Debug)]
+pub struct Spline {
+    /// `t` and `s(t)` at each knot.
+    points: Vec<[f64; 2]>,
+    slope: f64,
+}
+
+/// The change of gradient across three knots.
+struct Bend {
+    stencil: [f64; 3],
+    variance: f64,
+    /// How much of the previous bend's evidence counts here, and the reverse.
+    overlap: f64,
+}
+
+impl Bend {
+    fn of(&self, values: impl Fn(usize) -> f64) -> f64 {
+        (0..3).map(|k| self.stencil[k] * values(k)).sum()
+    }
+}
+
+/// One row of the normal equations: its diagonal entry and the two to its right, and the right-hand
+/// sides for smoothing `y` and `bowl`.
+#[derive(Clone, Copy, Default)]
+struct Row {
+    band: [f64; 3],
+    sides: [f64; 2],
+}
+
+impl Spline {
+    /// Fits one or more knots.
+    pub fn fit(knots: &[Knot]) -> Self {
+        let (start, reach) = (0.1, 0.5);
+        let mut bends: Vec<Bend> = knots
+            .windows(3)
+            .map(|near| {
+                let (before, after) = (near[1].t - near[0].t, near[2].t - near[1].t);
+                let root = ((before + after) / 2.0).sqrt();
+                let (before, after) = (1.0 / (before * root), 1.0 / (after * root));
+                Bend {
+                    stencil: [before, -before - after, after],
+                    variance: start,
+                    overlap: ((near[0].t - near[1].t) / reach).exp(),
+                }
+            })
+            .collect();
+        // Centring keeps rounding errors independent of the units of the draws.
+        let centre = knots[knots.len() / 2].y;
+        let mut rows = vec![Row::default(); knots.len() + 2];
+        let mut evidence = vec![[0.0; 2]; bends.len()];
+        let mut slope = 0.0;
+        let passes = 6;
+        for pass in 1..=passes {
+            assemble(knots, centre, &bends, &mut rows);
+            solve(&mut rows);
+            let mut precision = 0.01;
+            let mut pull = precision;
+            for (knot, row) in knots.iter().zip(&rows) {
+                pull += knot.weight * knot.bowl * (knot.y - centre - row.sides[0]);
+                precision += knot.weight * knot.bowl * (knot.bowl - row.sides[1]);
+            }
+            slope = pull / precision;
+            if pass < passes {
+                for ((bend, near), evidence) in bends.iter().zip(rows.windows(3)).zip(&mut evidence)
+                {
+                    *evidence = weigh(bend, near, slope, precision);
+                }
+                relax(&mut bends, &evidence);
+            }
+        }
+        let points = knots.iter().zip(&rows);
+        let points =
+            points.map(|(knot, row)| [knot.t, centre + row.sides[0] - slope * row.sides[1]]);
+        Self {
+            points: points.collect(),
+            slope,
+        }
+    }
+
+    /// The curve at any point; `s` is linear between knots and beyond them.
+    pub fn at(&self, t: f64, bowl: f64) -> f64 {
+        let s = match self.points[..] {
+            [[_, only]] => only,
+            _ => {
+                let inner = &self.points[1..self.points.len() - 1];
+                let i = inner.partition_point(|point| point[0] < t);
+                let ([t0, s0], [t1, s1]) = (self.points[i], self.points[i + 1]);
+                s0 + (s1 - s0) * (t - t0) / (t1 - t0)
+            }
+        };
+        self.slope * bowl + s
+    }
+}
+
+/// Fills a row for each knot. Two rows of zeros follow, which spare the loops their edge cases.
+fn assemble(knots: &[Knot], centre: f64, bends: &[Bend], rows: &mut [Row]) {
+    rows[knots.len()..].fill(Row::default());
+    for (row, knot) in rows.iter_mut().zip(knots) {
+        row.band = [knot.weight, 0.0, 0.0];
+        row.sides = [knot.weight * (knot.y - centre), knot.weight * knot.bowl];
+    }
+    for (i, bend) in bends.iter().enumerate() {
+        let stiffness = 1.0 / bend.variance;
+        for j in 0..3 {
+            for k in j..3 {
+                rows[i + j].band[k - j] += stiffness * bend.stencil[j] * bend.stencil[k];
+            }
+        }
+    }
+}
+
+/// Replaces the right-hand sides with the solutions, and the band with that of the inverse matrix
+/// (Takahashi's recurrence on the LDL' factors).
+fn solve(rows: &mut [Row]) {
+    let n = rows.len() - 2;
+    for i in 0..n {
+        let Row { band, sides } = rows[i];
+        let inverse = 1.0 / band[0];
+        let factors = [inverse, band[1] * inverse, band[2] * inverse];
+        rows[i].band = factors;
+        for j in 1..3 {
+            for k in j..3 {
+                rows[i + j].band[k - j] -= factors[j] * band[k];
+            }
+            for (side, own) in rows[i + j].sides.iter_mut().zip(sides) {
+                *side -= factors[j] * own;
+            }
+        }
+    }
+    for i in (0..n).rev() {
+        let ([inverse, near, far], next, last) = (rows[i].band, rows[i + 1], rows[i + 2]);
+        for k in 0..2 {
+            rows[i].sides[k] =
+                rows[i].sides[k] * inverse - near * next.sides[k] - far * last.sides[k];
+        }
+        let with_next = -near * next.band[0] - far * next.band[1];
+        let with_last = -near * next.band[1] - far * last.band[0];
+        rows[i].band = [
+            inverse - near * with_next - far * with_last,
+            with_next,
+            with_last,
+        ];
+    }
+}
+
+/// A fitted bend's square, and the degrees of freedom that the data spent on it.
+fn weigh(bend: &Bend, near: &[Row], slope: f64, slope_precision: f64) -> [f64; 2] {
+    let of_bowl = bend.of(|k| near[k].sides[1]);
+    let fitted = bend.of(|k| near[k].sides[0]) - slope * of_bowl;
+    let covariance = |j: usize, k: usize| near[j.min(k)].band[j.abs_diff(k)];
+    let variance = bend.of(|j| bend.of(|k| covariance(j, k))) + of_bowl * of_bowl / slope_precision;
+    [fitted * fitted, (1.0 - variance / bend.variance).max(0.0)]
+}
+
+/// Sets each bend's variance from the evidence near it.
+fn relax(bends: &mut [Bend], evidence: &[[f64; 2]]) {
+    let (prior, worth) = (0.003, 2.0);
+    let add = |a: [f64; 2], b: [f64; 2], factor: f64| [0, 1].map(|k| (a[k] + b[k]) * factor);
+    let mut later = vec![[0.0; 2]; bends.len()];
+    for i in (1..bends.len()).rev() {
+        later[i - 1] = add(later[i], evidence[i], bends[i].overlap);
+    }
+    let mut so_far = [0.0; 2];
+    for ((bend, &own), later) in bends.iter_mut().zip(evidence).zip(later) {
+        so_far = add(so_far.map(|sum| sum * bend.overlap), own, 1.0);
+        let [squares, freedom] = add(so_far, later, 1.0);
+        bend.variance = (squares + worth * prior) / (freedom + worth);
+    }
+}

@@ -1,0 +1,227 @@
+//! From sorted draws to distinct values with masses, and what their ties mean.
+
+use std::f64::consts::PI;
+
+use super::ranks::{Ranks, Seam, Sums};
+use crate::batch::Column;
+use crate::order::Sorted;
+use crate::{Result, memory};
+
+/// A point mass holds at least this share of the draws,
+const SPIKE_SHARE: f64 = 0.002;
+/// is this many times heavier than any ordinary value,
+const SPIKE_CONTRAST: f64 = 8.0;
+/// and has this many ordinary values to stand out from.
+const SPIKE_BACKGROUND: usize = 4;
+
+/// Fewer distinct values than this are taken for a discrete scale, however they are spaced.
+const FEW_VALUES: usize = 20;
+/// Neighbouring gaps within this ratio look like steps of a scale. Of random gaps, one in nine do.
+const EVEN_GAPS: f64 = 1.25;
+
+/// A value that takes no part in the density estimate: a point mass, or an infinite draw.
+#[derive(Debug, Clone, Copy)]
+pub struct Point {
+    pub value: f64,
+    pub mass: f64,
+    /// How many of the ordinary values come before it.
+    pub slot: usize,
+    /// A point mass is denser than everything else; a stray infinite draw is sparser.
+    pub spike: bool,
+}
+
+/// One parameter's draws. Mass is counted in draws, or in units of the largest weight.
+#[derive(Debug)]
+pub struct Tally<'a> {
+    /// The ordinary values, if there are at least two.
+    pub ranks: Option<Ranks<'a>>,
+    /// The rest, in the order in which they lie.
+    pub points: Vec<Point>,
+    pub weighted: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Buffers {
+    values: Vec<f64>,
+    /// Each value's own sums at first, and running sums in the end.
+    sums: Vec<Sums>,
+}
+
+impl Buffers {
+    pub fn tally<'a>(&'a mut self, column: &Column, sorted: Sorted<'a>) -> Result<Tally<'a>> {
+        let weighted = column.weights.is_some();
+        if !weighted && column.period.is_none() && are_ordinary(sorted.values) {
+            return Ok(Tally {
+                ranks: Some(Ranks::of_draws(sorted.values)),
+                points: Vec::new(),
+                weighted,
+            });
+        }
+        self.merge_ties(sorted, column.weights)?;
+        if let Some(period) = column.period {
+            let first = sparsest_gap(&self.values, &self.sums, period) + 1;
+            self.values.rotate_left(first);
+            self.sums.rotate_left(first);
+        }
+        let points = self.take_points();
+        let ranks = (!self.values.is_empty()).then(|| self.ranks(&points, column.period));
+        Ok(Tally {
+            ranks,
+            points,
+            weighted,
+        })
+    }
+
+    fn merge_ties(&mut self, sorted: Sorted, weights: Option<&[f64]>) -> Result<()> {
+        let n = sorted.values.len();
+        memory::resize(&mut self.values, n, 0.0)?;
+        memory::resize(&mut self.sums, n + 1, Sums::default())?;
+        // Dividing by the largest keeps squares in range, and makes equal weights exactly one.
+        let largest = weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
+        let (mut last, mut previous, mut sums) = (0, sorted.values[0], Sums::default());
+        for (&value, &draw) in sorted.values.iter().zip(sorted.order) {
+            let weight = weights.map_or(1.0, |weights| weights[draw as usize] / largest);
+            // Without branches, which the ties of a Metropolis chain would defeat.
+            let tied = f64::from(value == previous);
+            last += usize::from(value != previous);
+            sums.mass = sums.mass * tied + weight;
+            sums.squares = sums.squares * tied + weight * weight;
+            (self.values[last], self.sums[last], previous) = (value, sums, value);
+        }
+        self.values.truncate(last + 1);
+        self.sums.truncate(last + 1);
+        Ok(())
+    }
+
+    /// Removes the point masses and infinite values.
+    fn take_points(&mut self) -> Vec<Point> {
+        let mut lightest = lightest_spike(&self.sums);
+        let is_ordinary = |value: f64, sums: Sums, limit| value.is_finite() && sums.mass < limit;
+        let pairs = self.values.iter().zip(&self.sums);
+        let ordinary = pairs.filter(|&(&value, &sums)| is_ordinary(value, sums, lightest));
+        if ordinary.take(2).count() < 2 {
+            lightest = 0.0;
+        }
+        let (mut points, mut slot) = (Vec::new(), 0);
+        for i in 0..self.values.len() {
+            let (value, sums) = (self.values[i], self.sums[i]);
+            if is_ordinary(value, sums, lightest) {
+                (self.values[slot], self.sums[slot]) = (value, sums);
+                slot += 1;
+            } else {
+                points.push(Point {
+                    value,
+                    mass: sums.mass,
+                    slot,
+                    spike: sums.mass >= lightest,
+                });
+            }
+        }
+        self.values.truncate(slot);
+        self.sums.truncate(slot);
+        points
+    }
+
+    fn ranks(&mut self, points: &[Point], period: Option<f64>) -> Ranks<'_> {
+        let values = &self.values[..];
+        let rounded = is_rounded(values, &self.sums);
+        let mut running = Sums::default();
+        for sums in &mut self.sums {
+            let own = std::mem::replace(sums, running);
+            running.mass += own.mass;
+            // Draws that were rounded together are separate evidence. Repeats of one draw are not.
+            running.squares += if rounded {
+                own.squares
+            } else {
+                own.mass * own.mass
+            };
+        }
+        self.sums.push(running);
+
+        let mut seams = Vec::new();
+        if let Some(length) = period {
+            let slot = values.partition_point(|&value| value >= values[0]);
+            seams.push(Seam { slot, length });
+        }
+        // On a scale of steps, a point mass leaves a hole that would pass for a valley.
+        for &Point { value, slot, .. } in points {
+            if rounded && (1..values.len()).contains(&slot) {
+                let step = (value - values[slot - 1]).abs();
+                let length = -step.min((values[slot] - value).abs());
+                seams.push(Seam { slot, length });
+            }
+        }
+        seams.dedup_by(|a, b| a.slot == b.slot && b.length < 0.0);
+        Ranks::of_values(values, &self.sums, seams, rounded)
+    }
+}
+
+/// Whether sorted values are several, finite and all different.
+fn are_ordinary(values: &[f64]) -> bool {
+    let pairs = values.iter().zip(&values[1..]);
+    values.len() > 1
+        && values[0].is_finite()
+        && values[values.len() - 1].is_finite()
+        && !pairs.fold(false, |tied, (a, b)| tied | (a == b))
+}
+
+/// The mass from which a value is a point mass; infinite if none is.
+///
+/// The masses of repeated and of rounded draws tail off gradually. Point masses stand above a break.
+fn lightest_spike(sums: &[Sums]) -> f64 {
+    let least = SPIKE_SHARE * sums.iter().map(|sums| sums.mass).sum::<f64>();
+    let masses = sums.iter().map(|sums| sums.mass);
+    // Anything lighter is too light to be a point mass or to hide one.
+    let mut heavy: Vec<f64> = masses.filter(|&m| m * SPIKE_CONTRAST > least).collect();
+    heavy.sort_unstable_by(|a, b| b.total_cmp(a));
+    heavy.push(0.0);
+    let most = sums.len() / (SPIKE_BACKGROUND + 1);
+    let breaks = heavy.windows(2).take(most);
+    breaks
+        .rev()
+        .find(|pair| pair[0] >= least.max(SPIKE_CONTRAST * pair[1]))
+        .map_or(f64::INFINITY, |pair| pair[0])
+}
+
+/// Whether ties come from a scale of steps, as with counts and rounded draws, rather than from
+/// repeating a draw, as Metropolis samplers and resampling do.
+fn is_rounded(values: &[f64], sums: &[Sums]) -> bool {
+    let votes = values.windows(3).zip(&sums[1..]).map(|(near, sums)| {
+        let (before, after) = (near[1] - near[0], near[2] - near[1]);
+        let even = (before < EVEN_GAPS * after) & (after < EVEN_GAPS * before);
+        sums.mass * (f64::from(even) - 0.5)
+    });
+    values.len() < FEW_VALUES || votes.sum::<f64>() > 0.0
+}
+
+/// The value after which to cut a circle: the gap with the least mass near it, or the widest such.
+fn sparsest_gap(values: &[f64], sums: &[Sums], period: f64) -> usize {
+    // No whole number of steps round the circle, so that rounding decides nothing.
+    let reach = 1.0 / (4.0 * PI);
+    let n = values.len();
+    // Three turns end to end, in units of a turn.
+    let turn = |i: usize| usize::from(i >= n) + usize::from(i >= 2 * n);
+    let angle = |i: usize| values[i - n * turn(i)] / period + turn(i) as f64;
+    let mass = |i: usize| sums[i - n * turn(i)].mass;
+    let (mut first, mut end, mut near) = (0, 0, 0.0);
+    let mut best = (f64::INFINITY, 0.0, 0);
+    for i in n..2 * n {
+        let gap = angle(i + 1) - angle(i);
+        let centre = angle(i) + gap / 2.0;
+        while end < 3 * n && angle(end) < centre + reach {
+            near += mass(end);
+            end += 1;
+        }
+        while first < end && angle(first) < centre - reach {
+            near -= mass(first);
+            first += 1;
+        }
+        if first == end {
+            near = 0.0; // rather than what rounding left of it
+        }
+        if (near, -gap) < (best.0, best.1) {
+            best = (near, -gap, i - n);
+        }
+    }
+    best.2
+}
