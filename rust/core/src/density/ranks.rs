@@ -199,7 +199,8 @@ impl<'a> Ranks<'a> {
         let index = self.index_at(rank);
         let [first, last] = self.extent(index);
         let slot = index + usize::from(rank > last);
-        let (anchor, offset) = if (first..=last).contains(&rank) || slot % self.len() == 0 {
+        let (anchor, offset) = if (first..=last).contains(&rank) || slot == 0 || slot == self.len()
+        {
             (index, self.spread(index, rank.max(first).min(last)))
         } else {
             let (from, to) = (self.extent(slot - 1)[1], self.extent(slot)[0]);

@@ -137,8 +137,8 @@ fn solve(rows: &mut [Row]) {
         let factors = [inverse, band[1] * inverse, band[2] * inverse];
         rows[i].band = factors;
         for j in 1..3 {
-            for k in j..3 {
-                rows[i + j].band[k - j] -= factors[j] * band[k];
+            for (entry, own) in rows[i + j].band.iter_mut().zip(&band[j..]) {
+                *entry -= factors[j] * own;
             }
             for (side, own) in rows[i + j].sides.iter_mut().zip(sides) {
                 *side -= factors[j] * own;
