@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any, Literal, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan import _core, exact, inputs
@@ -14,8 +13,8 @@ from credspan.levels import Levels, read_probs, read_quantiles
 Method = Literal["linear", "inverted_cdf", "order"]
 _Kind = Literal["hpd", "eti", "quantile"]
 
+# The commonest call goes straight to the core: the adapters cost more than 4,000 draws do.
 _of_chain = _core.intervals.of_chain
-_CORE_DTYPES = frozenset("dfbhilqBHILQ?")
 
 
 def hpd(posterior: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> Interval:
@@ -42,8 +41,8 @@ def hpd(posterior: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> I
     >>> hpd([350.0, 355.0, 5.0, 180.0], 0.75, period=360)
     Interval(lower=350.0, upper=5.0, period=360.0)
     """
-    if not options and _is_plain(posterior, prob):
-        return Interval(*_of_chain("hpd", prob, posterior))  # type: ignore[arg-type]
+    if not options and (ends := _of_chain("hpd", posterior, prob)):
+        return Interval(ends[0], ends[1])
     levels = read_probs(prob)
     if exact.recognises(posterior):
         return exact.hpd(posterior, levels, options)
@@ -74,13 +73,14 @@ def eti(
 
     Examples
     --------
+    >>> import numpy as np
     >>> eti(np.arange(101.0), 0.9)
     Interval(lower=5.0, upper=95.0)
     >>> eti(np.arange(1.0, 9001.0), method="order")
     Interval(lower=225.0, upper=8775.0)
     """
-    if not options and method is None and _is_plain(posterior, prob):
-        return Interval(*_of_chain("eti", prob, posterior))  # type: ignore[arg-type]
+    if not options and method is None and (ends := _of_chain("eti", posterior, prob)):
+        return Interval(ends[0], ends[1])
     levels = read_probs(prob)
     if exact.recognises(posterior):
         return exact.eti(posterior, levels, _with_method(options, method))
@@ -108,24 +108,13 @@ def quantile(
     >>> quantile([1.0, 2.0, 4.0, 8.0], [0.5, 0.9], weights=[1, 1, 1, 7])
     array([8., 8.])
     """
-    if not options and method is None and _is_plain(posterior, q):
-        return _of_chain("quantile", q, posterior)[0]  # type: ignore[arg-type]
+    if not options and method is None and (ends := _of_chain("quantile", posterior, q)):
+        return ends[0]
     levels = read_quantiles(q)
     if exact.recognises(posterior):
         return exact.quantile(posterior, levels, _with_method(options, method))
     source = inputs.adapt(posterior, options)
     return inputs.field(source, _compute("quantile", source, levels, method), 0, levels)
-
-
-def _is_plain(posterior: Any, level: Any) -> bool:
-    """Whether the core can take this as it is: the adapters cost more than 1,000 draws do."""
-    return (
-        type(posterior) is np.ndarray
-        and type(level) is float
-        and 0.0 < level <= 1.0
-        and posterior.ndim == 1
-        and posterior.dtype.char in _CORE_DTYPES
-    )
 
 
 def _with_method(options: Options, method: Method | None) -> dict[str, Any]:

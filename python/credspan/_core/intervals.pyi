@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Literal
 
-import numpy as np
-
 from credspan.inputs import Block, Floats
 
 _Kind = Literal["hpd", "eti", "quantile"]
@@ -14,5 +12,5 @@ def of_blocks(
 ) -> Floats:
     """For each parameter, the quantiles; or the lower end at each level and then the upper ends."""
 
-def of_chain(kind: _Kind, level: float, chain: np.ndarray) -> tuple[float, float]:
-    """The ends of one interval of a 1-D array; a quantile is given twice."""
+def of_chain(kind: _Kind, chain: object, level: object) -> tuple[float, float] | None:
+    """One interval of a 1-D array, or a quantile twice. None for any other input, valid or not."""

@@ -7,7 +7,8 @@ use pyo3::prelude::*;
 
 #[pymodule]
 pub mod intervals {
-    use numpy::{PyArray1, PyUntypedArray};
+    use numpy::{PyArray1, PyUntypedArray, PyUntypedArrayMethods};
+    use pyo3::types::PyFloat;
 
     use super::*;
     use crate::blocks::{PyBlock, strided, with_blocks};
@@ -26,13 +27,26 @@ pub mod intervals {
     }
 
     #[pyfunction]
-    fn of_chain(kind: &str, level: f64, chain: &Bound<'_, PyUntypedArray>) -> PyResult<(f64, f64)> {
-        let block = Block::new(strided(chain, 1)?);
-        let row = detached(chain.py(), || answer(kind, &[level], None, &[block]))?;
-        Ok(row
-            .first()
-            .zip(row.last())
-            .map_or((f64::NAN, f64::NAN), |(&a, &b)| (a, b)))
+    fn of_chain(
+        kind: &str,
+        chain: &Bound<'_, PyAny>,
+        level: &Bound<'_, PyAny>,
+    ) -> PyResult<Option<(f64, f64)>> {
+        let (Ok(chain), Ok(level)) = (
+            chain.cast_exact::<PyUntypedArray>(),
+            level.cast_exact::<PyFloat>(),
+        ) else {
+            return Ok(None);
+        };
+        let level = level.value();
+        let plain = chain.ndim() == 1 && level > 0.0 && level <= 1.0;
+        let Some(values) = plain.then(|| strided(chain, 1).ok()).flatten() else {
+            return Ok(None);
+        };
+        let row = detached(chain.py(), || {
+            answer(kind, &[level], None, &[Block::new(values)])
+        })?;
+        Ok(Some((row[0], row[row.len() - 1])))
     }
 }
 

@@ -3,20 +3,16 @@
 use std::ops::Range;
 
 use super::strided::{Element, Strided, innermost, offset};
-use crate::simd::{Real, prefetch, vectorised};
+use crate::simd::{Real, transpose, vectorised};
 use crate::{Result, interrupt, memory};
 
-/// Rows copied per parameter before moving to the next, so that their cache lines stay loaded.
-const ROWS_PER_PASS: usize = 256;
+/// Rows copied per parameter before moving to the next, so that their cache lines stay loaded. A
+/// power of two would put every parameter's copy in the same cache sets.
+const ROWS_PER_PASS: usize = 248;
 /// Values in a piece of a stream: few enough to stay in the first-level cache.
 const PIECE: usize = 4096;
-/// The side of the squares in which (draw, parameter) input is transposed.
-const SIDE: usize = 4;
-/// How many rows ahead of a transposition to prefetch. Rows are often a page apart, which the
-/// hardware does not follow.
-const LOOKAHEAD: isize = 24;
 
-/// Calls `$method` with its arguments as a tuple, and a function that turns an element's bytes into a `T`.
+/// Calls `$method` with its arguments as a tuple, and a function that turns an element's bytes into an `f64`.
 macro_rules! decoding {
     ($self:ident.$method:ident $arguments:tt) => {
         decoding!($self.$method $arguments:
@@ -25,11 +21,11 @@ macro_rules! decoding {
     ($self:ident.$method:ident $arguments:tt: $($variant:ident $type:ty),*) => {
         match ($self.element, $self.swapped) {
             $((Element::$variant, false) => {
-                $self.$method($arguments, |bytes| T::from_f64(<$type>::from_ne_bytes(bytes) as f64))
+                $self.$method($arguments, |bytes| <$type>::from_ne_bytes(bytes) as f64)
             }
             (Element::$variant, true) => $self.$method($arguments, |mut bytes| {
                 <[u8]>::reverse(&mut bytes);
-                T::from_f64(<$type>::from_ne_bytes(bytes) as f64)
+                <$type>::from_ne_bytes(bytes) as f64
             }),)*
         }
     };
@@ -37,11 +33,11 @@ macro_rules! decoding {
 
 impl Strided<'_> {
     /// Copies a range of draws of some parameters into `out`.
-    pub fn gather<T: Real>(
+    pub fn gather(
         &self,
         columns: Range<usize>,
         draws: Range<usize>,
-        out: &mut [T],
+        out: &mut [f64],
     ) -> Result<()> {
         let run = innermost(&self.draw_axes);
         let mut draw = draws.start;
@@ -53,46 +49,55 @@ impl Strided<'_> {
             };
             let rows = (run.len - draw % run.len).min(draws.end - draw).min(most);
             let start = self.origin + offset(&self.draw_axes, draw);
-            let out = &mut out[draw - draws.start..];
-            decoding!(self.copy_rows(start, rows, columns.clone(), draws.len(), out));
-            if (draw + rows) >> 16 != draw >> 16 {
+            let mut rows = Rows {
+                start,
+                rows,
+                columns: columns.clone(),
+                out: &mut out[draw - draws.start..],
+                pitch: draws.len(),
+            };
+            if self
+                .transpose::<f64>(&mut rows)
+                .or_else(|| self.transpose::<f32>(&mut rows))
+                .is_none()
+            {
+                decoding!(self.copy_rows(&mut rows,));
+            }
+            if (draw + rows.rows) >> 16 != draw >> 16 {
                 interrupt::check()?;
             }
-            draw += rows;
+            draw += rows.rows;
         }
         Ok(())
     }
 
     /// Copies chosen draws of one parameter into `out`.
-    pub fn pick<T: Real>(&self, column: usize, draws: &[u32], out: &mut [T]) {
+    pub fn pick(&self, column: usize, draws: &[u32], out: &mut [f64]) {
         decoding!(self.copy_picked(column, draws, out));
     }
 
-    /// Calls `visit` with a parameter's place in `columns`, the number of a first draw, and the draws
-    /// from there, until it has seen them all. They are read in place where that is possible.
-    pub fn stream<T: Real>(
+    /// Calls `visit` with a parameter's place in `columns`, the number of a first draw, and some
+    /// draws from there, until it has seen them all. They are read in place where that is possible.
+    pub fn stream(
         &self,
         columns: Range<usize>,
         draws: Range<usize>,
         buffer: &mut Vec<f64>,
-        mut visit: impl FnMut(usize, usize, &[T]) -> Result<()>,
+        mut visit: impl FnMut(usize, usize, &[f64]) -> Result<()>,
     ) -> Result<()> {
-        if columns.len() == 1
-            && let Some(all) = self.contiguous::<T>(columns.start)
-        {
-            let pieces = all[draws.clone()].chunks(PIECE).zip(draws.step_by(PIECE));
-            return pieces
-                .into_iter()
-                .try_for_each(|(piece, first)| visit(0, first, piece));
-        }
-        let rows = (PIECE / columns.len()).max(ROWS_PER_PASS / 2);
-        let buffer: &mut [T] =
-            bytemuck::cast_slice_mut(memory::scratch(buffer, rows * columns.len())?);
+        let in_place = self
+            .contiguous::<f64>(columns.start)
+            .filter(|_| columns.len() == 1);
+        let rows = (PIECE / columns.len() / ROWS_PER_PASS).max(1) * ROWS_PER_PASS;
         for first in draws.clone().step_by(rows) {
-            let rows = rows.min(draws.end - first);
-            let buffer = &mut buffer[..rows * columns.len()];
-            self.gather(columns.clone(), first..first + rows, buffer)?;
-            for (slot, piece) in buffer.chunks_exact(rows).enumerate() {
+            let draws = first..draws.end.min(first + rows);
+            if let Some(all) = in_place {
+                visit(0, first, &all[draws])?;
+                continue;
+            }
+            let buffer = memory::scratch(buffer, draws.len() * columns.len())?;
+            self.gather(columns.clone(), draws.clone(), buffer)?;
+            for (slot, piece) in buffer.chunks_exact(draws.len()).enumerate() {
                 visit(slot, first, piece)?;
             }
         }
@@ -105,43 +110,34 @@ impl Strided<'_> {
             .expect("an element is inside the extent")
     }
 
-    fn copy_picked<T, const SIZE: usize>(
+    fn copy_picked<const SIZE: usize>(
         &self,
-        (column, draws, out): (usize, &[u32], &mut [T]),
-        decode: impl Fn([u8; SIZE]) -> T,
+        (column, draws, out): (usize, &[u32], &mut [f64]),
+        decode: impl Fn([u8; SIZE]) -> f64,
     ) {
         let start = self.origin + offset(&self.column_axes, column);
-        for (out, &draw) in out.iter_mut().zip(draws) {
-            *out = decode(self.element_at(start + offset(&self.draw_axes, draw as usize)));
+        let picks = out.iter_mut().zip(draws);
+        match self.draw_axes[..] {
+            [axis] => picks.for_each(|(out, &draw)| {
+                *out = decode(self.element_at(start + draw as isize * axis.stride));
+            }),
+            _ => picks.for_each(|(out, &draw)| {
+                *out = decode(self.element_at(start + offset(&self.draw_axes, draw as usize)));
+            }),
         }
     }
 
-    /// Copies `rows` evenly spaced draws from byte `start`. Parameters are `pitch` apart in `out`.
-    fn copy_rows<T: Copy, const SIZE: usize>(
+    fn copy_rows<const SIZE: usize>(
         &self,
-        (start, rows, columns, pitch, out): (isize, usize, Range<usize>, usize, &mut [T]),
-        decode: impl Fn([u8; SIZE]) -> T,
+        (rows,): (&mut Rows,),
+        decode: impl Fn([u8; SIZE]) -> f64,
     ) {
-        let (stride, across) = (
-            innermost(&self.draw_axes).stride,
-            innermost(&self.column_axes),
-        );
-        let side_by_side = across.stride == SIZE as isize
-            && columns.len() >= SIDE
-            && columns.start % across.len + columns.len() <= across.len;
-        let mut done = (0, 0);
-        if side_by_side {
-            done = (rows - rows % SIDE, columns.len() - columns.len() % SIDE);
-            let start = start + offset(&self.column_axes, columns.start);
-            self.transpose(start, done, pitch, out, &decode);
-        }
-        for (slot, column) in columns.enumerate() {
-            let first = if slot < done.1 { done.0 } else { 0 };
-            if first == rows {
-                continue;
-            }
-            let start = start + offset(&self.column_axes, column) + first as isize * stride;
-            let out = &mut out[slot * pitch..][first..rows];
+        let stride = innermost(&self.draw_axes).stride;
+        for (column, out) in rows.columns.clone().zip(rows.out.chunks_mut(rows.pitch)) {
+            let (start, out) = (
+                rows.start + offset(&self.column_axes, column),
+                &mut out[..rows.rows],
+            );
             if stride == SIZE as isize {
                 let (elements, _) = self.bytes[start as usize..].as_chunks();
                 vectorised(
@@ -160,43 +156,33 @@ impl Strided<'_> {
         }
     }
 
-    /// Copies whole squares of draws of adjacent parameters.
-    fn transpose<T: Copy, const SIZE: usize>(
-        &self,
-        start: isize,
-        (rows, columns): (usize, usize),
-        pitch: usize,
-        out: &mut [T],
-        decode: &impl Fn([u8; SIZE]) -> T,
-    ) {
-        let stride = innermost(&self.draw_axes).stride;
-        vectorised(
-            #[inline(always)]
-            || {
-                for row in (0..rows).step_by(SIDE) {
-                    let lines: [&[[[u8; SIZE]; SIDE]]; SIDE] = std::array::from_fn(|i| {
-                        let at = start + (row + i) as isize * stride;
-                        for line in (0..columns * SIZE + 63).step_by(64) {
-                            prefetch(
-                                self.bytes,
-                                ((at + LOOKAHEAD * stride) as usize).wrapping_add(line),
-                            );
-                        }
-                        self.bytes[at as usize..][..columns * SIZE]
-                            .as_chunks()
-                            .0
-                            .as_chunks()
-                            .0
-                    });
-                    for square in 0..columns / SIDE {
-                        let values = lines.map(|line| line[square].map(decode));
-                        for i in 0..SIDE {
-                            let to = (square * SIDE + i) * pitch + row;
-                            out[to..to + SIDE].copy_from_slice(&values.map(|line| line[i]));
-                        }
-                    }
-                }
-            },
-        );
+    /// Copies the rows with vector shuffles, if they are runs of adjacent `T`s.
+    fn transpose<T: Real>(&self, rows: &mut Rows) -> Option<()> {
+        let (size, across) = (size_of::<T>(), innermost(&self.column_axes));
+        let (columns, elements) = (&rows.columns, self.elements::<T>()?);
+        let stride = usize::try_from(innermost(&self.draw_axes).stride).ok()?;
+        let start = (rows.start + offset(&self.column_axes, columns.start)) as usize;
+        let adjacent = across.stride == size as isize
+            && columns.start % across.len + columns.len() <= across.len;
+        (adjacent && columns.len() > 1 && (start | stride).is_multiple_of(size)).then(|| {
+            transpose(
+                &elements[start / size..],
+                stride / size,
+                [rows.rows, columns.len()],
+                rows.out,
+                rows.pitch,
+            );
+        })
     }
+}
+
+/// Evenly spaced draws to copy.
+struct Rows<'a> {
+    /// The byte at which the first of them would be, for the array's first parameter.
+    start: isize,
+    rows: usize,
+    columns: Range<usize>,
+    out: &'a mut [f64],
+    /// How far apart the parameters are in `out`.
+    pitch: usize,
 }

@@ -155,18 +155,23 @@ impl<'a> Strided<'a> {
     /// One parameter's draws, if they are adjacent, aligned and native `T`s.
     pub fn contiguous<T: Real>(&self, column: usize) -> Option<&'a [T]> {
         let size = size_of::<T>();
-        let adjacent = self
-            .draw_axes
-            .iter()
-            .all(|axis| axis.stride == size as isize);
-        if self.element.is_discrete() || self.element.size() != size || self.swapped {
-            return None;
-        }
-        if !adjacent || self.draw_axes.len() > 1 {
-            return None;
-        }
+        let adjacent = match self.draw_axes[..] {
+            [] => true,
+            [axis] => axis.stride == size as isize,
+            _ => false,
+        };
+        let elements = self.elements().filter(|_| adjacent)?;
         let start = (self.origin + offset(&self.column_axes, column)) as usize;
-        bytemuck::try_cast_slice(&self.bytes[start..][..size * self.draws()]).ok()
+        start
+            .is_multiple_of(size)
+            .then(|| &elements[start / size..][..self.draws()])
+    }
+
+    /// The whole extent, if it is aligned and the elements are native `T`s.
+    pub(super) fn elements<T: Real>(&self) -> Option<&'a [T]> {
+        let native =
+            !self.swapped && !self.element.is_discrete() && self.element.size() == size_of::<T>();
+        bytemuck::try_cast_slice(self.bytes).ok().filter(|_| native)
     }
 }
 

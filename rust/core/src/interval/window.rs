@@ -7,7 +7,6 @@ use std::ops::RangeInclusive;
 
 use super::narrowest;
 use crate::Result;
-use crate::memory::Buffer;
 use crate::order::Slab;
 
 /// The ends of the narrowest window from a rank in `starts` to `span` ranks above; the lowest on a
@@ -40,43 +39,62 @@ fn contenders(
     starts: RangeInclusive<usize>,
     span: usize,
 ) -> Result<RangeInclusive<usize>> {
-    let (lows, highs) = (low.histogram()?, high.histogram()?);
-    let (first, stop) = (*starts.start(), starts.end() + 1);
-    let mut bins = [
-        lows.bin_of(first - low.first()),
-        highs.bin_of(first + span - high.first()),
-    ];
+    let (first, count) = (*starts.start(), starts.end() - starts.start() + 1);
+    let (lows, highs) = (Bins::from(low, first)?, Bins::from(high, first + span)?);
 
     // A stretch of windows lasts while both ends stay in their bins. Rounding a difference keeps its
     // order, so the bounds hold for the widths as they would be computed.
-    let mut stretches = Buffer::default();
-    stretches.try_reserve(2 * (lows.starts.len() + highs.starts.len()))?;
-    let (mut start, mut best) = (first, f64::INFINITY);
-    while start < stop {
-        let low_stop = low.first() + lows.starts[bins[0] + 1] as usize;
-        let high_stop = high.first() + highs.starts[bins[1] + 1] as usize - span;
-        let next = low_stop.min(high_stop);
-        let (lower, upper) = (lows.bounds(bins[0]), highs.bounds(bins[1]));
-        // An empty bin makes an empty stretch, which says nothing. Selects keep this loop, whose
-        // course is random, free of branches.
-        let void = f64::from_bits(f64::INFINITY.to_bits() * u64::from(next == start));
-        let at_most = upper[1] - lower[0] + void;
+    let mut stretches = vec![(0, 0.0); lows.stops.len() + highs.stops.len()];
+    let (mut i, mut j, mut start, mut best) = (0, 0, 0, f64::INFINITY);
+    while start < count as u32 {
+        let (low_stop, high_stop) = (lows.stops[i] - lows.skipped, highs.stops[j] - highs.skipped);
+        let stop = low_stop.min(high_stop);
+        // An empty bin makes an empty stretch, which says nothing. The course of this loop is
+        // random, so it must not branch.
+        let at_most =
+            highs.ceilings[j] - lows.floors[i] + [0.0, f64::INFINITY][usize::from(stop == start)];
         best = if at_most < best { at_most } else { best };
-        stretches.extend([start as f64, upper[0] - lower[1]]);
-        bins[0] += usize::from(low_stop == next);
-        bins[1] += usize::from(high_stop == next);
-        start = next;
+        stretches[i + j] = (stop, highs.floors[j] - lows.ceilings[i]);
+        let step = usize::from(low_stop <= high_stop);
+        (i, j, start) = (i + step, j + 1 - step, stop);
     }
-    let (stretches, _) = stretches.as_chunks();
+    let stretches = &stretches[..i + j];
     // NaN, between equal infinite ends, stands for a width of zero.
-    let may_win = |&[_, at_least]: &[f64; 2]| at_least <= best || at_least.is_nan();
-    let first = stretches
+    let may_win = |&(_, at_least): &(u32, f64)| at_least <= best || at_least.is_nan();
+    let skipped = stretches
         .iter()
-        .find(|s| may_win(s))
-        .map_or(first, |s| s[0] as usize);
-    let after = stretches
+        .take_while(|stretch| !may_win(stretch))
+        .last()
+        .map_or(0, |s| s.0);
+    let stop = stretches
         .iter()
-        .rposition(may_win)
-        .and_then(|last| stretches.get(last + 1));
-    Ok(first..=after.map_or(stop, |s| s[0] as usize).max(first + 1) - 1)
+        .rfind(|stretch| may_win(stretch))
+        .map_or(count, |s| count.min(s.0 as usize));
+    Ok(first + (skipped as usize).min(stop - 1)..=first + stop - 1)
+}
+
+/// The bins of a slab from some rank on.
+struct Bins<'a> {
+    stops: &'a [u32],
+    floors: &'a [f64],
+    ceilings: &'a [f64],
+    /// How many of the slab's draws come before that rank.
+    skipped: u32,
+}
+
+impl<'a> Bins<'a> {
+    #[inline]
+    fn from(slab: &'a Slab, rank: usize) -> Result<Self> {
+        let (histogram, skipped) = (slab.histogram()?, rank - slab.first());
+        let bin = histogram.bin_of(skipped);
+        let stops = &histogram.starts[bin + 1..];
+        let [floors, ceilings] =
+            [histogram.floors(), histogram.ceilings()].map(|all| &all[bin..][..stops.len()]);
+        Ok(Self {
+            stops,
+            floors,
+            ceilings,
+            skipped: skipped as u32,
+        })
+    }
 }

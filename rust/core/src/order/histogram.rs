@@ -2,23 +2,22 @@
 
 use crate::batch::threads;
 use crate::memory::Buffer;
-use crate::simd::vectorised;
+use crate::simd::{nearest_whole, vectorised};
 use crate::{Result, memory};
 
 const DRAWS_PER_BIN: usize = 8;
 const MIN_BINS: usize = 16;
 const MAX_BINS: usize = 2048;
 /// Draws per task. Counting takes about a nanosecond each.
-const TASK: usize = 1 << 17;
+const TASK: usize = 1 << 16;
 
 /// Bins of some draws. The first and last take whatever lies beyond the even ones.
 #[derive(Debug)]
 pub struct Histogram {
     /// `starts[bin]` draws lie in earlier bins; a last entry counts them all.
     pub starts: Vec<u32>,
-    /// Bin `i` lies between edges `i` and `i + 1`, give or take `slack`.
+    /// The floors, then the ceilings.
     edges: Buffer,
-    slack: f64,
 }
 
 impl Histogram {
@@ -35,44 +34,39 @@ impl Histogram {
             return Ok(Self {
                 starts: vec![0, values.len() as u32],
                 edges,
-                slack: 0.0,
             });
         }
-        memory::refill(
-            &mut edges,
-            (-1..bins as i32).map(|i| start + f64::from(i) * step),
-        )?;
-        (edges[0], edges[bins]) = (limits[0], limits[1]);
+        // A draw's bin and a bin's edge each come from a few roundings at this magnitude.
+        let slack = 8.0 * f64::EPSILON * start.abs().max(end.abs());
+        edges.try_reserve(2 * bins)?;
+        edges.extend((-1..bins as i32 - 1).map(|i| start + f64::from(i) * step - slack));
+        edges.extend((0..bins as i32).map(|i| start + f64::from(i) * step + slack));
+        (edges[0], edges[2 * bins - 1]) = (limits[0], limits[1]);
 
-        let count = |values: &[f64]| count(values, start, step.recip(), bins);
-        let mut starts = count(&values[..if values.len() > TASK { 0 } else { values.len() }]);
+        let count = |task: usize| {
+            count(
+                &values[task * TASK..values.len().min((task + 1) * TASK)],
+                start,
+                step.recip(),
+                bins,
+            )
+        };
+        let mut starts = count(0);
         if values.len() > TASK {
-            let parts = threads::map(
-                values.len().div_ceil(TASK),
+            let rest = threads::map(
+                values.len().div_ceil(TASK) - 1,
                 values.len(),
-                |task, (): &mut ()| {
-                    Ok(count(
-                        &values[task * TASK..values.len().min((task + 1) * TASK)],
-                    ))
-                },
+                |task, (): &mut ()| Ok(count(task + 1)),
             )?;
-            for part in parts {
+            for counts in rest {
                 starts
                     .iter_mut()
-                    .zip(part)
+                    .zip(counts)
                     .for_each(|(total, count)| *total += count);
             }
         }
-        starts
-            .iter_mut()
-            .fold(0, |start, count| start + std::mem::replace(count, start));
-        // A draw's bin and a bin's edge each come from a few roundings at this magnitude.
-        let slack = 8.0 * f64::EPSILON * start.abs().max(end.abs());
-        Ok(Self {
-            starts,
-            edges,
-            slack,
-        })
+        counts_to_starts(&mut starts);
+        Ok(Self { starts, edges })
     }
 
     /// The bin of the draw that has `rank` of these draws before it.
@@ -80,14 +74,22 @@ impl Histogram {
         self.starts[1..self.starts.len() - 1].partition_point(|&start| start as usize <= rank)
     }
 
-    /// Values that are at most and at least every draw in `bin`.
-    #[inline]
-    pub fn bounds(&self, bin: usize) -> [f64; 2] {
-        [
-            self.edges[bin] - self.slack,
-            self.edges[bin + 1] + self.slack,
-        ]
+    /// For each bin, a value that is at most every draw in it.
+    pub fn floors(&self) -> &[f64] {
+        &self.edges[..self.edges.len() / 2]
     }
+
+    /// For each bin, a value that is at least every draw in it.
+    pub fn ceilings(&self) -> &[f64] {
+        &self.edges[self.edges.len() / 2..]
+    }
+}
+
+/// Replaces each count with the sum of those before it.
+pub fn counts_to_starts(counts: &mut [u32]) {
+    counts
+        .iter_mut()
+        .fold(0, |start, count| start + std::mem::replace(count, start));
 }
 
 /// Where the even bins lie: between the limits, or the extremes of a few draws where there is no
@@ -113,22 +115,20 @@ fn even_range(values: &[f64], limits: [f64; 2], bins: usize) -> [f64; 2] {
 
 /// The count in each bin, and a zero after them.
 fn count(values: &[f64], start: f64, scale: f64, bins: usize) -> Vec<u32> {
-    /// Adding this leaves a small number, rounded, in the low bits.
-    const ROUNDER: f64 = (1_u64 << 52) as f64;
     let mut counts = vec![0; bins + 1];
     let last = (bins - 1) as f64;
     vectorised(
         #[inline(always)]
         || {
-            let mut places = [0_u64; 64];
+            let mut places = [0; 128];
             for values in values.chunks(places.len()) {
                 for (place, &x) in places.iter_mut().zip(values) {
                     let at = (x - start) * scale + 0.5;
                     let at = if at > 0.0 { at } else { 0.0 };
-                    *place = (if at < last { at } else { last } + ROUNDER).to_bits();
+                    *place = nearest_whole(if at < last { at } else { last });
                 }
                 for &place in &places[..values.len()] {
-                    counts[usize::from(place as u16)] += 1;
+                    counts[place as usize] += 1;
                 }
             }
         },

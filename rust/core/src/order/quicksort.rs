@@ -1,7 +1,7 @@
 //! A vector quicksort, for when narrowing down gets nowhere and only the values are needed.
 
 use crate::memory::Buffer;
-use crate::simd::{NETWORK_SIZE, keep_between, sort_small};
+use crate::simd::{NETWORK_SIZE, sort_small, split};
 use crate::{Result, interrupt, memory};
 
 /// Appends `values`, which hold no NaN, to `out` in ascending order. A zero may change its sign.
@@ -22,22 +22,17 @@ fn sort_within(values: &[f64], out: &mut Vec<f64>, depth: u32) -> Result<()> {
         return Ok(());
     }
     interrupt::check()?;
-    let mut part = Buffer::default();
+    let (mut below, mut above) = (Buffer::default(), Buffer::default());
     let few: [f64; 15] = std::array::from_fn(|i| values[(2 * i + 1) * values.len() / 30]);
-    sort_small(&few, &mut part)?;
-    let pivot = part[few.len() / 2];
+    sort_small(&few, &mut below)?;
+    let pivot = below[few.len() / 2];
+    below.clear();
 
     // Draws equal to the pivot are only counted, so ties make the sort quicker.
-    let start = out.len();
-    part.clear();
-    if pivot > f64::NEG_INFINITY {
-        keep_between(values, [f64::NEG_INFINITY, pivot.next_down()], &mut part)?;
-    }
-    sort_within(&part, out, depth - 1)?;
-    part.clear();
-    if pivot < f64::INFINITY {
-        keep_between(values, [pivot.next_up(), f64::INFINITY], &mut part)?;
-    }
-    memory::resize(out, start + values.len() - part.len(), pivot)?;
-    sort_within(&part, out, depth - 1)
+    let end = out.len() + values.len();
+    split(values, [pivot; 2], [&mut below, &mut above])?;
+    sort_within(&below, out, depth - 1)?;
+    drop(below);
+    memory::resize(out, end - above.len(), pivot)?;
+    sort_within(&above, out, depth - 1)
 }

@@ -1,5 +1,7 @@
 //! A small sample of the draws, from which to guess where the tails start.
 
+use crate::simd::{nearest_whole, vectorised};
+
 /// Which draws to look at, and how far to trust them.
 #[derive(Debug)]
 pub struct Sample {
@@ -16,13 +18,25 @@ impl Sample {
         const GOLDEN: u32 = 0x9E37_79B9;
         let bits = (3 * n.ilog2() + 3) / 5;
         let size = 1_u32 << bits.min(13);
-        let stretch = ((n as u64) << 16) / u64::from(size);
+        // Below 2³² draws, the places are under `n` despite rounding.
+        let stretch = n as f64 / f64::from(size);
         let place = |i: u32| {
             let scatter = i.wrapping_mul(i + 1).wrapping_mul(GOLDEN) >> 16;
-            (((u64::from(i) << 16 | u64::from(scatter)) * (stretch >> 8)) >> 24) as u32
+            let place = f64::from((i << 16 | scatter) as i32) * (stretch / 65536.0);
+            nearest_whole((place - 0.5).max(0.0))
         };
+        let mut draws = vec![0; size as usize];
+        vectorised(
+            #[inline(always)]
+            || {
+                draws
+                    .iter_mut()
+                    .zip(0..size)
+                    .for_each(|(draw, i)| *draw = place(i))
+            },
+        );
         Self {
-            draws: (0..size).map(place).collect(),
+            draws,
             margin: 0.25 * f64::from(bits.min(13)) + 0.2,
         }
     }

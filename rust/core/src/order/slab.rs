@@ -114,10 +114,10 @@ impl<'a> Slab<'a> {
     /// A slab that holds these ranks, and as few others as the histogram allows.
     pub(crate) fn narrowed(&self, ranks: RangeInclusive<usize>) -> Result<Slab<'static>> {
         let (values, histogram) = (self.values(), self.histogram()?);
-        let bounds = |rank: &usize| histogram.bounds(histogram.bin_of(rank - self.first));
+        let bin = |rank: &usize| histogram.bin_of(rank - self.first);
         let limits = [
-            bounds(ranks.start())[0].max(self.limits[0]),
-            bounds(ranks.end())[1].min(self.limits[1]),
+            histogram.floors()[bin(ranks.start())].max(self.limits[0]),
+            histogram.ceilings()[bin(ranks.end())].min(self.limits[1]),
         ];
         let (kept, below) = between(values, limits)?;
         let setbacks = self.setbacks + u8::from(kept.len() > values.len() / 4 * 3);
@@ -145,6 +145,10 @@ impl<'a> Slab<'a> {
 /// The values within `limits`, and how many lie below.
 fn between(values: &[f64], limits: [f64; 2]) -> Result<(Buffer, usize)> {
     let tasks = values.len().div_ceil(TASK);
+    if tasks < 2 {
+        let mut kept = Buffer::default();
+        return keep_between(values, limits, &mut kept).map(|below| (kept, below));
+    }
     let mut parts: Vec<(Buffer, usize)> = Vec::new();
     parts.resize_with(threads::count(tasks, values.len() / 3), Default::default);
     threads::for_each(tasks, &mut parts, |task, (kept, below)| {

@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use super::Slab;
 use super::sample::Sample;
-use crate::batch::{Element, Strided, threads};
+use crate::batch::{Strided, threads};
 use crate::memory::Buffer;
-use crate::simd::{Real, keep_between, keep_outside, vectorised};
+use crate::simd::{Real, keep_outside, split, vectorised};
 use crate::{Result, memory};
 
 /// Fewer draws than this are sorted outright.
@@ -64,17 +64,13 @@ impl Plan {
         depths: impl Fn(usize) -> [usize; 2],
         mut visit: impl FnMut(usize, Option<Tails>) -> Result<()>,
     ) -> Result<()> {
-        let sieves = match array.element() {
-            Element::F32 => self.sift::<f32>(array, columns)?,
-            _ => self.sift::<f64>(array, columns)?,
-        };
-        for (slot, sieve) in sieves.into_iter().enumerate() {
+        for (slot, sieve) in self.sift(array, columns)?.into_iter().enumerate() {
             visit(slot, sieve.into_tails(array.draws(), &depths)?)?;
         }
         Ok(())
     }
 
-    fn sift<T: Real>(&self, array: &Strided, columns: Range<usize>) -> Result<Vec<Sieve>> {
+    fn sift(&self, array: &Strided, columns: Range<usize>) -> Result<Vec<Sieve>> {
         let n = array.draws();
         let rows = (TASK / columns.len()).max(4096);
         let tasks = n.div_ceil(rows);
@@ -94,9 +90,15 @@ impl Plan {
         }
         threads::for_each(tasks, &mut states, |task, (sieves, buffer)| {
             let draws = task * rows..n.min((task + 1) * rows);
-            array.stream::<T>(columns.clone(), draws, buffer, |slot, _, piece| {
-                sieves[slot].add(piece)
-            })
+            match (&mut sieves[..], array.contiguous::<f32>(columns.start)) {
+                // Narrow draws fill twice the lanes.
+                ([sieve], Some(all)) => all[draws]
+                    .chunks(8192)
+                    .try_for_each(|piece| sieve.add(piece)),
+                _ => array.stream(columns.clone(), draws, buffer, |slot, _, piece| {
+                    sieves[slot].add(piece)
+                }),
+            }
         })?;
         let (mut sieves, _) = states.swap_remove(0);
         for (others, _) in states {
@@ -180,12 +182,10 @@ impl Sieve {
     }
 
     fn split(&mut self) -> Result<()> {
-        self.nans += self.unsorted.len();
-        for (end, limits) in self.ends.iter_mut().zip(self.thresholds.ranges()) {
-            let before = end.len();
-            keep_between(&self.unsorted, limits, end)?;
-            self.nans = self.nans.saturating_sub(end.len() - before);
-        }
+        let [low, high] = &mut self.ends;
+        let expected = low.len() + high.len() + self.unsorted.len();
+        split(&self.unsorted, self.thresholds.limits, [low, high])?;
+        self.nans += expected - low.len() - high.len();
         self.unsorted.clear();
         Ok(())
     }

@@ -6,7 +6,7 @@
 use std::arch::x86_64::*;
 
 use super::backend::Kernel;
-use super::lanes::{Isa, Lanes, Sortable, packing_table};
+use super::lanes::{Isa, Lanes, Shuffles, Sortable};
 
 pub struct Avx2;
 
@@ -24,15 +24,12 @@ pub unsafe fn run<K: Kernel>(kernel: K) -> K::Output {
     kernel.run::<Avx2>()
 }
 
-static PACK_F64: [[u8; 8]; 16] = packing_table();
-static PACK_F32: [[u8; 8]; 256] = packing_table();
+static PACK_F64: Shuffles<16, 32> = Shuffles::packing(4);
+static PACK_F32: Shuffles<256, 32> = Shuffles::packing(4);
 
 #[inline(always)]
-unsafe fn shuffle(vector: __m256, entries: &[u8; 8]) -> __m256 {
-    _mm256_permutevar8x32_ps(
-        vector,
-        _mm256_cvtepu8_epi32(_mm_loadl_epi64(entries.as_ptr().cast())),
-    )
+unsafe fn shuffle(vector: __m256, indices: &[u8; 32]) -> __m256 {
+    _mm256_permutevar8x32_ps(vector, _mm256_loadu_si256(indices.as_ptr().cast()))
 }
 
 impl Lanes for __m256d {
@@ -64,7 +61,7 @@ impl Lanes for __m256d {
     unsafe fn pack(self, mask: u32, to: *mut f64) {
         _mm256_storeu_ps(
             to.cast(),
-            shuffle(_mm256_castpd_ps(self), &PACK_F64[mask as usize]),
+            shuffle(_mm256_castpd_ps(self), &PACK_F64.0[mask as usize]),
         );
     }
 }
@@ -96,7 +93,7 @@ impl Lanes for __m256 {
 
     #[inline(always)]
     unsafe fn pack(self, mask: u32, to: *mut f64) {
-        let packed = shuffle(self, &PACK_F32[mask as usize]);
+        let packed = shuffle(self, &PACK_F32.0[mask as usize]);
         _mm256_storeu_pd(to, _mm256_cvtps_pd(_mm256_castps256_ps128(packed)));
         // Tails are sparse, so the second half is seldom needed.
         if mask.count_ones() > 4 {
@@ -109,6 +106,11 @@ impl Lanes for __m256 {
 }
 
 impl Sortable for __m256d {
+    #[inline(always)]
+    unsafe fn widen(from: *const f32) -> Self {
+        _mm256_cvtps_pd(_mm_loadu_ps(from))
+    }
+
     #[inline(always)]
     unsafe fn order(self, other: Self) -> (Self, Self) {
         (_mm256_min_pd(self, other), _mm256_max_pd(other, self))

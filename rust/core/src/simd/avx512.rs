@@ -100,6 +100,11 @@ impl Lanes for __m512 {
 
 impl Sortable for __m512d {
     #[inline(always)]
+    unsafe fn widen(from: *const f32) -> Self {
+        _mm512_cvtps_pd(_mm256_loadu_ps(from))
+    }
+
+    #[inline(always)]
     unsafe fn order(self, other: Self) -> (Self, Self) {
         (_mm512_min_pd(self, other), _mm512_max_pd(other, self))
     }

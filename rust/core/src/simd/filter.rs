@@ -1,34 +1,14 @@
 //! Copying out the values that lie inside or outside a range, without a branch per value.
 
+use std::marker::PhantomData;
+
 use super::backend::{Kernel, run};
-use super::lanes::{Isa, Lanes};
+use super::lanes::{Isa, Lanes, Real};
 use super::scalar::One;
 use crate::Result;
 
-/// A float type that is filtered at its own width.
-pub trait Real: bytemuck::Pod + Default + PartialOrd + Into<f64> + Send + Sync {
-    type Vector<I: Isa>: Lanes<Element = Self>;
-
-    fn from_f64(value: f64) -> Self;
-}
-
-impl Real for f64 {
-    type Vector<I: Isa> = I::F64;
-
-    #[inline(always)]
-    fn from_f64(value: f64) -> Self {
-        value
-    }
-}
-
-impl Real for f32 {
-    type Vector<I: Isa> = I::F32;
-
-    #[inline(always)]
-    fn from_f64(value: f64) -> Self {
-        value as f32
-    }
-}
+/// Room is made for this many values at a time, since few of them may be kept.
+const PIECE: usize = 4096;
 
 /// Appends to `out` each of `values` whose key is NaN or outside `low..=high`.
 #[inline]
@@ -38,81 +18,142 @@ pub fn keep_outside<T: Real>(
     limits: [T; 2],
     out: &mut Vec<f64>,
 ) -> Result<()> {
-    out.try_reserve(keys.len())?;
-    run(Filter::<T, false> {
-        keys,
-        values,
-        limits,
-        out,
-    });
-    Ok(())
+    filter::<T, Outside, 1>(keys, values, limits, [out]).map(drop)
 }
 
 /// Appends to `out` the values in `low..=high`, and returns how many lie below.
 #[inline]
 pub fn keep_between(values: &[f64], limits: [f64; 2], out: &mut Vec<f64>) -> Result<usize> {
-    // Room is made a piece at a time, since few of the values may be kept.
-    values.chunks(4096).try_fold(0, |below, values| {
-        out.try_reserve(values.len())?;
-        Ok(below
-            + run(Filter::<f64, true> {
-                keys: values,
-                values,
-                limits,
-                out,
-            }))
-    })
+    filter::<f64, Between, 1>(values, values, limits, [out])
 }
 
-struct Filter<'a, T, const INSIDE: bool> {
+/// Appends the values below `low` to the first of `outs`, and those above `high` to the second.
+#[inline]
+pub fn split(values: &[f64], limits: [f64; 2], outs: [&mut Vec<f64>; 2]) -> Result<()> {
+    filter::<f64, Split, 2>(values, values, limits, outs).map(drop)
+}
+
+/// Which lanes go to each of `N` outputs.
+trait Rule<const N: usize> {
+    /// Whether the values kept are the keys themselves.
+    const OWN_KEYS: bool = true;
+
+    /// A mask for each output, and one of lanes to count. The CPU must support `V`.
+    unsafe fn masks<V: Lanes>(keys: V, low: V, high: V) -> ([u32; N], u32);
+}
+
+struct Outside;
+struct Between;
+struct Split;
+
+#[allow(unsafe_op_in_unsafe_fn)]
+impl Rule<1> for Outside {
+    const OWN_KEYS: bool = false;
+
+    #[inline(always)]
+    unsafe fn masks<V: Lanes>(keys: V, low: V, high: V) -> ([u32; 1], u32) {
+        ([keys.outside(low, high)], 0)
+    }
+}
+
+#[allow(unsafe_op_in_unsafe_fn)]
+impl Rule<1> for Between {
+    #[inline(always)]
+    unsafe fn masks<V: Lanes>(keys: V, low: V, high: V) -> ([u32; 1], u32) {
+        (
+            [keys.outside(low, high) ^ ((1 << V::COUNT) - 1)],
+            keys.below(low),
+        )
+    }
+}
+
+#[allow(unsafe_op_in_unsafe_fn)]
+impl Rule<2> for Split {
+    #[inline(always)]
+    unsafe fn masks<V: Lanes>(keys: V, low: V, high: V) -> ([u32; 2], u32) {
+        ([keys.below(low), high.below(keys)], 0)
+    }
+}
+
+#[inline]
+fn filter<T: Real, R: Rule<N>, const N: usize>(
+    keys: &[T],
+    values: &[T],
+    limits: [T; 2],
+    mut outs: [&mut Vec<f64>; N],
+) -> Result<usize> {
+    assert_eq!(keys.len(), values.len());
+    let mut counted = 0;
+    for (keys, values) in keys.chunks(PIECE).zip(values.chunks(PIECE)) {
+        outs.iter_mut()
+            .try_for_each(|out| out.try_reserve(keys.len()))?;
+        counted += run(Filter::<T, R, N> {
+            keys,
+            values,
+            limits,
+            outs: &mut outs,
+            rule: PhantomData,
+        });
+    }
+    Ok(counted)
+}
+
+/// `values` is as long as `keys`, and each output has room for all of them.
+struct Filter<'a, 'b, T, R, const N: usize> {
     keys: &'a [T],
     values: &'a [T],
     limits: [T; 2],
-    out: &'a mut Vec<f64>,
+    outs: &'a mut [&'b mut Vec<f64>; N],
+    rule: PhantomData<R>,
 }
 
-impl<T: Real, const INSIDE: bool> Kernel for Filter<'_, T, INSIDE> {
+impl<T: Real, R: Rule<N>, const N: usize> Kernel for Filter<'_, '_, T, R, N> {
     type Output = usize;
 
     #[inline(always)]
     unsafe fn run<I: Isa>(mut self) -> usize {
         let len = self.keys.len();
-        assert!(self.values.len() == len && self.out.capacity() - self.out.len() >= len);
         let whole = len - len % <T::Vector<I>>::COUNT;
-        // SAFETY: the caller vouches for the CPU, and the assertion for the ranges and the room.
+        // SAFETY: the caller vouches for the CPU, and both ranges are whole vectors of the input.
         unsafe { self.sweep::<T::Vector<I>>(0, whole) + self.sweep::<One<T>>(whole, len) }
     }
 }
 
-impl<T: Real, const INSIDE: bool> Filter<'_, T, INSIDE> {
+impl<T: Real, R: Rule<N>, const N: usize> Filter<'_, '_, T, R, N> {
     /// # Safety
-    /// `start..end` is a whole number of vectors within both inputs, and `out` has room for it all.
+    /// `start..end` is a whole number of vectors within the input, and the CPU supports `V`.
     #[inline(always)]
     unsafe fn sweep<V: Lanes<Element = T>>(&mut self, start: usize, end: usize) -> usize {
-        let (keys, values, out) = (
-            self.keys.as_ptr(),
-            self.values.as_ptr(),
-            self.out.as_mut_ptr(),
-        );
-        let (mut kept, mut below) = (self.out.len(), 0);
-        // SAFETY: no more values are kept than were read, so a whole vector always fits at `kept`.
-        // That holds whatever the values are, even if another thread is changing them.
+        let (keys, values) = (self.keys.as_ptr(), self.values.as_ptr());
+        let mut outs = self
+            .outs
+            .each_mut()
+            .map(|out| (out.as_mut_ptr(), out.len()));
+        let mut counted = 0;
+        // SAFETY: an output keeps no more values than were read, so a whole vector always fits after
+        // them. That holds whatever the values are, even if another thread is changing them.
         unsafe {
             let (low, high) = (V::splat(self.limits[0]), V::splat(self.limits[1]));
             for vector in 0..(end - start) / V::COUNT {
                 let at = start + vector * V::COUNT;
                 let key = V::load(keys.add(at));
-                let mut mask = key.outside(low, high);
-                if INSIDE {
-                    mask ^= (1 << V::COUNT) - 1;
-                    below += key.below(low).count_ones() as usize;
+                let value = if R::OWN_KEYS {
+                    key
+                } else {
+                    V::load(values.add(at))
+                };
+                let (masks, to_count) = R::masks(key, low, high);
+                for ((out, kept), mask) in outs.iter_mut().zip(masks) {
+                    value.pack(mask, out.add(*kept));
+                    *kept += mask.count_ones() as usize;
                 }
-                let value = if INSIDE { key } else { V::load(values.add(at)) };
-                value.pack(mask, out.add(kept));
-                kept += mask.count_ones() as usize;
+                counted += to_count.count_ones() as usize;
             }
-            self.out.set_len(kept);
+            self.outs
+                .iter_mut()
+                .zip(outs)
+                .for_each(|(out, (_, kept))| out.set_len(kept));
         }
-        below
+        counted
     }
 }

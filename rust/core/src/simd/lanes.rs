@@ -10,6 +10,49 @@ pub trait Isa {
     type F32: Lanes<Element = f32>;
 }
 
+/// A float type that is read in place.
+pub trait Real: bytemuck::Pod + PartialOrd + Into<f64> + Send + Sync {
+    type Vector<I: Isa>: Lanes<Element = Self>;
+
+    fn from_f64(value: f64) -> Self;
+
+    /// Reads `V::COUNT` elements as `f64`.
+    ///
+    /// # Safety
+    /// They must be readable, and the CPU must support `V`.
+    unsafe fn load_wide<V: Sortable>(from: *const Self) -> V;
+}
+
+impl Real for f64 {
+    type Vector<I: Isa> = I::F64;
+
+    #[inline(always)]
+    fn from_f64(value: f64) -> Self {
+        value
+    }
+
+    #[inline(always)]
+    unsafe fn load_wide<V: Sortable>(from: *const Self) -> V {
+        // SAFETY: the contracts are the same.
+        unsafe { V::load(from) }
+    }
+}
+
+impl Real for f32 {
+    type Vector<I: Isa> = I::F32;
+
+    #[inline(always)]
+    fn from_f64(value: f64) -> Self {
+        value as f32
+    }
+
+    #[inline(always)]
+    unsafe fn load_wide<V: Sortable>(from: *const Self) -> V {
+        // SAFETY: the contracts are the same.
+        unsafe { V::widen(from) }
+    }
+}
+
 /// A vector that can be filtered. In a mask, bit `i` stands for lane `i`, and higher bits are clear.
 pub trait Lanes: Copy {
     type Element: Copy;
@@ -34,6 +77,9 @@ pub trait Lanes: Copy {
 
 /// A vector that a sorting network can run on, laid out in memory as its lanes. `flip` and `bit` are constants below `COUNT`.
 pub trait Sortable: Lanes<Element = f64> {
+    /// Reads `COUNT` narrower elements.
+    unsafe fn widen(from: *const f32) -> Self;
+
     /// The lesser and the greater in each lane.
     unsafe fn order(self, other: Self) -> (Self, Self);
 
@@ -44,23 +90,30 @@ pub trait Sortable: Lanes<Element = f64> {
     unsafe fn blend(self, other: Self, bit: usize) -> Self;
 }
 
-/// For each of `MASKS` masks, the shuffle that moves its lanes to the front. A lane is `parts`
-/// adjacent entries of the shuffle.
+/// For each of `MASKS` masks, the shuffle that moves its lanes to the front.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-pub const fn packing_table<const MASKS: usize, const ENTRIES: usize>() -> [[u8; ENTRIES]; MASKS] {
-    let parts = ENTRIES / MASKS.ilog2() as usize;
-    let mut table = [[0; ENTRIES]; MASKS];
-    let mut mask = 0;
-    while mask < MASKS {
-        let (mut from, mut to) = (0, 0);
-        while from < ENTRIES {
-            if mask >> (from / parts) & 1 == 1 {
-                table[mask][to] = from as u8;
-                to += 1;
+#[repr(align(64))]
+pub struct Shuffles<const MASKS: usize, const BYTES: usize>(pub [[u8; BYTES]; MASKS]);
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+impl<const MASKS: usize, const BYTES: usize> Shuffles<MASKS, BYTES> {
+    /// A shuffle's indices are little-endian and `step` bytes long; a lane takes a run of them.
+    pub const fn packing(step: usize) -> Self {
+        let entries = BYTES / step;
+        let per_lane = entries / MASKS.ilog2() as usize;
+        let mut table = [[0; BYTES]; MASKS];
+        let mut mask = 0;
+        while mask < MASKS {
+            let (mut from, mut to) = (0, 0);
+            while from < entries {
+                if mask >> (from / per_lane) & 1 == 1 {
+                    table[mask][to * step] = from as u8;
+                    to += 1;
+                }
+                from += 1;
             }
-            from += 1;
+            mask += 1;
         }
-        mask += 1;
+        Self(table)
     }
-    table
 }

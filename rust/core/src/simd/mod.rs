@@ -1,5 +1,5 @@
-//! The only unsafe code in the core: a few primitives for each back end ([`lanes`]), the two kernels
-//! written once over them ([`filter`], [`network`]), and the choice of back end at run time.
+//! The only unsafe code in the core: a few primitives for each back end (`lanes`), the kernels that
+//! are written once over them (`filter`, `network`, `transpose`), and the choice of back end.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -12,10 +12,13 @@ mod lanes;
 mod neon;
 mod network;
 mod scalar;
+mod transpose;
 
 pub use backend::Backend;
-pub use filter::{Real, keep_between, keep_outside};
+pub use filter::{keep_between, keep_outside, split};
+pub use lanes::Real;
 pub use network::{NETWORK_SIZE, sort_small};
+pub use transpose::transpose;
 
 use backend::{Kernel, run};
 use lanes::Isa;
@@ -37,17 +40,10 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     run(Plain(work))
 }
 
-/// Starts loading the cache line that holds `bytes[index]`, if there is one.
+/// A value in `[0, 2³²)`, rounded. Unlike `as`, this vectorises: adding 2⁵² leaves it in the low bits.
 #[inline(always)]
-pub fn prefetch(bytes: &[u8], index: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever its address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(bytes.as_ptr().wrapping_add(index).cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (bytes, index); // Stable Rust has no prefetch here; the hardware's own has to do.
+pub fn nearest_whole(value: f64) -> u32 {
+    (value + (1_u64 << 52) as f64).to_bits() as u32
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@
 
 use std::arch::aarch64::*;
 
-use super::lanes::{Isa, Lanes, Sortable, packing_table};
+use super::lanes::{Isa, Lanes, Shuffles, Sortable};
 
 pub struct Neon;
 
@@ -14,8 +14,8 @@ impl Isa for Neon {
     type F32 = float32x4_t;
 }
 
-static PACK_F64: [[u8; 16]; 4] = packing_table();
-static PACK_F32: [[u8; 16]; 16] = packing_table();
+static PACK_F64: Shuffles<4, 16> = Shuffles::packing(1);
+static PACK_F32: Shuffles<16, 16> = Shuffles::packing(1);
 
 #[inline(always)]
 unsafe fn mask_of_two(lanes: uint64x2_t) -> u32 {
@@ -53,7 +53,7 @@ impl Lanes for float64x2_t {
 
     #[inline(always)]
     unsafe fn pack(self, mask: u32, to: *mut f64) {
-        let shuffle = vld1q_u8(PACK_F64[mask as usize].as_ptr());
+        let shuffle = vld1q_u8(PACK_F64.0[mask as usize].as_ptr());
         vst1q_f64(
             to,
             vreinterpretq_f64_u8(vqtbl1q_u8(vreinterpretq_u8_f64(self), shuffle)),
@@ -87,7 +87,7 @@ impl Lanes for float32x4_t {
 
     #[inline(always)]
     unsafe fn pack(self, mask: u32, to: *mut f64) {
-        let shuffle = vld1q_u8(PACK_F32[mask as usize].as_ptr());
+        let shuffle = vld1q_u8(PACK_F32.0[mask as usize].as_ptr());
         let packed = vreinterpretq_f32_u8(vqtbl1q_u8(vreinterpretq_u8_f32(self), shuffle));
         vst1q_f64(to, vcvt_f64_f32(vget_low_f32(packed)));
         vst1q_f64(to.add(2), vcvt_high_f64_f32(packed));
@@ -95,6 +95,11 @@ impl Lanes for float32x4_t {
 }
 
 impl Sortable for float64x2_t {
+    #[inline(always)]
+    unsafe fn widen(from: *const f32) -> Self {
+        vcvt_f64_f32(vld1_f32(from))
+    }
+
     #[inline(always)]
     unsafe fn order(self, other: Self) -> (Self, Self) {
         (vminq_f64(self, other), vmaxq_f64(self, other))

@@ -54,6 +54,12 @@ impl<T: Copy + PartialOrd + Into<f64>> Lanes for One<T> {
 
 impl Sortable for One<f64> {
     #[inline(always)]
+    unsafe fn widen(from: *const f32) -> Self {
+        // SAFETY: the caller's pointer has one element.
+        Self(unsafe { from.read() }.into())
+    }
+
+    #[inline(always)]
     unsafe fn order(self, other: Self) -> (Self, Self) {
         (
             if self.0 < other.0 { self } else { other },

@@ -50,6 +50,56 @@ fn filters_keep_what_a_comparison_keeps() {
 }
 
 #[test]
+fn a_split_leaves_out_the_middle() {
+    everywhere(|| {
+        let values: Vec<f64> = (0..5003)
+            .map(|i| {
+                if i % 9 == 0 {
+                    f64::NAN
+                } else {
+                    f64::from(i * i % 11)
+                }
+            })
+            .collect();
+        let (mut low, mut high) = (Vec::new(), Vec::new());
+        split(&values, [3.0, 4.0], [&mut low, &mut high]).unwrap();
+        assert!(low.iter().eq(values.iter().filter(|&&x| x < 3.0)));
+        assert!(high.iter().eq(values.iter().filter(|&&x| x > 4.0)));
+    });
+}
+
+fn check_transpose<T: Real>(rows: usize, columns: usize) {
+    let (stride, pitch) = (columns + 3, rows + 1);
+    let table: Vec<T> = (0..rows * stride - 3)
+        .map(|i| T::from_f64(i as f64))
+        .collect();
+    let mut out = vec![-1.0; columns * pitch - 1];
+    transpose(&table, stride, [rows, columns], &mut out, pitch);
+    for (i, &value) in out.iter().enumerate() {
+        let (column, row) = (i / pitch, i % pitch);
+        assert_eq!(
+            value,
+            if row < rows {
+                (row * stride + column) as f64
+            } else {
+                -1.0
+            }
+        );
+    }
+}
+
+#[test]
+fn tables_of_any_shape_are_transposed() {
+    everywhere(|| {
+        for (rows, columns) in (1..20).flat_map(|rows| (1..20).map(move |columns| (rows, columns)))
+        {
+            check_transpose::<f64>(rows, columns);
+            check_transpose::<f32>(rows, columns);
+        }
+    });
+}
+
+#[test]
 fn a_missing_back_end_is_refused() {
     assert!(
         Backend::select("mmx")
