@@ -121,7 +121,9 @@ def print_overheads() -> None:
     for name, convert in converters().items():
         by_column = name.split()[0] in ("dict", "pandas", "polars")
 
-        def make(rng: np.random.Generator, convert: Any = convert, by_column: bool = by_column) -> Any:
+        def make(
+            rng: np.random.Generator, convert: Any = convert, by_column: bool = by_column
+        ) -> Any:
             x = chains(rng, 1000)
             return convert(x), np.array(x.reshape(-1, 1000), order="F" if by_column else "C")
 

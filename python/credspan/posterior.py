@@ -1,9 +1,7 @@
 """Named quantities drawn together."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
-from typing import Any, Self, Unpack
+from typing import Any, Self
 
 import numpy as np
 
@@ -53,10 +51,8 @@ class Posterior(Adapted, Mapping[str, Draws]):
 
     __slots__ = ("_blocks", "_index", "_keys", "_notes")
 
-    def __init__(  # type: ignore[misc]  # burn_in is one of the options, and may be positional
-        self, draws: Any, names: Any = None, burn_in: Any = None, **options: Unpack[Options]
-    ) -> None:
-        source = inputs.adapt(draws, changed(options, burn_in=burn_in), names)
+    def __init__(self, draws: Any, names: Any = None, burn_in: Any = None, **options: Any) -> None:
+        source = inputs.adapt(draws, changed(Options(burn_in=burn_in), **options), names)
         self._hold(source.blocks, source.notes)
 
     @classmethod
@@ -132,10 +128,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
         return operations.index(block, tuple(map(int, np.unravel_index(place[1], block.shape))))
 
     def _gathered(self, stem: str) -> Block:
-        """The columns ``stem[...]`` as one array, or as a vector if they do not fill one."""
-        places = self._index.stems[stem]
-        axes = _axes(list(places))
-        order = [places[",".join(labels)] for labels in product(*axes)]
+        axes, order = self._index.gather(stem)
         if len({at for at, _ in order}) == 1:
             table = self._blocks[order[0][0]].reshaped((-1,))
             block = operations.index(table, [column for _, column in order])
@@ -203,12 +196,3 @@ def _named(block: Block) -> Block:
     if block.name is not None:
         return block
     return as_table(block, block.row_names()) if len(block.shape) == 1 else block._replace(name="x")
-
-
-def _axes(indices: list[str]) -> list[list[str]]:
-    """The labels along each axis, from such indices as "1,1", "2,1", "1,2" and "2,2"."""
-    parts = [index.split(",") for index in indices]
-    axes = [list(dict.fromkeys(axis)) for axis in zip(*parts, strict=False)]
-    if len(set(map(len, parts))) > 1 or math.prod(map(len, axes)) != len(indices):
-        return [indices]
-    return [sorted(a, key=int) if all(x.strip().isdecimal() for x in a) else a for a in axes]

@@ -152,10 +152,13 @@ class Draws(Adapted, NDArrayOperatorsMixin):
     def __getitem__(self, key: Any) -> "Draws":
         return Draws.from_block(operations.index(self._block, key), self._notes)
 
-    def __iter__(self) -> Iterator["Draws"]:
+    def __len__(self) -> int:
         if not self.shape:
-            raise TypeError("Draws of a scalar have no entries to iterate over; use .values")
-        return (self[at] for at in range(self.shape[0]))
+            raise TypeError("Draws of a scalar have no entries; see .n_draws and .values")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator["Draws"]:
+        return (self[at] for at in range(len(self)))
 
     def __bool__(self) -> bool:
         raise TypeError(

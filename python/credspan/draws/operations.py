@@ -1,5 +1,6 @@
 """NumPy's operations on blocks, applied to each draw. An operand is a block or a constant."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
@@ -11,8 +12,8 @@ from credspan.inputs.arrays import real_array
 from credspan.inputs.joined import shared
 
 _SHIFTS = (np.add, np.subtract)
-_SCALINGS = (np.multiply, np.divide, np.negative, np.positive)
-_SCALINGS += (np.degrees, np.radians, np.rad2deg, np.deg2rad)  # type: ignore[assignment]
+_ANGLES = (np.degrees, np.radians, np.rad2deg, np.deg2rad)
+_SCALINGS = (np.multiply, np.divide, np.negative, np.positive, *_ANGLES)
 _TESTS_FOR_NAN = (np.isnan, np.isfinite, np.isinf)
 # An event with unknown outcomes is held as 0, 1 and NaN, on which &, |, ^ and ~ must still work.
 _LOGICAL: dict[Any, Any] = {
@@ -48,17 +49,26 @@ def apply_ufunc(ufunc: Any, operands: Sequence[Any], keywords: dict[str, Any]) -
     if any(block.values.dtype.kind == "f" for block in blocks):
         ufunc = _LOGICAL.get(ufunc, ufunc)
     keeps_support = _is_affine(ufunc, operands)
-    if keeps_support and blocks[0].bounds is not None:
-        keywords = {"dtype": np.result_type(blocks[0].values.dtype, np.int64), **keywords}
-        if blocks[0].values.dtype.kind != "f":
-            del keywords["dtype"]  # floats must round as their bounds do, to stay within them
+    if ufunc not in _LOGICAL:
+        operands = [_widened(x, keeps_support) if isinstance(x, Block) else x for x in operands]
     arrays, mask = _aligned(operands)
-    with np.errstate(**({} if mask is None else {"all": "ignore"})):  # type: ignore[arg-type]
+    with np.errstate(all=None if mask is None else "ignore"):  # masked values may be anything
         outputs = ufunc(*arrays, **keywords)
     if ufunc.nout == 1 and outputs.dtype == bool and ufunc not in _TESTS_FOR_NAN:
         outputs = _unknown_where_nan(outputs, arrays)
     results = [_labelled(blocks, out, mask) for out in (outputs if ufunc.nout > 1 else [outputs])]
     return [_with_support(results[0], ufunc, operands)] if keeps_support else results
+
+
+def _widened(block: Block, keeps_support: bool = False) -> Block:
+    """Values in a dtype in which small integers do not wrap, and events add up as counts.
+
+    Floats widen only to round as their bounds do, so that they stay within them.
+    """
+    if block.values.dtype.kind == "f" and not (keeps_support and block.bounds is not None):
+        return block
+    wide = np.promote_types(block.values.dtype, np.int64)
+    return block if block.values.dtype == wide else block._replace(values=block.values.astype(wide))
 
 
 def _blocks(operands: Sequence[Any]) -> list[Block]:
@@ -71,6 +81,8 @@ def _blocks(operands: Sequence[Any]) -> list[Block]:
 def _constant(operand: Any) -> Any:
     if isinstance(operand, list | tuple) and any(isinstance(entry, Block) for entry in operand):
         raise TypeError("join a list of Draws with np.stack first")
+    if {"chain", "draw"} & set(getattr(operand, "dims", ())):
+        raise TypeError("this DataArray holds draws; wrap it in Draws to combine it with Draws")
     # Python's numbers stay as they are, so that they do not widen the result's dtype.
     return operand if isinstance(operand, int | float) else real_array(operand)
 
@@ -151,7 +163,9 @@ def _with_support(result: Block, ufunc: Any, operands: Sequence[Any]) -> Block:
 
 def _matmul(left: Any, right: Any) -> Block:
     blocks = _blocks([left, right])
-    a, b = (x if isinstance(x, Block) else np.asarray(_constant(x)) for x in (left, right))
+    a, b = (
+        _widened(x) if isinstance(x, Block) else np.asarray(_constant(x)) for x in (left, right)
+    )
     if not a.shape or not b.shape or a.shape[-1] != b.shape[-min(2, len(b.shape))]:
         raise ValueError(f"@ multiplies along parameter axes, and {a.shape} @ {b.shape} do not fit")
     ndim = max(len(a.shape), len(b.shape), 2)
@@ -183,15 +197,15 @@ def masked_draws(blocks: Sequence[Block], ndim: int) -> Any:
 def index(block: Block, key: Any) -> Block:
     """The parameters that `key` selects, with their bounds, period and printed names."""
     key = key if isinstance(key, tuple) else (key,)
+    # With the draw axes last, NumPy's rules for fancy indices cannot move them.
+    whole = (*key, *[...] * all(part is not ... for part in key), slice(None), slice(None))
     try:
-        chosen = np.asarray(np.arange(block.size).reshape(block.shape)[key])
+        chosen = _positions(block.shape, key)
     except (IndexError, TypeError) as error:
         raise IndexError(
             f"an index selects among the parameters of Draws, which have shape {block.shape} "
             f"here, not among draws: {error}"
         ) from None
-    # With the draw axes last, NumPy's rules for fancy indices cannot move them.
-    whole = (*key, *[...] * all(part is not ... for part in key), slice(None), slice(None))
     result = block.with_draws(
         lambda array: np.moveaxis(np.moveaxis(array, (0, 1), (-2, -1))[whole], (-2, -1), (0, 1))
     )
@@ -208,6 +222,14 @@ def index(block: Block, key: Any) -> Block:
     if chosen.ndim == 0:
         return result._replace(name=names[0])
     return result._replace(coords=(names,)) if len(set(names)) == len(names) else result
+
+
+def _positions(shape: tuple[int, ...], key: tuple[Any, ...]) -> np.ndarray:
+    """The C-order positions that `key` selects. One element costs the same in any shape."""
+    if len(key) == len(shape) and all(type(part) is int for part in key):
+        index = [range(length)[part] for length, part in zip(shape, key, strict=True)]
+        return np.asarray(np.ravel_multi_index(index, shape) if shape else 0)
+    return np.asarray(np.arange(math.prod(shape)).reshape(shape)[key])
 
 
 def _elementwise(function: Callable[..., Any]) -> Callable[..., Block]:

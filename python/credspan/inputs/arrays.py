@@ -4,11 +4,11 @@ import operator
 import sys
 from collections.abc import Sequence
 from numbers import Number
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from credspan.inputs.block import Block, Source
+from credspan.inputs.block import Block, Floats, Source
 from credspan.inputs.options import Options
 from credspan.inputs.weights import flatten, read_weights
 from credspan.levels import Levels
@@ -32,27 +32,48 @@ def unwrap(array: Any) -> Any:
     return array.item() if isinstance(array, np.ndarray | np.generic) and not array.ndim else array
 
 
+class Layout(NamedTuple):
+    """Where the draws are in arrays of one shape, and their weights."""
+
+    order: tuple[int, ...]
+    draw_ndim: int
+    weights: Floats | None
+
+    def block(self, values: Any, name: str | None = None) -> Block:
+        """A view of real `values` with chains and draws first."""
+        values = values.transpose(self.order)
+        if self.draw_ndim == 1:
+            return Block(values[None], 2, None, self.weights, name=name)
+        return Block(values, self.draw_ndim, None, self.weights, name=name)
+
+
+def find_layout(shape: tuple[int, ...], options: Options) -> Layout:
+    """Apply `axis`, `chain_axis` and the weights to a shape."""
+    axes = draw_axes(shape, options.get("axis"), options.get("chain_axis"))
+    if 0 in shape and any(shape[axis] == 0 for axis in axes):
+        raise ValueError(f"there are no draws: the input is empty, with shape {shape}")
+    weights, log_weights = options.get("weights"), options.get("log_weights")
+    if weights is not None or log_weights is not None:
+        in_place = sorted(axes)  # weights come in the order of the array's own axes
+        weights = read_weights(weights, log_weights, tuple(shape[axis] for axis in in_place))
+    if weights is not None:
+        weights = flatten(weights.transpose([in_place.index(axis) for axis in axes]))
+    others = [axis for axis in range(len(shape)) if axis not in axes]
+    return Layout((*axes, *others), len(axes), weights)
+
+
 def array_block(draws: Any, options: Options) -> Block:
     """A view of `draws` with chains and draws first, as `axis` and `chain_axis` locate them."""
     values = real_array(draws)
-    axes = draw_axes(values.shape, options.get("axis"), options.get("chain_axis"))
-    if 0 in (values.shape[axis] for axis in axes):
-        raise ValueError(f"there are no draws: the input is empty, with shape {values.shape}")
-    order = (*axes, *(axis for axis in range(values.ndim) if axis not in axes))
+    layout = find_layout(values.shape, options)
+    block, mask = layout.block(values), mask_of(draws)
+    return block if mask is None else block._replace(mask=layout.block(mask).values)
 
-    def arrange(array: Any) -> Any:
-        return array.transpose(order) if len(axes) > 1 else array.transpose(order)[None]
 
-    # Weights come in the order of the array's own axes.
-    in_place = sorted(axes)
-    shape = tuple(values.shape[axis] for axis in in_place)
-    weights = read_weights(options.get("weights"), options.get("log_weights"), shape)
-    if weights is not None:
-        weights = flatten(weights.transpose([in_place.index(axis) for axis in axes]))
-    masked = type(draws) is not np.ndarray and np.ma.isMaskedArray(draws) and draws.mask.any()
-    return Block(
-        arrange(values), max(len(axes), 2), arrange(draws.mask) if masked else None, weights
-    )
+def mask_of(draws: Any) -> Any:
+    """The mask of a masked array that hides something, or None."""
+    is_masked = type(draws) is not np.ndarray and is_instance(draws, "numpy.ma", "MaskedArray")
+    return draws.mask if is_masked and draws.mask.any() else None
 
 
 def is_instance(value: Any, module: str, *classes: str) -> bool:

@@ -11,7 +11,7 @@ from credspan.inputs import arrays, named
 from credspan.inputs.block import Block, Source
 from credspan.inputs.options import Options, changed
 from credspan.inputs.table import group_rows
-from credspan.inputs.weights import RESERVED, flatten, may_be_weights, weight_column
+from credspan.inputs.weights import RESERVED, flatten, is_candidate, weight_column
 from credspan.levels import Levels
 
 Dims = tuple[Hashable, ...]
@@ -27,16 +27,18 @@ def has_groups(data: Any) -> bool:
 def adapt_group(tree: Any, options: Options) -> Source:
     """The posterior group, the one that `group` names, or a node's own variables."""
     is_tree = hasattr(tree, "children")
-    groups = [path.lstrip("/") for path in tree.groups[1:]] if is_tree else tree.groups()
     group = options.get("group")
     if group is None and is_tree and "posterior" not in tree.children and tree.data_vars:
         node = tree
     else:
-        group = "posterior" if group is None else str(group).strip("/")
-        if group not in groups and not (is_tree and group in tree.children):
-            found = ", ".join(groups) or "none"
-            raise ValueError(f"there is no {group!r} group; pass one as group=. There are: {found}")
-        node = tree[group]
+        group = "posterior" if group is None else group
+        try:
+            node = tree[group]
+        except KeyError:
+            node = None
+        if not hasattr(node, "data_vars"):
+            groups = ", ".join(tree.children if is_tree else tree.groups()) or "none"
+            raise ValueError(f"there is no {group!r} group; pass one of these as group=: {groups}")
     # By ArviZ's schema a group holds no weights, so a variable called "weight" is a parameter.
     if options.get("weights") is None and options.get("log_weights") is None:
         options = options | {"weights": None if RESERVED in node.data_vars else False}
@@ -127,13 +129,10 @@ def _with_weights(
     data: Any, variables: Mapping[Hashable, Any], draw_dims: Dims, options: Options
 ) -> tuple[Options, str | None]:
     """Options with labelled weights as plain arrays, and the name of the variable used, if any."""
-    named_here = [given for given in options.values() if isinstance(given, str)]
-    candidates = {
+    candidates: dict[Any, Any] = {
         name: variable
         for name, variable in {**data.coords.variables, **variables}.items()
-        if isinstance(name, str)
-        and (may_be_weights(name) or name in named_here)
-        and set(variable.dims) == set(draw_dims)
+        if is_candidate(name, options) and set(variable.dims) == set(draw_dims)
     }
     plain: dict[str, Any] = {}
     keyword, name = weight_column(candidates, options) or ("", None)

@@ -8,6 +8,7 @@ import numpy as np
 from credspan.inputs import arrays, dimensions, ensemble, frames, named
 from credspan.inputs.arrays import is_instance
 from credspan.inputs.block import Adapted, Source
+from credspan.inputs.names import check_distinct
 from credspan.inputs.options import Options
 
 
@@ -27,6 +28,8 @@ def to_source(posterior: Any, options: Options) -> Source:
         return dimensions.adapt_array(posterior, options)
     if is_instance(posterior, "xarray", "Dataset"):
         return dimensions.adapt_dataset(posterior, options)
+    if is_instance(posterior, "dask.dataframe", "DataFrame", "Series"):
+        posterior = posterior.compute()
     if is_instance(posterior, "pandas", "DataFrame", "Series"):
         return frames.adapt_pandas(posterior, options)
     if is_instance(posterior, "polars", "DataFrame", "LazyFrame", "Series"):
@@ -37,6 +40,11 @@ def to_source(posterior: Any, options: Options) -> Source:
         return ensemble.adapt(posterior, options)
     if isinstance(posterior, np.ndarray) and (fields := posterior.dtype.names):
         posterior = {name: posterior[name] for name in fields}
+    if is_instance(posterior, "pyarrow", "Table", "RecordBatch"):
+        check_distinct(posterior.column_names)
+        posterior = dict(
+            zip(posterior.column_names, map(np.asarray, posterior.columns), strict=True)
+        )
     if isinstance(posterior, Mapping):
         return named.adapt(posterior, options, to_source)
     return arrays.adapt(posterior, options)

@@ -8,6 +8,9 @@ from credspan.inputs import arrays, named
 from credspan.inputs.block import Block, Source
 from credspan.inputs.options import Options, refuse_axes
 
+# In a shorter run, a healthy walker can go half the steps without an accepted move.
+_STEPS_TO_TELL = 200
+
 
 def adapt(sampler: Any, options: Options) -> Source:
     """Walkers are chains, and burn-in is chosen from them. Weights are (step, walker)."""
@@ -42,6 +45,3 @@ def _stuck_walkers(block: Block) -> tuple[str, ...]:
         "last half of the run, and distort every result. Run again with all walkers started "
         "near the best point found.",
     )
-
-
-_STEPS_TO_TELL = 200

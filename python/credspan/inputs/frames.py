@@ -1,14 +1,14 @@
 """The adapters for pandas and polars. Missing values of every kind become NaN."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from credspan.inputs import arrays, named
-from credspan.inputs.block import Block, Source
+from credspan.inputs.block import Source
 from credspan.inputs.options import Options
 from credspan.inputs.table import steers_rows, table_blocks
 from credspan.levels import Levels
@@ -32,12 +32,9 @@ def adapt_pandas(frame: Any, options: Options) -> Source:
         return _series(frame, levels, options)
     names = frame.columns.tolist()
     levels = [level for level in levels if level not in names]
-    runs = list(_runs(frame.dtypes.tolist()))
-    parts = [_from_pandas(frame if len(runs) == 1 else frame.iloc[:, run]) for run in runs]
+    parts = _parts(frame, frame.dtypes.tolist(), frame.iloc, _from_pandas)
     blocks = table_blocks(names + levels, parts + _index_parts(frame.index, levels), options)
-    columns = frame.columns
-    if sum(block.size for block in blocks) < len(names):
-        columns = columns.delete(_left_out(names, blocks))
+    columns = _kept_columns(frame.columns, names, blocks)
 
     def label(results: Sequence[Any], levels: Levels | None) -> Any:
         if results[0].dtype == object:
@@ -51,15 +48,14 @@ def adapt_pandas(frame: Any, options: Options) -> Source:
     return Source(blocks, label)
 
 
-def _left_out(names: list[Any], blocks: Sequence[Block]) -> list[int]:
-    """The positions of the columns that are in no block."""
-    positions: list[int] = []
-    at = 0
+def _kept_columns(columns: Any, names: list[Any], blocks: Sequence[Any]) -> Any:
+    """The part of the column index that the blocks hold, with its type and its name."""
+    parts, stop = [], 0
     for block in blocks:
-        start = names.index(block.coords[0][0], at)  # type: ignore[index]
-        positions += range(at, start)
-        at = start + block.size
-    return positions + list(range(at, len(names)))
+        start = names.index(block.coords[0][0], stop)
+        stop = start + block.size
+        parts.append(columns[start:stop])
+    return parts[0].append(parts[1:]) if len(parts) > 1 else parts[0]
 
 
 def _series(series: Any, levels: list[str], options: Options) -> Source:
@@ -107,26 +103,32 @@ def _index_parts(index: Any, levels: list[str]) -> list[Any]:
     return [index.get_level_values(level).to_numpy()[:, None] for level in levels]
 
 
-def _runs(dtypes: Sequence[Any]) -> Iterator[slice]:
-    """Adjacent columns of one dtype, which keeps integers apart from floats."""
-    start = 0
-    for _, run in groupby(dtypes):
+def _parts(frame: Any, dtypes: list[Any], select: Any, convert: Callable[[Any], Any]) -> list[Any]:
+    """An array for each run of columns of one dtype, which keeps integers apart from floats."""
+    parts, start = [], 0
+    for dtype, run in groupby(dtypes):
         stop = start + len(list(run))
-        yield slice(start, stop)
+        part = convert(frame if stop - start == len(dtypes) else select[:, start:stop])
+        if part.dtype.kind in "iub" or stop - start == 1 or "float" in str(dtype).lower():
+            parts.append(part)
+        else:  # a missing value or text in one column must not change its neighbours' dtype
+            parts += [convert(select[:, at : at + 1]) for at in range(start, stop)]
         start = stop
+    return parts
 
 
 def _from_pandas(data: Any) -> Any:
     values = data.to_numpy()
     if values.dtype != object:
         return values
-    # Nullable and object columns: let NumPy find the dtype of what they hold.
+    # Nullable dtypes come out as objects.
     missing = data.isna().to_numpy()
     dtypes = {data.dtype} if data.ndim == 1 else set(data.dtypes)
-    if len(dtypes) == 1 and (dtype := dtypes.pop()).kind in "fiub":
-        plain = float if missing.any() else getattr(dtype, "numpy_dtype", float)
-        return data.to_numpy(plain, na_value=np.nan) if missing.any() else data.to_numpy(plain)
-    return np.where(missing, np.nan, values)
+    if len(dtypes) > 1 or (dtype := dtypes.pop()).kind not in "fiub":
+        return np.where(missing, np.nan, values)
+    if missing.any():
+        return data.to_numpy(float, na_value=np.nan)
+    return data.to_numpy(getattr(dtype, "numpy_dtype", float))
 
 
 def adapt_polars(frame: Any, options: Options) -> Source:
@@ -138,11 +140,12 @@ def adapt_polars(frame: Any, options: Options) -> Source:
         frame = frame.collect()
     if options.get("chain_axis") is not None or _draws_run_across(frame, options):
         return arrays.adapt(_from_polars(frame), options)
-    runs = list(_runs(frame.dtypes))
-    parts = [_from_polars(frame if len(runs) == 1 else frame[:, run]) for run in runs]
+    parts = _parts(frame, frame.dtypes, frame, _from_polars)
     return named.source(table_blocks(frame.columns, parts, options))
 
 
 def _from_polars(frame: Any) -> Any:
     values = frame.to_numpy()
-    return np.where(np.equal(values, None), np.nan, values) if values.dtype == object else values
+    if values.dtype != object:
+        return values
+    return np.frompyfunc(lambda value: np.nan if value is None else value, 1, 1)(values)

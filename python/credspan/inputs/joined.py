@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from credspan.inputs.arrays import mask_of
 from credspan.inputs.block import Block, Floats, Source
 from credspan.inputs.compute import materialize
 from credspan.inputs.names import as_table
@@ -92,7 +93,9 @@ def matrix(source: Source) -> Matrix:
     """
     block = join(source.blocks)
     if block.is_lazy:
-        block = checked(block._replace(values=materialize([block.values])[0]))
+        (computed,) = materialize([block.values])
+        mask = block.mask if mask_of(computed) is None else mask_of(computed)
+        block = checked(block._replace(values=np.asarray(computed), mask=mask))
     lengths, weights = block.chain_lengths, block.weights
     values = np.asarray(block.values, np.float64).reshape(sum(lengths), block.size)
     keep = np.ones(len(values), bool) if weights is None else weights > 0

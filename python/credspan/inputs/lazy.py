@@ -1,5 +1,6 @@
 """Running a kernel on a Dask array, one chunk of parameters at a time."""
 
+import math
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -8,8 +9,11 @@ from typing import Any
 import numpy as np
 
 from credspan import _core
+from credspan.inputs.arrays import mask_of
 from credspan.inputs.block import Block
 from credspan.inputs.support import checked
+
+_SMALL_CHUNK_BYTES = 2**23
 
 
 def apply(block: Block, kernel: Callable[..., Any], width: int, dtype: Any) -> Any:
@@ -43,8 +47,10 @@ def _whole_draws(block: Block) -> Any:
     values, draw_ndim = block.values, block.draw_ndim
     if set(values.numblocks[:draw_ndim]) == {1}:
         return values
-    whole = dict.fromkeys(range(draw_ndim), -1)
-    return values.rechunk(whole | dict.fromkeys(range(draw_ndim, values.ndim), "auto"))
+    chunks = [-1] * draw_ndim + ["auto"] * (values.ndim - draw_ndim)
+    # The user's chunks show how much a worker can hold.
+    limit = max(math.prod(values.chunksize) * values.itemsize, _SMALL_CHUNK_BYTES)
+    return values.rechunk(chunks, block_size_limit=limit)
 
 
 def _run(
@@ -59,12 +65,12 @@ def _run(
     values = np.moveaxis(fields.pop("values"), range(-draw_ndim, 0), range(draw_ndim))
     block = settings._replace(
         values=np.asarray(values),
-        mask=values.mask if np.ma.is_masked(values) else None,
+        mask=mask_of(values),
         **{name: np.require(array, requirements=["C", "A"]) for name, array in fields.items()},
     )
     # Dask already runs one task per core.
     was_serial = _core.set_serial(True)
     try:
-        return kernel([checked(block)]).reshape(*block.shape, width)
+        return kernel([checked(block, block.name or "the array")]).reshape(*block.shape, width)
     finally:
         _core.set_serial(was_serial)

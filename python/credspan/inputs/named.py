@@ -1,7 +1,7 @@
 """The adapter for dicts of draws, and the labelling that all named collections share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ from credspan.inputs import arrays
 from credspan.inputs.block import Adapted, Block, Source
 from credspan.inputs.names import check_distinct
 from credspan.inputs.options import Options, changed
-from credspan.inputs.table import is_bookkeeping, steers_rows, table_blocks
-from credspan.inputs.weights import RESERVED, may_be_weights, weight_column
+from credspan.inputs.table import orders_rows, table_blocks
+from credspan.inputs.weights import RESERVED, may_be_weights, named_columns, weight_column
 from credspan.levels import Levels
 
 
@@ -37,79 +37,91 @@ def adapt(
     variables: Mapping[Any, Any], options: Options, adapt_one: Callable[[Any, Options], Source]
 ) -> Source:
     """A mapping from names to anything that `adapt_one` makes a single block of."""
-    check_distinct([str(key) for key in variables])
-    if any(isinstance(key, str) and _orders_rows(key) for key in variables):
-        columns = [np.asarray(value) for value in variables.values()]
-        if {column.shape for column in columns} == {(columns[0].size,)}:
-            return source(table_blocks(list(variables), [c[:, None] for c in columns], options))
+    variables = dict(variables)
+    check_distinct(list(map(str, variables)))
+    if _is_table(variables) and options.get("chain_axis") is None:
+        columns = [np.asanyarray(column)[:, None] for column in variables.values()]
+        return source(table_blocks(list(variables), columns, options))
     variables, options = _split_weights(variables, options)
     if not variables:
         raise ValueError("there are no draws: the mapping holds no parameters")
-    if options.get("axis") is None and options.get("chain_axis") is None:
-        options = _with_evident_axis(variables, options)
-    sources = {}
+    options = _with_evident_axis(variables, options)
+    layout = cache(partial(arrays.find_layout, options=options))
+    blocks, labelled = [], {}
     for key, value in variables.items():
         try:
-            sources[key] = adapt_one(value, _for_entry(value, options))
-            if len(sources[key].blocks) > 1:
-                raise TypeError("an entry must hold one quantity, not a collection of several")
+            if type(value) is np.ndarray:
+                blocks.append(layout(value.shape).block(arrays.real_array(value), str(key)))
+            else:
+                labelled[key] = _entry(value, options, adapt_one)
+                blocks.append(labelled[key].blocks[0]._replace(name=str(key)))
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"{key!r}: {error}") from None
 
     def label_each(results: Sequence[Any], levels: Levels | None) -> Any:
-        pairs = zip(sources.items(), results, strict=True)
-        return {key: entry.label([result], levels) for (key, entry), result in pairs}
+        return {
+            key: labelled[key].label([result], levels) if key in labelled else arrays.unwrap(result)
+            for key, result in zip(variables, results, strict=True)
+        }
 
-    blocks = [entry.blocks[0]._replace(name=str(key)) for key, entry in sources.items()]
-    notes = dict.fromkeys(note for entry in sources.values() for note in entry.notes)
-    burn_in = next((entry.burn_in for entry in sources.values() if entry.burn_in), 0)
+    notes = dict.fromkeys(note for entry in labelled.values() for note in entry.notes)
+    burn_in = next((entry.burn_in for entry in labelled.values() if entry.burn_in), 0)
     return Source(blocks, label_each, tuple(notes), burn_in)
 
 
-def _orders_rows(name: str) -> bool:
-    return steers_rows(name) and not may_be_weights(name)
+def _entry(value: Any, options: Options, adapt_one: Callable[[Any, Options], Source]) -> Source:
+    if isinstance(value, Adapted):  # Draws know their axes, whatever the arrays beside them need
+        options = changed(options, axis=None, chain_axis=None)
+    entry = adapt_one(value, options)
+    if len(entry.blocks) > 1:
+        raise TypeError("an entry must hold one quantity, not a collection of several")
+    return entry
 
 
-def _split_weights(
-    variables: Mapping[Any, Any], options: Options
-) -> tuple[dict[Any, Any], Options]:
+def _is_table(variables: Mapping[Any, Any]) -> bool:
+    """Whether these are columns of one length, among them the chain or the iteration."""
+    if not any(isinstance(key, str) and orders_rows(key) for key in variables):
+        return False
+    shapes = _shapes(variables)
+    return len(shapes) == 1 and len(shapes.pop()) == 1
+
+
+def _shapes(variables: Mapping[Any, Any]) -> set[tuple[int, ...]]:
+    """The entries' shapes; none if any entry says for itself where its draws are."""
+    if any(isinstance(value, Adapted) or hasattr(value, "dims") for value in variables.values()):
+        return set()
+    return {getattr(value, "shape", None) or np.shape(value) for value in variables.values()}
+
+
+def _split_weights(variables: dict[Any, Any], options: Options) -> tuple[dict[Any, Any], Options]:
     """The parameters alone, and options in which weights given by name are arrays."""
     draw_ndim = np.size(options.get("axis") or 0) + (options.get("chain_axis") is not None)
-    named = [given for given in options.values() if isinstance(given, str)]
+    named = named_columns(options)
     candidates = [
         key
         for key, value in variables.items()
-        if key in named
-        or (
-            isinstance(key, str)
-            and may_be_weights(key)
-            and not isinstance(value, Adapted)
-            and np.ndim(value) == draw_ndim
-        )
+        if isinstance(key, str)
+        and (key in named or (may_be_weights(key) and _is_scalar(value, draw_ndim)))
     ]
     keyword, name = weight_column(candidates, options) or (None, RESERVED)
     if keyword is not None:
         options = changed(options, **{keyword: variables[name]})
-    return {
-        key: value
-        for key, value in variables.items()
-        if key != name and not (isinstance(key, str) and is_bookkeeping(key) and key[-1:] == "_")
-    }, options
+    kept = {k: v for k, v in variables.items() if k != name and not str(k).endswith("__")}
+    return kept, options
+
+
+def _is_scalar(value: Any, draw_ndim: int) -> bool:
+    """Whether an entry has one number per draw. `Draws` carry their own weights instead."""
+    if hasattr(value, "dims"):
+        return set(value.dims) <= {"chain", "draw", "sample"}
+    return not isinstance(value, Adapted) and np.ndim(value) == draw_ndim
 
 
 def _with_evident_axis(variables: Mapping[Any, Any], options: Options) -> Options:
     """A 1-D entry shows where the draws are in arrays that share its length."""
-    shapes = [value.shape for value in variables.values() if _is_plain(value)]
-    if any(len(shape) == 1 for shape in shapes) and len({shape[:1] for shape in shapes}) == 1:
-        return options | {"axis": 0} if len(shapes) == len(variables) else options
-    return options
-
-
-def _is_plain(value: Any) -> bool:
-    return hasattr(value, "shape") and not hasattr(value, "dims") and not isinstance(value, Adapted)
-
-
-def _for_entry(value: Any, options: Options) -> Options:
-    """`Draws` know their own axes, whatever the arrays beside them need."""
-    return options | {"axis": None, "chain_axis": None} if isinstance(value, Adapted) else options
+    if options.get("axis") is not None or options.get("chain_axis") is not None:
+        return options
+    shapes = _shapes(variables)
+    is_evident = 1 in map(len, shapes) and len({shape[:1] for shape in shapes}) == 1
+    return changed(options, axis=0) if is_evident and len(shapes) > 1 else options

@@ -1,8 +1,10 @@
 """Finding, checking and changing the names of parameters."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -49,6 +51,19 @@ class Index:
         """The place of one scalar. ``B[0, 1]`` finds ``B[0,1]``."""
         return self.rows.get(name) or self.rows.get(name.replace(", ", ","))
 
+    def gather(self, stem: str) -> tuple[list[list[str]], list[Place]]:
+        """The columns ``stem[...]`` as an array: the labels along each axis, and places in C order.
+
+        Columns that do not fill an array, such as a triangle's, make a vector.
+        """
+        places = self.stems[stem]
+        indices = [index.split(",") for index in places]
+        axes = [list(dict.fromkeys(axis)) for axis in zip(*indices, strict=False)]
+        if len(set(map(len, indices))) > 1 or math.prod(map(len, axes)) != len(places):
+            axes = [list(places)]
+        axes = [sorted(a, key=int) if all(x.strip().isdecimal() for x in a) else a for a in axes]
+        return axes, [places[",".join(labels)] for labels in product(*axes)]
+
     def hint(self, name: str) -> str:
         """What to tell someone who asked for a name that is not there."""
         return suggest(name, keys(self._blocks) or self.rows, "the names")
@@ -83,8 +98,13 @@ def check_distinct(names: Collection[Any]) -> None:
 
 
 def rename(blocks: Sequence[Block], names: Any) -> list[Block]:
-    """The blocks with one new name for each scalar parameter, or for each variable."""
+    """The blocks with one new name for each scalar parameter, or for each variable.
+
+    A single string names the one variable of a plain array.
+    """
     if isinstance(names, str):
+        if len(blocks) == 1 and not blocks[0].is_table:
+            return [blocks[0]._replace(name=names)]
         names = [names]
     if isinstance(names, dict | set) or not isinstance(names, Iterable):
         raise TypeError(f"names must be a list of strings, in order, not {names!r}")

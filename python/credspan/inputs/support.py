@@ -11,6 +11,8 @@ from credspan.inputs.options import Options
 
 Reader = Callable[[Any, tuple[int, ...]], Floats]
 
+_LINE = (-np.inf, np.inf)
+
 
 def with_support(blocks: Sequence[Block], options: Options) -> Sequence[Block]:
     """Attach `period` and `bounds`, given for every parameter or by name."""
@@ -34,9 +36,6 @@ def filled(block: Block, field: str) -> Floats:
     return np.zeros(block.shape) if field == "period" else np.full((*block.shape, 2), _LINE)
 
 
-_LINE = (-np.inf, np.inf)
-
-
 def _spread(blocks: Sequence[Block], field: str, given: Any, read: Reader) -> list[Any]:
     """The new value of `field` for each block; the same object where it does not change."""
     if not isinstance(given, Mapping):
@@ -53,11 +52,15 @@ def _spread(blocks: Sequence[Block], field: str, given: Any, read: Reader) -> li
             at = index.variables[name]
             arrays[at] = read(value, blocks[at].shape)
             continue
-        place = index.row(name)
-        places = [place] if place else list(index.stems.get(name, {}).values())
-        if not places:
+        if place := index.row(name):
+            entries = [(place, read(value, ()))]
+        elif name in index.stems:
+            axes, places = index.gather(name)
+            whole = read(value, tuple(map(len, axes)))
+            entries = list(zip(places, whole.reshape(-1, *whole.shape[len(axes) :]), strict=True))
+        else:
             raise ValueError(f"{field} names {key!r}, which is not a parameter; {index.hint(name)}")
-        for (at, column), entry in zip(places, read(value, (len(places),)), strict=True):
+        for (at, column), entry in entries:
             if arrays[at] is getattr(blocks[at], field):
                 arrays[at] = filled(blocks[at], field).copy()
             arrays[at][np.unravel_index(column, blocks[at].shape)] = entry
@@ -114,7 +117,7 @@ def _numbers(given: Any, missing: float, shape: tuple[int, ...], name: str) -> F
         ) from None
 
 
-def checked(block: Block) -> Block:
+def checked(block: Block, name: str | None = None) -> Block:
     """Refuse a draw outside the block's bounds. A lazy block is checked when it is computed."""
     if block.bounds is None or block.is_lazy:
         return block
@@ -134,9 +137,9 @@ def checked(block: Block) -> Block:
         if outside.any():
             at = int(np.argmax(outside))
             raise ValueError(
-                f"{block.row_names()[at]} has a draw at {float(reached.flat[at])!r}, outside its "
-                f"bounds {tuple(bounds.reshape(-1, 2)[at].tolist())}; bounds are the known "
-                "support, so widen them or leave them out"
+                f"{name or block.row_name(at)} has a draw at {float(reached.flat[at])!r}, "
+                f"outside its bounds {tuple(bounds.reshape(-1, 2)[at].tolist())}; "
+                "bounds are the known support, so widen them or leave them out"
             )
         extreme(bound, reached, out=bound)
     return block._replace(bounds=bounds)

@@ -1,22 +1,33 @@
 """Tables with one row per draw: which columns are parameters, and which rows form each chain."""
 
-from collections.abc import Callable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from credspan.inputs.arrays import real_array
+from credspan.inputs.arrays import mask_of, real_array
 from credspan.inputs.block import Block
 from credspan.inputs.names import check_distinct
 from credspan.inputs.options import Options
-from credspan.inputs.weights import RESERVED, flatten, may_be_weights, read_weights, weight_column
+from credspan.inputs.weights import (
+    RESERVED,
+    SUSPECTS,
+    flatten,
+    may_be_weights,
+    named_columns,
+    read_weights,
+    weight_column,
+)
 
 # In order of preference.
 _CHAIN = (".chain", "chain__", "chain")
 _TIME = (".iteration", "iter__", ".draw", "draw__", "draw", "iteration", "iter")
 _ROW_NAMES = ("", "unnamed: 0")
-_BOOKKEEPING = frozenset({*_CHAIN, *_TIME, *_ROW_NAMES, RESERVED})
+_ORDERING = frozenset(_CHAIN + _TIME)
+_BOOKKEEPING = _ORDERING | {*_ROW_NAMES, RESERVED}
 
 
 def is_bookkeeping(name: str) -> bool:
@@ -24,9 +35,14 @@ def is_bookkeeping(name: str) -> bool:
     return name.endswith("__") or name.lower() in _BOOKKEEPING
 
 
+def orders_rows(name: str) -> bool:
+    """Whether a column of this name may give the rows' chains or their order."""
+    return name.lower() in _ORDERING
+
+
 def steers_rows(name: str) -> bool:
     """Whether a column of this name may give the rows' chains, order or weights."""
-    return name.lower() in _CHAIN + _TIME or may_be_weights(name)
+    return orders_rows(name) or may_be_weights(name)
 
 
 class Rows(NamedTuple):
@@ -37,8 +53,9 @@ class Rows(NamedTuple):
     lengths: tuple[int, ...] | None = None
 
     def block(self, values: Any, weights: Any = None, **fields: Any) -> Block:
-        """A block of (row, ...) values, with weights that are already arranged."""
-        return Block(self.arrange(values), weights=weights, lengths=self.lengths, **fields)
+        """A block of (row, ...) values, perhaps masked, with weights that are already arranged."""
+        block = Block(real_array(values), 2, mask_of(values), weights, self.lengths, **fields)
+        return block.with_draws(self.arrange)
 
 
 def group_rows(count: int, chain: Any = None, time: Any = None) -> Rows:
@@ -46,7 +63,7 @@ def group_rows(count: int, chain: Any = None, time: Any = None) -> Rows:
     if chain is None and time is None:
         return Rows(lambda array: array[None])
     if chain is None:  # chains laid end to end show as a count that starts again
-        chain = np.cumsum(time == time[0]) if time[0] == time.min() else np.zeros(count)
+        chain = np.cumsum(np.r_[False, (time[1:] == time[0]) & (time[:-1] > time[0])])
     elif chain.dtype.kind not in "fiub":
         chain = np.unique(chain.astype(str), return_inverse=True)[1]
     elif np.isnan(chain).any():
@@ -63,12 +80,13 @@ def group_rows(count: int, chain: Any = None, time: Any = None) -> Rows:
     chains = 1 if ragged else len(lengths)
     length = count // chains
 
+    in_order = (order[1:] > order[:-1]).all()
+    in_turns = not in_order and (order.reshape(chains, length).T.ravel() == np.arange(count)).all()
+
     def arrange(array: Any) -> Any:
-        if (order == np.arange(count)).all():
-            return array.reshape(chains, length, *array.shape[1:])
-        if (order.reshape(chains, length).T.ravel() == np.arange(count)).all():
+        if in_turns:
             return array.reshape(length, chains, *array.shape[1:]).swapaxes(0, 1)
-        return array[order].reshape(chains, length, *array.shape[1:])
+        return (array if in_order else array[order]).reshape(chains, length, *array.shape[1:])
 
     return Rows(arrange, ragged)
 
@@ -85,37 +103,30 @@ def table_blocks(names: Sequence[Any], parts: Sequence[Any], options: Options) -
     count = len(parts[0])
     starts = [0, *accumulate(part.shape[1] for part in parts)]
 
-    def column(at: int) -> Any:
-        part = int(np.searchsorted(starts, at, "right")) - 1
-        return parts[part][:, at - starts[part]]
+    def columns(start: int, stop: int) -> Any:
+        part = bisect_right(starts, start) - 1
+        return parts[part][:, start - starts[part] : stop - starts[part]]
 
-    special = _special_columns(names, options)
-    records = {
-        name.lower(): at
-        for name, at in special.items()
-        if is_bookkeeping(name) and not (name.isalpha() and _is_fractional(column(at)))
-    }
-    skipped = {at for name, at in special.items() if name.lower() in records}
-    given = {key: options.get(key) for key in ("weights", "log_weights")}
+    positions = _special_columns(names, options)
+    special = {name: columns(at, at + 1)[:, 0] for name, at in positions.items()}
+    rows, left_out = _read_records(special, count)
+    given = {keyword: options.get(keyword) for keyword in ("weights", "log_weights")}
     if found := weight_column(special, options):
-        given[found[0]] = _numeric(column(special[found[1]]), found[1])
-        skipped.add(special[found[1]])
-    chain = next((column(records[name]) for name in _CHAIN if name in records), None)
-    times = (column(records[name]) for name in _TIME if name in records)
-    rows = group_rows(count, chain, next((t for t in times if t.dtype.kind in "fiu"), None))
+        keyword, name = found
+        with _about_column(name):
+            given[keyword] = np.ma.array(real_array(special[name]), mask=mask_of(special[name]))
+        left_out.append(name)
     weights = read_weights(given["weights"], given["log_weights"], (count,))
     weights = None if weights is None else flatten(rows.arrange(weights))
 
+    skipped = {positions[name] for name in left_out}
     blocks = []
-    part = 0
     for start, stop in pairwise(sorted({*starts, *skipped, *(at + 1 for at in skipped)})):
-        while starts[part + 1] <= start:
-            part += 1
         if start not in skipped:
-            values = _numeric(
-                parts[part][:, start - starts[part] : stop - starts[part]], names[start]
-            )
-            blocks.append(rows.block(values, weights, coords=(names[start:stop],)))
+            with _about_column(names[start]):
+                blocks.append(
+                    rows.block(columns(start, stop), weights, coords=(names[start:stop],))
+                )
     if not blocks:
         listed = ", ".join(map(str, names))
         raise ValueError(f"the table has no parameters, only bookkeeping columns: {listed}")
@@ -124,24 +135,55 @@ def table_blocks(names: Sequence[Any], parts: Sequence[Any], options: Options) -
 
 def _special_columns(names: Sequence[Any], options: Options) -> dict[str, int]:
     """The positions of the columns that, going by their names, may not be parameters."""
-    named = [given for given in options.values() if isinstance(given, str)]
+    wanted = _BOOKKEEPING | SUSPECTS | {name.lower() for name in named_columns(options)}
     return {
         name: at
         for at, name in enumerate(names)
-        if isinstance(name, str) and (is_bookkeeping(name) or may_be_weights(name) or name in named)
+        if isinstance(name, str) and (name.lower() in wanted or name.endswith("__"))
     }
 
 
-def _is_fractional(column: Any) -> bool:
-    """A column called plain "draw" or "chain" that holds fractions is a parameter after all."""
-    return bool(column.dtype.kind == "f" and (np.floor(column) < column).any())
+def _read_records(special: Mapping[str, Any], count: int) -> tuple[Rows, list[str]]:
+    """The chains that the bookkeeping columns describe, and those columns' names.
+
+    A plain word such as "draw" can also name a parameter, so its values have to agree.
+    """
+    records = {name: np.asarray(column) for name, column in special.items() if is_bookkeeping(name)}
+
+    def first(kinds: Sequence[str], fits: Callable[[Any], bool]) -> Any:
+        found = [name for kind in kinds for name in records if name.lower() == kind]
+        for name in found:
+            if name.isalpha() and not fits(records[name]):
+                del records[name]
+        return next((records[name] for name in found if name in records), None)
+
+    chain = first(_CHAIN, _holds_labels)
+    time = first(_TIME, lambda column: _counts_draws(column, chain))
+    is_numeric = time is not None and time.dtype.kind in "fiu"
+    return group_rows(count, chain, time if is_numeric else None), list(records)
 
 
-def _numeric(values: Any, name: Any) -> Any:
+def _holds_labels(column: Any) -> bool:
+    kind = column.dtype.kind
+    return bool(kind != "b" and not (kind == "f" and (np.floor(column) < column).any()))
+
+
+def _counts_draws(column: Any, chain: Any) -> bool:
+    """Whether these are whole numbers that mostly rise, or mostly differ within each chain."""
+    if column.dtype.kind not in "fiu" or not _holds_labels(column):
+        return column.dtype.kind not in "fb"
+    rises, falls = (column[1:] > column[:-1]).sum(), (column[1:] < column[:-1]).sum()
+    if rises >= 0.75 * (len(column) - 1) or (rises and not falls):
+        return True
+    chains = 1 if chain is None else len(set(chain.tolist()))
+    return 2 * chains * len(np.unique(column)) >= len(column)
+
+
+@contextmanager
+def _about_column(name: Any) -> Iterator[None]:
     try:
-        return real_array(values)
+        yield
     except TypeError:
         raise TypeError(
-            f"column {name!r} does not hold real numbers (it starts with {values.flat[0]!r}); "
-            "drop it, or select the parameters' columns"
+            f"column {name!r} does not hold real numbers; drop it, or select the parameters"
         ) from None

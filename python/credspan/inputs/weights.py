@@ -12,12 +12,23 @@ from credspan.inputs.block import Adapted, Block, Floats
 _SAFE = (1e-30, 1e30)
 
 RESERVED = ".log_weight"
-_SUSPECTS = frozenset({"weight", "weights", "logwt", "log_weight", "log_weights"})
+SUSPECTS = frozenset({"weight", "weights", "logwt", "log_weight", "log_weights"})
 
 
 def may_be_weights(name: str) -> bool:
     """Whether a column of this name is, or could be, the weights."""
-    return name == RESERVED or name.lower() in _SUSPECTS
+    return name == RESERVED or name.lower() in SUSPECTS
+
+
+def is_candidate(name: Any, options: Mapping[str, Any]) -> bool:
+    """Whether `weight_column` needs to know of a column of this name."""
+    return isinstance(name, str) and (may_be_weights(name) or name in named_columns(options))
+
+
+def named_columns(options: Mapping[str, Any]) -> list[str]:
+    """The names that were passed as `weights` or `log_weights`."""
+    given = (options.get("weights"), options.get("log_weights"))
+    return [name for name in given if isinstance(name, str)]
 
 
 def weight_column(names: Collection[str], options: Mapping[str, Any]) -> tuple[str, str] | None:
@@ -30,7 +41,7 @@ def weight_column(names: Collection[str], options: Mapping[str, Any]) -> tuple[s
             if RESERVED in names and given != RESERVED:
                 break
             return keyword, given
-    suspects = [name for name in names if name.lower() in _SUSPECTS]
+    suspects = [name for name in names if name.lower() in SUSPECTS]
     if log_weights is not None or (weights is not None and weights is not False):
         if RESERVED in names:
             raise ValueError(f"the draws already have weights, in {RESERVED}; drop that column")

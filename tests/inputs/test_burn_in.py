@@ -1,0 +1,131 @@
+import emcee
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import signal
+
+import credspan as cs
+from credspan import inputs
+from credspan.inputs.burn_in import choose_burn_in
+
+
+def run(centre=0.0, radius=1.0, steps=1000):
+    sampler = emcee.EnsembleSampler(24, 3, lambda x: -0.5 * (x * x).sum(axis=1), vectorize=True)
+    sampler.random_state = np.random.RandomState(0).get_state()
+    sampler.run_mcmc(np.random.default_rng(0).normal(centre, radius, (24, 3)), steps)
+    return sampler
+
+
+@pytest.fixture(scope="module")
+def far():
+    return run(100, 1e-4)
+
+
+def settled(shape, seed=0, phi=0.9):
+    """Autoregressive (chain, draw, parameter) draws that start in their N(0, 1) target."""
+    noise = np.random.default_rng(seed).normal(size=shape)
+    noise[:, 1:] *= np.sqrt(1 - phi**2)
+    return signal.lfilter([1], [1, -phi], noise, axis=1)
+
+
+def chosen(draws, **options):
+    return choose_burn_in(inputs.adapt(draws, options).blocks)
+
+
+def test_walkers_are_chains_and_burn_in_is_reported(far):
+    post = cs.Posterior(far, names=["a", "b", "c"])
+    dropped = 1000 - post.n_draws
+    assert_array_equal(post["b"].values, far.get_chain(discard=dropped)[..., 1].T)
+    assert post["b"].block.ensemble
+    assert post.notes[0].startswith(f"Dropped the first {dropped} of 1,000 steps of each walker")
+    assert cs.hpd(far) == cs.hpd(far.backend) == cs.hpd(far.get_chain(discard=dropped, flat=True))
+    assert (cs.Posterior(far, burn_in=0).n_draws, cs.Posterior(far, burn_in=0).notes) == (1000, ())
+
+
+@pytest.mark.parametrize(("centre", "radius"), [(100, 1e-4), (0, 1e-12), (0, 1e4)])
+def test_a_bad_start_leaves_no_trace(centre, radius):
+    draws = cs.Draws(run(centre, radius))
+    assert draws.n_draws > 400
+    assert np.abs(draws.values).max() < 5.5
+    assert 0.6 < draws.values[:, :5].std() < 1.4
+
+
+@pytest.mark.parametrize("shape", [(1, 3000, 2), (4, 500, 100), (32, 200, 5), (4, 3, 1)])
+def test_little_is_dropped_from_settled_chains(shape):
+    dropped = [chosen(settled(shape, seed), chain_axis=0) / shape[1] for seed in range(10)]
+    assert np.mean(dropped) < 0.05
+
+
+@pytest.mark.parametrize("end", [1, 100, 500, 800])
+def test_a_transient_in_one_parameter_is_found_wherever_it_ends(end):
+    x = settled((4, 1000, 20))
+    x[:, :end, 13] += 50
+    assert end <= chosen(x, chain_axis=0) <= end + 100
+
+
+def test_a_late_walker_is_waited_for_and_a_stuck_one_is_not():
+    x = settled((32, 1000, 2))
+    x[0, :300] = 50
+    assert 300 <= chosen(x, chain_axis=0) < 400
+    x[0] = 50
+    assert chosen(x, chain_axis=0) < 50
+    x[:, :100] += 20
+    assert 100 <= chosen(x, chain_axis=0) < 200
+
+
+def test_a_stuck_walker_is_reported(far):
+    backend = emcee.backends.Backend()
+    backend.reset(24, 3)
+    backend.chain, backend.iteration = far.get_chain().copy(), 1000
+    backend.chain[:, 5] = 100
+    assert "1 of 24 walkers (the first is number 5) did not move" in cs.Posterior(backend).notes[0]
+
+
+def test_awkward_values_do_not_pass_for_a_transient():
+    x = settled((4, 500, 5))
+    x[..., 0], x[..., 1], x[..., 2], x[:, ::7, 3] = 2.5, np.nan, x[..., 2] > 1.5, np.inf
+    assert chosen(x, chain_axis=0) < 25
+
+
+def test_weighted_chains_of_unequal_length():
+    x = settled((1, 3000, 1)).ravel()
+    x[:200] += 30
+    x[2000:2100] += 30
+    table = pd.DataFrame({".chain": np.arange(3000) // 2000, "x": x})
+    weights = np.random.default_rng(0).geometric(0.3, 3000)
+    assert 0.1 <= chosen(table, weights=weights) <= 0.2
+    now_and_then = (x > 10) & (np.arange(3000) % 3 > 0)
+    assert chosen(table.assign(x=x - 30 * (x > 10) * ~now_and_then), weights=~now_and_then) < 0.05
+    post = cs.Posterior(table, burn_in=0.1, weights=weights)
+    assert post.n_draws == (1800, 900)
+    assert_array_equal(post["x"].values[0], x[x < 10])
+    assert_array_equal(post["x"].weights[0], weights[x < 10])
+    assert post.notes == ("Dropped the first 10% of each chain as burn-in.",)
+
+
+def test_a_fraction_is_the_decimal_that_was_typed():
+    assert cs.quantile(np.arange(100.0), 0.0, burn_in=0.29) == 29  # though 0.29 * 100 < 29
+    assert cs.quantile(np.arange(201.0), 0.0, burn_in=0.25) == 50
+
+
+@pytest.mark.parametrize(
+    ("names", "shapes"), [(["a", "b", "c"], [(), (), ()]), ({"a": 2, "b": [0, 1]}, [(), (2,)])]
+)
+def test_emcee_parameter_names(names, shapes):
+    sampler = emcee.EnsembleSampler(8, 3, lambda p: -(p["a"] ** 2), parameter_names=names)
+    with pytest.raises(ValueError, match="run_mcmc"):
+        cs.hpd(sampler)
+    sampler.run_mcmc(np.random.default_rng(0).normal(size=(8, 3)), 5)
+    post = cs.Posterior(sampler)
+    assert [post[name].shape for name in names] == shapes
+    assert_array_equal(post["a"].values, sampler.get_chain()[..., sampler.parameter_names["a"]].T)
+    assert list(cs.hpd(sampler).lower) == list(names)
+
+
+def test_space_reserved_in_an_hdf_backend_is_not_read(tmp_path):
+    pytest.importorskip("h5py")
+    backend = emcee.backends.HDFBackend(str(tmp_path / "run.h5"))
+    sampler = emcee.EnsembleSampler(4, 1, lambda x: -((x[0] - 9) ** 2), backend=backend)
+    next(sampler.sample([[8.0], [8.5], [9.0], [10.0]], iterations=100))
+    assert cs.hpd(backend, 1.0).lower[0] > 0

@@ -1,0 +1,114 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import credspan as cs
+from credspan import inputs
+
+X = np.random.default_rng(0).normal(size=(4, 120, 6))
+FLAT = X.reshape(-1, 6)
+
+
+def test_a_dict_gives_dicts():
+    interval = cs.hpd({"mu": X[..., 0], 7: X}, [0.5, 0.9], chain_axis=0)
+    assert interval["mu"] == cs.hpd(FLAT[:, 0], [0.5, 0.9])
+    assert_array_equal(interval.lower[7], cs.hpd(FLAT, [0.5, 0.9]).lower)
+    assert type(cs.hpd({"mu": [1, 2, 3]}).lower["mu"]) is float
+
+
+def test_a_one_dimensional_entry_shows_where_the_draws_are():
+    variables = {"mu": FLAT[:, 0], "Sigma": FLAT.reshape(-1, 2, 3)}
+    assert cs.hpd(variables).lower["Sigma"].shape == (2, 3)
+    with pytest.raises(ValueError, match=r"'mu': .* chain_axis=0"):
+        cs.hpd({"mu": X[..., 0]})
+
+
+def test_entries_may_differ_in_kind_and_length():
+    variables = {"a": cs.Draws(X[..., 0], chain_axis=0), "b": pd.Series([1.0, 2.0]), "c": [3]}
+    post = cs.Posterior(variables)
+    assert (post.n_chains, post.n_draws, post["b"].n_draws) == (4, 120, 2)
+    assert cs.hpd(variables).upper == cs.hpd(post).upper
+
+
+def test_a_dict_may_hold_its_weights():
+    variables = {"x": [1.0, 2.0, 3.0], "weight": [1, 1, 8], "lp__": [0, 0, 0]}
+    with pytest.raises(ValueError, match="weights=False"):
+        cs.hpd(variables)
+    assert cs.quantile(variables, 0.5, weights="weight") == {"x": 3}
+    assert cs.quantile(variables, 0.5, weights=False) == {"x": 2, "weight": 1}
+    assert cs.quantile(cs.Posterior(variables, weights=False), 0.5, weights="weight") == {"x": 3}
+    assert list(cs.hpd({"weights": FLAT}).lower) == ["weights"]  # a mixture's: not one per draw
+
+
+def test_a_structured_array_is_a_named_collection():
+    records = np.rec.fromarrays([np.arange(480) // 120, FLAT[:, 0]], names="chain,mu")
+    assert (list(cs.Posterior(records)), cs.Posterior(records).n_chains) == (["mu"], 4)
+
+
+def test_names():
+    assert list(cs.Posterior(FLAT[:, :2])) == ["x[0]", "x[1]"]
+    assert list(cs.Posterior(FLAT, names="theta")) == ["theta"]
+    assert list(cs.Posterior({"a": FLAT, "b": FLAT}, names=["c", "d"])) == ["c", "d"]
+    post = cs.Posterior(X, list("abcdef"), 20, chain_axis=0, bounds={"b": (-9, 9)})
+    assert_array_equal(post["b"].values, X[:, 20:, 1])
+    assert (post["a"].bounds, post["b"].bounds, len(post.blocks)) == (None, (-9, 9), 1)
+    with pytest.raises(ValueError, match="6, not 2"):
+        cs.Posterior(FLAT, names=["a", "b"])
+    with pytest.raises(ValueError, match="2 parameters are called 'a'"):
+        cs.Posterior(FLAT[:, :2], names=["a", "a"])
+
+
+def test_elements_are_found_by_the_names_they_print():
+    post = cs.Posterior({"B": FLAT.reshape(-1, 2, 3)}, axis=0)
+    assert_array_equal(post["B[1,0]"].values, [FLAT[:, 3]])
+    assert_array_equal(post["B[1, 0]"].values, [FLAT[:, 3]])
+    assert post["B"][1].block.row_names() == ["B[1,0]", "B[1,1]", "B[1,2]"]
+    assert "B[1,2]" in post and "B[2,0]" not in post and post.get("C") is None
+    with pytest.raises(KeyError, match="did you mean 'sigma'"):
+        cs.Posterior({"sigma": [1]})["sigam"]
+
+
+def test_columns_are_gathered_into_arrays():
+    names = ["B[1,1]", "B[2,1]", "t[10]", "B[1,2]", "B[2,2]", "t[9]"]
+    post = cs.Posterior(FLAT, names, period={"t": [5, 6]})
+    assert list(post) == names
+    assert_array_equal(post["B"].values[0], FLAT[:, [[0, 3], [1, 4]]])
+    assert_array_equal(post["t"].values[0], FLAT[:, [5, 2]])
+    assert post["t"].block.row_names() == ["t[9]", "t[10]"]
+    assert_array_equal(post["t"].period, [5, 6])
+
+
+def test_gathering_works_across_blocks_and_for_a_triangle():
+    post = cs.Posterior({"L[1,1]": [1, 2], "L[2,1]": [3.0, 4.0], "L[2,2]": [5, 6]})
+    assert_array_equal(post["L"].values, [[[1, 3, 5], [2, 4, 6]]])
+
+
+@pytest.mark.parametrize("rows", [480, 400])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_to_xarray_loses_nothing(rows, weighted):
+    table = pd.DataFrame({".chain": np.arange(480) // 120, "a": FLAT[:, 0], "b": FLAT[:, 1]})[:rows]
+    post = cs.Posterior(table, weights=np.arange(rows) % 4 if weighted else None)
+    again = cs.Posterior(post.to_xarray())
+    assert again.n_draws == post.n_draws == (120 if rows == 480 else (120, 120, 120, 40))
+    assert cs.hpd(again) == cs.hpd(post)
+
+
+def test_a_posterior_pickles_with_its_notes():
+    post = cs.Posterior({"theta": X}, chain_axis=0, burn_in=0.25)
+    copy = pickle.loads(pickle.dumps(post))
+    assert repr(copy) == repr(post) and cs.hpd(copy) == cs.hpd(post)
+    assert inputs.adapt(copy["theta"] + 1, {}).notes == post.notes != ()
+
+
+def test_the_matrix_has_the_rows_that_count():
+    a = np.ma.masked_equal([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]], 2)
+    b = np.array([[1, 1, 1], [np.nan, 1, 1]])[..., None] * [1, 2]
+    options = {"chain_axis": 0, "weights": [1, 1, 0, 1, 2, 3], "nan_policy": "omit"}
+    matrix = inputs.matrix(inputs.adapt({"a": a, "b": b}, options))
+    assert_array_equal(matrix.values, [[1, 1, 2], [5, 1, 2], [6, 1, 2]])
+    assert_array_equal(matrix.weights, [1, 2, 3])
+    assert (matrix.names, matrix.lengths) == (["a", "b[0]", "b[1]"], (1, 2))
+    assert np.shares_memory(inputs.matrix(inputs.adapt(X, {"chain_axis": 0})).values, X)

@@ -1,0 +1,106 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+import xarray as xr
+from numpy.testing import assert_array_equal
+
+import credspan as cs
+
+X = np.random.default_rng(0).normal(size=(3, 40, 2))
+W = np.random.default_rng(1).random((3, 40))
+THETA = xr.DataArray(
+    X,
+    {"chain": range(3), "draw": range(40), "school": ["a", "b"], "size": ("school", [10, 20])},
+    ("chain", "draw", "school"),
+    "theta",
+)
+DATASET = xr.Dataset({"mu": THETA.isel(school=0, drop=True), "theta": THETA})
+WEIGHTS = xr.DataArray(W, {"chain": range(3), "draw": range(40)}, ("chain", "draw"))
+
+
+@pytest.mark.parametrize("order", list(permutations(THETA.dims)))
+def test_dimensions_are_found_by_name(order):
+    array = THETA.transpose(*order)
+    expected = THETA.isel(chain=0, draw=0, drop=True).copy(data=cs.hpd(X, chain_axis=0).lower)
+    xr.testing.assert_identical(cs.hpd(array).lower, expected)
+    assert_array_equal(cs.Draws(array).values, X)
+    assert np.shares_memory(cs.Draws(array).values, X)
+    in_own_order = WEIGHTS.transpose(*(dim for dim in order if dim != "school")).values
+    for weights in (WEIGHTS, WEIGHTS.T, WEIGHTS[::-1], in_own_order):
+        assert_array_equal(cs.Draws(array, weights=weights).weights, W)
+
+
+def test_a_dataset_gives_datasets():
+    interval = cs.eti(DATASET, [0.5, 0.9])
+    expected = DATASET.quantile([0.25, 0.05], ("chain", "draw"))
+    assert interval.lower["theta"].dims == ("prob", "school")
+    assert interval.lower["prob"].values.tolist() == [0.5, 0.9]
+    assert interval["theta"].lower.values == pytest.approx(expected["theta"].values)
+    assert interval.width["mu"].values == pytest.approx(interval["theta"].width[:, 0].values)
+
+
+def test_a_variable_may_be_called_prob():
+    assert cs.hpd(DATASET.rename(mu="prob"), [0.5, 0.9]).lower["prob"].dims == ("prob_",)
+
+
+def test_elements_are_named_by_their_coordinates():
+    post = cs.Posterior(DATASET, period={"theta[b]": 7})
+    assert_array_equal(post["theta[b]"].values, X[..., 1])
+    assert_array_equal(post["theta"].period, [0, 7])
+    assert np.exp(post["theta"]).block.row_names() == ["x[a]", "x[b]"]
+    xr.testing.assert_equal(post.to_xarray(), DATASET.drop_vars("size"))
+
+
+@pytest.mark.parametrize("stacking", [("chain", "draw"), ("draw", "chain")])
+def test_a_stacked_dimension_keeps_its_chains(stacking):
+    stacked = DATASET.assign(w=WEIGHTS).stack(sample=stacking)
+    theta = cs.Posterior(stacked, weights="w")["theta"]
+    assert_array_equal(theta.values, X)
+    assert_array_equal(theta.weights, W)
+    xr.testing.assert_identical(cs.hpd(stacked).lower, cs.hpd(DATASET.assign(w=WEIGHTS)).lower)
+
+
+def test_other_dimensions_must_be_named():
+    array = THETA.rename(chain="walker", draw="step")
+    with pytest.raises(ValueError, match="axis= and chain_axis="):
+        cs.hpd(array)
+    assert_array_equal(cs.Draws(array, axis="step", chain_axis="walker").values, X)
+    assert cs.hpd(THETA, axis="draw").lower.dims == ("chain", "school")
+    with pytest.raises(ValueError, match="no dimension 'time'"):
+        cs.hpd(array, axis="time")
+
+
+def test_what_is_not_a_parameter_is_left_out():
+    post = cs.Posterior(DATASET.assign(lp__=WEIGHTS, observed=("school", [1, 2])))
+    assert list(post) == ["mu", "theta"]
+    assert post.notes == ("Left out observed: no 'draw' dimension.",)
+
+
+def test_weights_in_a_dataset_must_be_settled():
+    for data in (DATASET.assign(weight=WEIGHTS), THETA.assign_coords(weight=WEIGHTS)):
+        with pytest.raises(ValueError, match="weights=False"):
+            cs.hpd(data)
+        assert_array_equal(cs.Posterior(data, weights="weight")["theta"].weights, W)
+
+
+def with_groups(kind, **groups):
+    if kind == "DataTree":
+        return xr.DataTree.from_dict(groups)
+    arviz = pytest.importorskip("arviz")
+    if arviz.__version__.startswith("0."):
+        return arviz.InferenceData(**groups)
+    return arviz.from_dict(
+        {name: dict(group.data_vars.variables) for name, group in groups.items()}
+    )
+
+
+@pytest.mark.filterwarnings(r"ignore:\s*ArviZ is undergoing:FutureWarning")
+@pytest.mark.parametrize("kind", ["DataTree", "ArviZ"])
+def test_groups(kind):
+    posterior = DATASET.rename(mu="weight")
+    data = with_groups(kind, warmup_posterior=posterior + 9, posterior=posterior, prior=DATASET * 5)
+    assert cs.hpd(data)["weight"] == cs.hpd(X[..., 0].ravel())
+    assert cs.hpd(data, group="prior")["mu"] == cs.hpd(data.prior)["mu"] == cs.hpd(5 * DATASET.mu)
+    with pytest.raises(ValueError, match=r"no 'posterior' group.*prior"):
+        cs.hpd(with_groups(kind, prior=DATASET))
