@@ -1,62 +1,143 @@
-"""One interface to SciPy's frozen and new-style distributions."""
+"""Turns any exact posterior into a distribution, checking it on the way."""
 
-from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
-from credspan.exact.families import style_of
+from credspan.exact.base import Distribution
+from credspan.exact.families import inherits, scipy_name, style_of
+from credspan.exact.grid import Grid
+from credspan.exact.mixture import Mixture
+from credspan.exact.piecewise import PiecewiseLinear
+from credspan.exact.wrappers import Classic, NewStyle
 from credspan.inputs.block import Floats
 
 
-class Distribution(ABC):
-    """A batch of distributions on the line. Each method broadcasts its argument against `shape`."""
+class Shifted(Distribution):
+    """`loc + scale * standard`. Solving for `standard` keeps a narrow, distant peak accurate."""
 
-    shape: tuple[int, ...]
-    discrete: bool
-    support: tuple[Floats, Floats]
+    def __init__(self, standard: Distribution, loc: Any = 0.0, scale: Any = 1.0) -> None:
+        self.standard, self.loc, self.scale = standard, loc, scale
+        self.discrete = standard.discrete
+        self.support = self.place(standard.support[0]), self.place(standard.support[1])
+        self.shape = self.support[0].shape
 
-    @abstractmethod
-    def logpdf(self, x: Any) -> Floats:
-        """The log of the density or, if discrete, of the probability."""
-
-    @abstractmethod
-    def cdf(self, x: Any) -> Floats:
-        """The probability at or below `x`."""
-
-    @abstractmethod
-    def ppf(self, q: Any) -> Floats:
-        """The inverse of `cdf`."""
-
-
-class _Public(Distribution):
-    def __init__(self, given: Any, new: bool) -> None:
-        lower, upper = np.broadcast_arrays(*given.support())
-        self.support = lower.astype(float), upper.astype(float)
-        self.shape = lower.shape
-        names = [base.__name__ for base in type(given).__mro__]
-        self.discrete = "DiscreteDistribution" in names or "rv_discrete_frozen" in names
-        self._logpdf = given.logpmf if self.discrete else given.logpdf
-        self._cdf, self._ppf = given.cdf, given.icdf if new else given.ppf
+    def place(self, standard_x: Any) -> Floats:
+        """Carry points over from the standard distribution."""
+        return np.asarray(self.loc + self.scale * standard_x)
 
     def logpdf(self, x: Any) -> Floats:
-        return np.asarray(self._logpdf(x))
+        with np.errstate(all="ignore"):
+            return np.asarray(self.standard.logpdf(self._standardise(x)) - np.log(self.scale))
 
     def cdf(self, x: Any) -> Floats:
-        return np.asarray(self._cdf(x))
+        with np.errstate(all="ignore"):
+            return self.standard.cdf(self._standardise(x))
+
+    def sf(self, x: Any) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.standard.sf(self._standardise(x))
 
     def ppf(self, q: Any) -> Floats:
-        return np.asarray(self._ppf(q))
+        with np.errstate(all="ignore"):
+            return self.place(self.standard.ppf(q))
+
+    def isf(self, q: Any) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.place(self.standard.isf(q))
+
+    def _standardise(self, x: Any) -> Any:
+        standard_x = (x - self.loc) / self.scale
+        if self.discrete:
+            return standard_x
+        # Rounding must not carry a point that is on a bound beyond it.
+        inside = (x >= self.support[0]) & (x <= self.support[1])
+        lower, upper = self.standard.support
+        return np.where(inside, np.minimum(np.maximum(standard_x, lower), upper), standard_x)
 
 
-def adapt(given: Any) -> Distribution:
-    """Wrap a SciPy distribution, or say why it cannot be used."""
-    style = style_of(type(given))
-    if style == "unfrozen" and not given.numargs:
-        given, style = given(), "frozen"
-    if style not in ("frozen", "new"):
-        raise TypeError("expected a SciPy distribution of one variable, such as stats.beta(4, 8)")
-    distribution = _Public(given, style == "new")
-    if np.isnan(distribution.support).any():
-        raise ValueError("the distribution's parameters are invalid")
-    return distribution
+def adapt(given: Any) -> Shifted:
+    """Wrap a grid or a SciPy distribution, or say why it cannot be used."""
+    if isinstance(given, Grid):
+        return Shifted(PiecewiseLinear(given.x, given.density))
+    style = style_of(given)
+    with np.errstate(all="ignore"):
+        if style == "frozen":
+            return _classic(given.dist, *given.dist._parse_args(*given.args, **given.kwds))
+        if style == "new":
+            return _new_style(given)
+        if style == "unfrozen" and _complete(given):
+            return _classic(given, (), 0.0, 1.0)
+    if style == "unfrozen":
+        wanted = ", ".join(filter(None, [given.shapes, "loc=..."]))
+        raise TypeError(
+            f"{given.name} is a family of distributions; give it its parameters, as in "
+            f"stats.{given.name}({wanted})"
+        )
+    if style == "multivariate":
+        raise TypeError(
+            f"{type(given).__name__} is multivariate; pass a marginal distribution, or draws from "
+            "its rvs method"
+        )
+    raise TypeError(f"expected a SciPy distribution such as stats.beta(4, 8), not {given!r}")
+
+
+def _complete(generator: Any) -> bool:
+    """Whether an unfrozen distribution is a user's own, with no parameter left to give."""
+    name = scipy_name(generator)
+    return not generator.numargs and name in ("", "rv_histogram", "rv_sample")
+
+
+def _classic(generator: Any, shapes: Any, loc: Any, scale: Any) -> Shifted:
+    parameters = tuple(map(_real, shapes))
+    if len({parameter.shape for parameter in parameters}) > 1:
+        parameters = tuple(np.broadcast_arrays(*parameters))
+    loc, scale = _real(loc)[()], _real(scale)[()]
+    valid = (np.abs(loc) < np.inf) & (scale > 0) & (scale < np.inf)
+    _require(valid & np.asarray(generator._argcheck(*parameters), dtype=bool), generator.name)
+    if inherits(generator, "rv_histogram"):
+        steps = np.repeat(_real(generator._hbins), 2), np.repeat(generator._hpdf, 2)[1:-1]
+        _require(np.all(steps[1] >= 0) & np.all(np.diff(steps[0]) >= 0), "the histogram")
+        return Shifted(PiecewiseLinear(*steps), loc, scale)
+    return Shifted(Classic(generator, parameters), loc, scale)
+
+
+def _new_style(variable: Any) -> Shifted:
+    """Where it is one of the classic families in new dress, all that is known of them applies."""
+    from scipy import stats
+
+    kind = scipy_name(variable)
+    if inherits(variable, "Mixture"):
+        components = [_new_style(component) for component in variable.components]
+        return Shifted(Mixture(components, _real(variable.weights)))
+    _require(~np.isnan(variable.support()[0]), type(variable).__name__)
+    if kind in ("Normal", "StandardNormal"):
+        return _classic(stats.norm, (), variable.mu, variable.sigma)
+    if kind == "Binomial":
+        return _classic(stats.binom, (variable.n, variable.p), 0.0, 1.0)
+    if kind == "ShiftedScaledDistribution" and np.all(variable.scale > 0):
+        inner, scale = _new_style(variable._dist), _real(variable.scale)
+        return Shifted(inner.standard, variable.loc + scale * inner.loc, scale * inner.scale)
+    # `make_distribution` borrows the bound methods of the family that it is given.
+    formula = getattr(variable, "_pmf_formula", None), variable._pdf_formula
+    for generator in (getattr(method, "__self__", None) for method in formula):
+        if style_of(generator) == "unfrozen" and generator is not None:
+            shapes = [getattr(variable, shape.name) for shape in generator._shape_info()]
+            return _classic(generator, shapes, 0.0, 1.0)
+    return Shifted(NewStyle(variable))
+
+
+def _real(value: Any) -> Floats:
+    array = np.asarray(value)
+    if array.dtype.kind not in "fiub":
+        raise TypeError(f"a distribution's parameters must be real numbers, not {value!r}")
+    return array.astype(np.float64)
+
+
+def _require(valid: Any, name: str) -> None:
+    if not valid.all():
+        index = ", ".join(map(str, np.argwhere(~valid)[0])) if valid.ndim else ""
+        raise ValueError(
+            f"the parameters of {name} are invalid{index and f' at index [{index}]'}: look for a "
+            "NaN, a scale that is not positive, or a value outside the range that SciPy documents"
+        )

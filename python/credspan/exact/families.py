@@ -1,7 +1,10 @@
-"""Telling SciPy's kinds of distribution apart without importing SciPy."""
+"""What is known about SciPy's distributions, stated without importing SciPy."""
 
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 Style = Literal["frozen", "unfrozen", "new", "multivariate"]
 
@@ -14,10 +17,104 @@ _STYLES: dict[str, Style] = {
 }
 
 
+def style_of(given: object) -> Style | None:
+    """Which of SciPy's interfaces an object has, if any."""
+    return _lineage(given)[0]
+
+
+def inherits(given: object, name: str) -> bool:
+    """Whether an object is an instance of the class in `scipy.stats` that is called `name`."""
+    return name in _lineage(given)[1]
+
+
+def scipy_name(given: object) -> str:
+    """The name of an object's class. A user's subclass, whose density may differ, has none."""
+    return _lineage(given)[1][0]
+
+
+def _lineage(given: object) -> tuple[Style | None, tuple[str, ...]]:
+    kind: type = type(given)
+    return _trace(kind)
+
+
 @lru_cache(maxsize=256)
-def style_of(kind: type) -> Style | None:
-    """Which of SciPy's interfaces a class has, if any."""
-    for base in kind.__mro__:
-        if base.__name__ in _STYLES and base.__module__.startswith("scipy.stats"):
-            return _STYLES[base.__name__]
-    return None
+def _trace(kind: type) -> tuple[Style | None, tuple[str, ...]]:
+    names = [c.__name__ if c.__module__.startswith("scipy.stats") else "" for c in kind.__mro__]
+    return next((_STYLES[name] for name in names if name in _STYLES), None), tuple(names)
+
+
+class Family(NamedTuple):
+    """Facts about a family at location 0 and scale 1. Functions take its shape parameters last."""
+
+    single_peak: Callable[..., Any] = lambda *_: False
+    """Where the density is certain to rise and then fall. Elsewhere it is searched for peaks."""
+    symmetric: bool = False
+    """Whether it has one peak, at 0, and is the same on both sides."""
+    mode: Callable[..., Any] | None = None
+    log_ratio: Callable[..., Any] | None = None
+    """log(f(x) / f(y)), for families whose log density is mostly rounding error when narrow."""
+
+
+def _log_quotient(x: Any, y: Any, difference: Any) -> Any:
+    """log(x / y), at full precision when the two are close."""
+    return np.sign(difference) * np.log1p(np.abs(difference) / np.minimum(x, y))
+
+
+def _beta_ratio(x: Any, y: Any, a: Any, b: Any) -> Any:
+    return (a - 1) * _log_quotient(x, y, x - y) + (b - 1) * _log_quotient(1 - x, 1 - y, y - x)
+
+
+def _gamma_ratio(x: Any, y: Any, a: Any) -> Any:
+    return (a - 1) * _log_quotient(x, y, x - y) - (x - y)
+
+
+def _invgamma_ratio(x: Any, y: Any, a: Any) -> Any:
+    return (x - y) / x / y - (a + 1) * _log_quotient(x, y, x - y)
+
+
+def _beta_mode(a: Any, b: Any) -> Any:
+    # Of two infinite peaks, the one with the smaller exponent holds more mass close to it.
+    return np.where((a > 1) & (b > 1), (a - 1) / (a + b - 2), a > b)
+
+
+_PEAKED = Family(lambda *_: True)
+_GAMMA = _PEAKED._replace(mode=lambda a: np.maximum(a - 1, 0), log_ratio=_gamma_ratio)
+
+_SYMMETRIC_NAMES = """
+    anglit cauchy cosine gennorm hypsecant laplace logistic norm semicircular t vonmises
+"""
+_PEAKED_NAMES = """
+    alpha argus betaprime bradford burr burr12 chi expon exponnorm f fatiguelife fisk foldnorm
+    genextreme gengamma genhyperbolic geninvgauss genlogistic genpareto gibrat gompertz gumbel_l
+    gumbel_r halfcauchy halfgennorm halflogistic halfnorm invgauss invweibull irwinhall jf_skew_t
+    johnsonsu kstwobign landau laplace_asymmetric levy levy_l levy_stable loggamma loglaplace lomax
+    maxwell moyal nakagami nct norminvgauss pareto pearson3 powerlaw rayleigh recipinvgauss
+    reciprocal rel_breitwigner rice skewcauchy skewnorm studentized_range trapezoid truncexpon
+    truncnorm truncpareto uniform wald weibull_max weibull_min
+
+    bernoulli betanbinom binom boltzmann dlaplace geom hypergeom logser nbinom planck randint
+    skellam yulesimon zipf zipfian
+"""
+
+_FAMILIES = {
+    **dict.fromkeys(_PEAKED_NAMES.split(), _PEAKED),
+    **dict.fromkeys(_SYMMETRIC_NAMES.split(), _PEAKED._replace(symmetric=True, mode=lambda *_: 0)),
+    "beta": Family(lambda a, b: (a >= 1) | (b >= 1), mode=_beta_mode, log_ratio=_beta_ratio),
+    "chi2": _PEAKED._replace(
+        mode=lambda df: np.maximum(df - 2, 0),
+        log_ratio=lambda x, y, df: _gamma_ratio(x / 2, y / 2, df / 2),
+    ),
+    "erlang": _GAMMA,
+    "gamma": _GAMMA,
+    "invgamma": _PEAKED._replace(mode=lambda a: 1 / (a + 1), log_ratio=_invgamma_ratio),
+    "lognorm": _PEAKED._replace(mode=lambda s: np.exp(-s * s)),
+    "poisson": _PEAKED._replace(mode=lambda mu: np.maximum(np.ceil(mu) - 1, 0)),
+    "triang": _PEAKED._replace(mode=lambda c: c),
+}
+
+UNKNOWN = Family()
+
+
+def family_of(generator: object) -> Family:
+    """The facts about an unfrozen distribution such as `stats.beta`."""
+    return _FAMILIES.get(scipy_name(generator).removesuffix("_gen"), UNKNOWN)

@@ -1,0 +1,112 @@
+"""SciPy's two styles of distribution behind the one interface."""
+
+import copy
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+
+from credspan.exact.base import Distribution, Index
+from credspan.exact.families import family_of, inherits, scipy_name
+from credspan.inputs.block import Floats
+
+
+class _Wrapper(Distribution):
+    """Keeps SciPy's formulas to the support, which is where they hold."""
+
+    @abstractmethod
+    def _call(self, method: str, x: Any) -> Floats:
+        """Apply the method that a frozen distribution calls `method`."""
+
+    def logpdf(self, x: Any) -> Floats:
+        inside = self.inward(x)
+        if self.discrete:  # SciPy's logpmf can be a difference of huge terms where its pmf is not
+            return np.where(x == np.floor(inside), np.log(self._call("pmf", inside)), -np.inf)
+        lower, upper = self.support
+        return np.where((x < lower) | (x > upper), -np.inf, self._call("logpdf", inside))
+
+    def cdf(self, x: Any) -> Floats:
+        return self._tail("cdf", x, 0.0, 1.0)
+
+    def sf(self, x: Any) -> Floats:
+        return self._tail("sf", x, 1.0, 0.0)
+
+    def ppf(self, q: Any) -> Floats:
+        return self._call("ppf", q)
+
+    def isf(self, q: Any) -> Floats:
+        return self._call("isf", q)
+
+    def _tail(self, method: str, x: Any, before: float, after: float) -> Floats:
+        lower, upper = self.support
+        below, above = (x < lower) if self.discrete else (x <= lower), x >= upper
+        # Points outside are stood in for by a modest one: SciPy may integrate or sum up to it.
+        inside = np.where(below | above, self.inward(0.0), x)
+        return np.where(below, before, np.where(above, after, self._call(method, inside)))
+
+    def _part(self, values: Any, index: Index | int) -> Any:
+        return np.asarray(np.broadcast_to(values, self.shape).flat[index])
+
+
+class Classic(_Wrapper):
+    """An `rv_continuous` or `rv_discrete` at location 0 and scale 1, with valid parameters.
+
+    It calls the hooks that SciPy documents for subclasses (`_logpdf`, `_ppf` and so on), as the
+    public methods do after checks that take ten times as long.
+    """
+
+    def __init__(self, generator: Any, parameters: tuple[Floats, ...]) -> None:
+        self.generator, self.parameters = generator, parameters
+        self.family = family_of(generator)
+        self.discrete = inherits(generator, "rv_discrete")
+        self.shape = parameters[0].shape if parameters else ()
+        lower, upper = generator._get_support(*parameters)
+        if scipy_name(generator) == "vonmises_gen":  # its density repeats along the line
+            lower, upper = -np.pi, np.pi
+        self.support = np.full(self.shape, lower, float), np.full(self.shape, upper, float)
+        if self.discrete:
+            self.interior = self.support
+
+    def take(self, index: Index | int) -> Self:
+        if not self.shape:
+            return self
+        return type(self)(self.generator, tuple(self._part(p, index) for p in self.parameters))
+
+    def _call(self, method: str, x: Any) -> Floats:
+        x = np.asarray(x, dtype=np.float64)
+        # Hooks are written for flat arrays of one length.
+        shape = np.broadcast_shapes(x.shape, self.shape) if self.shape else x.shape
+        arrays = [
+            (a if a.shape == shape else np.full(shape, a)).ravel() for a in (x, *self.parameters)
+        ]
+        if not arrays[0].size:
+            return np.empty(shape)
+        result = np.asarray(getattr(self.generator, "_" + method)(*arrays), dtype=np.float64)
+        return result.reshape(shape) if result.size == arrays[0].size else np.full(shape, result)
+
+
+class NewStyle(_Wrapper):
+    """A random variable of the kind that SciPy added in 1.15."""
+
+    _METHODS = (("sf", "ccdf"), ("ppf", "icdf"), ("isf", "iccdf"))
+
+    def __init__(self, variable: Any) -> None:
+        self.variable = variable
+        self.discrete = inherits(variable, "DiscreteDistribution")
+        lower, upper = np.broadcast_arrays(*variable.support())
+        self.support = lower.astype(np.float64), upper.astype(np.float64)
+        self.shape = lower.shape
+        if self.discrete:
+            self.interior = self.support
+
+    def take(self, index: Index | int) -> Self:
+        if not self.shape:
+            return self
+        part = copy.copy(self.variable)
+        given = part._original_parameters
+        part._update_parameters(**{name: self._part(given[name], index) for name in given})
+        return type(self)(part)
+
+    def _call(self, method: str, x: Any) -> Floats:
+        name = dict(self._METHODS).get(method, method)
+        return np.asarray(getattr(self.variable, name)(x), dtype=np.float64)
