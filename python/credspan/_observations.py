@@ -1,0 +1,48 @@
+"""Checks on the data that conjugate posteriors and confidence intervals start from."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from credspan.inputs.block import Floats
+
+
+def read_numbers(given: ArrayLike, name: str) -> Floats:
+    """Finite real numbers, in any shape."""
+    array = np.asanyarray(given)
+    if array.dtype.kind not in "fiub":
+        raise TypeError(f"{name} must be a number or an array of numbers, not {given!r:.80}")
+    if np.ma.is_masked(array) or not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN, infinite or masked values; remove them first")
+    return np.array(array, dtype=np.float64)
+
+
+def read_counts(successes: ArrayLike, trials: ArrayLike, fewest: int) -> tuple[Floats, Floats]:
+    """Numbers of successes and of trials, of which there are at least `fewest`."""
+    k, n = np.broadcast_arrays(read_numbers(successes, "successes"), read_numbers(trials, "trials"))
+    if np.any(k % 1) or np.any(n % 1):
+        raise ValueError("successes and trials must be whole numbers: counts, not proportions")
+    if np.any(n < fewest):
+        raise ValueError(f"trials must be at least {fewest}, not {n.min():g}")
+    if (wrong := (k < 0) | (k > n)).any():
+        raise ValueError(
+            f"successes must lie between 0 and trials, not {k[wrong][0]:g} of {n[wrong][0]:g}"
+        )
+    return k, n
+
+
+def read_sample(y: ArrayLike, fewest: int) -> Floats:
+    """At least `fewest` observations along the first axis."""
+    sample = np.atleast_1d(read_numbers(y, "y"))
+    if len(sample) < fewest:
+        raise ValueError(
+            f"y needs at least {fewest} observations along its first axis, not {len(sample)}"
+        )
+    return sample
+
+
+def mean_and_error(sample: Floats) -> tuple[Any, Any]:
+    """The mean along the first axis and its standard error, which is 0 for equal observations."""
+    offsets = sample - sample[0]
+    return sample[0] + offsets.mean(axis=0), offsets.std(axis=0, ddof=1) / np.sqrt(len(sample))
