@@ -95,8 +95,10 @@ def test_weighted_chains_of_unequal_length():
     table = pd.DataFrame({".chain": np.arange(3000) // 2000, "x": x})
     weights = np.random.default_rng(0).geometric(0.3, 3000)
     assert 0.1 <= chosen(table, weights=weights) <= 0.2
-    now_and_then = (x > 10) & (np.arange(3000) % 3 > 0)
-    assert chosen(table.assign(x=x - 30 * (x > 10) * ~now_and_then), weights=~now_and_then) < 0.05
+    odd = np.arange(3000) % 2
+    assert (
+        chosen(table.assign(x=np.where(odd, x, settled((1, 3000)).ravel())), weights=1 - odd) < 0.05
+    )
     post = cs.Posterior(table, burn_in=0.1, weights=weights)
     assert post.n_draws == (1800, 900)
     assert_array_equal(post["x"].values[0], x[x < 10])

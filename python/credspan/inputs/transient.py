@@ -31,23 +31,23 @@ def transient_share(block: Block) -> float:
     steps = int(np.clip(_DRAWS_PER_BATCH // len(lengths), 1, lengths.max() // batches))
     times = np.arange(batches * steps).reshape(batches, 1, steps)
     rows = (np.cumsum(lengths) - lengths)[:, None] + times * lengths[:, None] // times.size
-    weights = np.ones(rows.shape) if block.weights is None else block.weights[rows]
+    weights = np.ones(rows.shape)
+    if block.weights is not None:  # a row without weight gives way to the next that has some
+        counted = np.flatnonzero(block.weights)
+        rows = counted[np.searchsorted(counted, rows).clip(max=len(counted) - 1)]
+        weights = block.weights[rows]
     # Every chain counts alike, whatever its weights in this batch.
-    weights = weights / np.maximum(weights.sum(axis=2, keepdims=True), np.finfo(float).tiny)
+    shares = (weights / weights.sum(axis=2, keepdims=True)).reshape(batches, -1) / len(lengths)
     sample = _take(block, rows.ravel()).reshape(batches, -1, block.size)
     figures = np.concatenate(
         [
-            _figures(sample[..., at : at + _COLUMNS_AT_ONCE], weights.reshape(batches, -1))
+            _figures(sample[..., at : at + _COLUMNS_AT_ONCE], shares)
             for at in range(0, block.size, _COLUMNS_AT_ONCE)
         ],
         axis=1,
     )
-    weighted = np.flatnonzero(weights.any(axis=(1, 2)))
-    if len(weighted) < _MIN_LENGTH:
-        return 0.0
-    figures = figures[..., weighted]
     end = max(_settled_from(figures, sample.shape[1], *reference) for reference in _REFERENCES)
-    return float(weighted[end] / batches) if end else 0.0
+    return end / batches
 
 
 def _take(block: Block, rows: np.ndarray) -> np.ndarray:
@@ -57,8 +57,8 @@ def _take(block: Block, rows: np.ndarray) -> np.ndarray:
     return values if block.mask is None else np.where(block.mask[at], np.nan, values)
 
 
-def _figures(sample: np.ndarray, weights: Floats) -> Floats:
-    """(figure, parameter, batch) from draws of shape (batch, draw, parameter) and their weights."""
+def _figures(sample: np.ndarray, shares: Floats) -> Floats:
+    """(figure, parameter, batch) from draws of shape (batch, draw, parameter) and their shares of it."""
     draws = np.array(sample.transpose(2, 0, 1), np.float64, order="C")
     late = np.sort(draws[:, -(len(sample) // 8) :].reshape(len(draws), -1))
     low, centre, high = (late[:, int(q * late.shape[1]), None, None] for q in (0.16, 0.5, 0.84))
@@ -66,7 +66,6 @@ def _figures(sample: np.ndarray, weights: Floats) -> Floats:
         z = np.clip((draws - centre) / ((high - low) / 2), -_REACH, _REACH).astype(np.float32)
     z[np.isnan(z)] = 0
     apart = np.log(np.abs(z - np.roll(z, 1, axis=2)) + np.float32(1e-3))
-    shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), np.finfo(float).tiny)
     figures: Floats = np.einsum("fpbd,bd->fpb", np.stack([z, z * z, apart]), shares)
     return figures
 
