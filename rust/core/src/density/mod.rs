@@ -38,6 +38,7 @@ pub struct Estimator {
 
 #[derive(Debug, Default)]
 struct Buffers {
+    weights: Vec<f64>,
     tally: tally::Buffers,
     windows: Vec<valleys::Window>,
 }
@@ -65,11 +66,17 @@ impl Estimator {
 impl Buffers {
     fn fit<'a>(&'a mut self, column: &Column, sorted: Sorted<'a>) -> Result<Fit<'a>> {
         let bounds = support(column, sorted)?;
-        let tally = self.tally.tally(column, sorted)?;
+        let weights = column
+            .weights
+            .map(|weights| in_order(weights, sorted, &mut self.weights));
+        let weights = weights.transpose()?;
+        let tally = self.tally.tally(sorted.values, weights, column.period)?;
         let mut hills = Vec::new();
         let mut dependence = Dependence::NONE;
         if let Some(ranks) = &tally.ranks {
-            dependence = Dependence::measure(column, sorted, ranks.unit());
+            if !column.independent {
+                dependence = Dependence::measure(sorted, weights, ranks.unit());
+            }
             let valleys = valleys::find(ranks, dependence, &mut self.windows)?;
             hills = profile::hills(ranks, &valleys, dependence);
             hill::lean_on_bounds(&mut hills, ranks, bounds, dependence);
@@ -82,6 +89,20 @@ impl Buffers {
             period: column.period,
         })
     }
+}
+
+/// The weights of the sorted draws, over the largest. That keeps their squares in range, and makes
+/// equal weights exactly one.
+fn in_order<'a>(weights: &[f64], sorted: Sorted, buffer: &'a mut Vec<f64>) -> Result<&'a [f64]> {
+    let largest = weights.iter().copied().fold(0.0, f64::max);
+    memory::refill(
+        buffer,
+        sorted
+            .order
+            .iter()
+            .map(|&draw| weights[draw as usize] / largest),
+    )?;
+    Ok(buffer)
 }
 
 /// The bounds that a region may end on, once the draws are known to respect them.

@@ -9,9 +9,25 @@ use std::ops::Range;
 
 use super::dependence::Dependence;
 use super::hill::{self, Hill, Node};
-use super::ranks::Ranks;
+use super::ranks::{Ranks, TIE};
 use super::spline::{Knot, Spline};
 use super::valleys::Valley;
+
+/// A valley is deep if its floor is under this share of its room, or under this many draws.
+const DEEP_SHARE: f64 = 0.01;
+const DEEP_DRAWS: f64 = 3.0;
+/// A shallow valley is a notch, with terms of its own, if its floor is under this share of its room.
+const NOTCH_SHARE: f64 = 0.1;
+/// A notch stretches `t` this much more than a tail does, since its shape is only roughly known.
+const NOTCH_STRETCH: f64 = 4.0;
+
+/// The effective draws in the smallest blocks, unless that would leave fewer blocks than this.
+const SMALLEST: f64 = 6.0;
+/// Up to `USUAL_DRAWS`, a block is this share of its distance from an end, up to this share of all.
+/// With more draws, blocks get finer at the rate that a kernel's bandwidth would.
+const GROWTH: f64 = 0.3;
+const LARGEST: f64 = 1.0 / 32.0;
+const USUAL_DRAWS: f64 = 4000.0;
 
 /// Values that are fitted together.
 struct Segment<'a> {
@@ -26,33 +42,31 @@ struct Segment<'a> {
 
 /// One hill between each two valleys, in order.
 pub fn hills(ranks: &Ranks, valleys: &[Valley], dependence: Dependence) -> Vec<Hill> {
-    // Without a valley, the floor only keeps the coordinates of weightless outliers finite.
-    let open = ranks.unit() / 100.0;
-    let mut hills = Vec::new();
-    let (mut start, mut floor, mut first_valley) = (0, open, 0);
-    let mut close = |end: usize, end_floor: f64, valley: usize| {
-        let segment = Segment {
-            ranks,
-            values: start..end,
-            floors: [floor, end_floor],
-            shallow: &valleys[first_valley..valley],
-            dependence,
-        };
-        if ranks.mass(&segment.values) > 0.0
-            && (end == ranks.len() || ranks.start(end) < ranks.total())
-        {
-            let centres = segment.shallow.iter().map(|valley| valley.centre);
-            hills.extend(hill::divide(ranks, start..end, &segment.nodes(), centres));
-            (start, floor, first_valley) = (end, end_floor, valley + 1);
-        }
-    };
+    // Where no valley sets it, a floor only keeps the coordinates of weightless outliers finite.
+    let least_floor = ranks.unit() / 100.0;
+    // Each cut has the value after it, its floor, and how many valleys lie up to and with it.
+    let mut cuts = vec![(0, least_floor, 0)];
     for (i, valley) in valleys.iter().enumerate() {
-        if valley.floor < (0.01 * valley.room).max(3.0 * ranks.unit()) {
-            close(ranks.slot_at(valley.gap), valley.floor.max(open), i);
+        let slot = ranks.slot_at(valley.gap);
+        let is_deep = valley.floor < (DEEP_SHARE * valley.room).max(DEEP_DRAWS * ranks.unit());
+        let sides = [cuts[cuts.len() - 1].0..slot, slot..ranks.len()];
+        if is_deep && sides.iter().all(|side| ranks.mass(side) > 0.0) {
+            cuts.push((slot, valley.floor.max(least_floor), i + 1));
         }
     }
-    close(ranks.len(), open, valleys.len());
-    hills
+    cuts.push((ranks.len(), least_floor, valleys.len() + 1));
+    let segments = cuts.iter().zip(&cuts[1..]).map(|(from, to)| Segment {
+        ranks,
+        values: from.0..to.0,
+        floors: [from.1, to.1],
+        shallow: &valleys[from.2..to.2 - 1],
+        dependence,
+    });
+    let hills = segments.flat_map(|segment| {
+        let centres = segment.shallow.iter().map(|valley| valley.centre);
+        hill::divide(ranks, segment.values.clone(), &segment.nodes(), centres)
+    });
+    hills.collect()
 }
 
 impl Segment<'_> {
@@ -63,10 +77,6 @@ impl Segment<'_> {
             .into_iter()
             .map(|rank| self.ranks.place(rank))
             .collect();
-        let slow = 1.0
-            + 0.1 * self.dependence.drift * self.ranks.total()
-                / self.ranks.unit()
-                / self.dependence.repeats;
         let (middles, knots): (Vec<f64>, Vec<Knot>) = places
             .windows(2)
             .map(|pair| {
@@ -76,7 +86,7 @@ impl Segment<'_> {
                 let [t, bowl] = self.coordinates(middle);
                 // Half the variance undoes the bias of the log of a mean.
                 let y = (from.distance_to(to) / (to.rank - from.rank)).ln() + noise / 2.0;
-                let weight = 1.0 / (noise * slow);
+                let weight = 1.0 / noise;
                 (middle, Knot { t, bowl, y, weight })
             })
             .unzip();
@@ -100,10 +110,9 @@ impl Segment<'_> {
 
     /// The shallow valleys that are narrow enough to need terms of their own.
     fn notches(&self) -> impl Iterator<Item = &Valley> {
-        let notch = 0.1;
         self.shallow
             .iter()
-            .filter(move |valley| valley.floor < notch * valley.room)
+            .filter(|valley| valley.floor < NOTCH_SHARE * valley.room)
     }
 
     fn coordinates(&self, rank: f64) -> [f64; 2] {
@@ -116,7 +125,7 @@ impl Segment<'_> {
         let mut bowl = -(low * high).ln();
         for valley in self.notches() {
             let distance = (rank - valley.centre) / valley.floor;
-            t += distance.asinh();
+            t += NOTCH_STRETCH * distance.asinh();
             bowl -= (1.0 + distance * distance).ln() / 2.0;
         }
         [t, bowl]
@@ -133,9 +142,9 @@ impl Segment<'_> {
             (first, last) = (start + margin, end - margin);
         }
         let draws = (last - first) / ranks.unit() / self.dependence.repeats;
-        let smallest = (last - first) / (draws / 6.0).max(draws.clamp(1.0, 6.0));
-        let fineness = (draws / 4000.0).max(1.0).powf(0.2);
-        let (growth, blocks) = (0.3 / fineness, 32.0 * fineness);
+        let smallest = (last - first) / (draws / SMALLEST).max(draws.clamp(1.0, SMALLEST));
+        let fineness = (draws / USUAL_DRAWS).max(1.0).powf(0.2);
+        let (growth, largest) = (GROWTH / fineness, LARGEST / fineness);
 
         let mut stops = vec![(first, smallest)];
         let notches = self
@@ -148,7 +157,7 @@ impl Segment<'_> {
         for pair in stops.windows(2).filter(|pair| pair[0].0 < pair[1].0) {
             let half = (pair[1].0 - pair[0].0) / 2.0;
             let [rising, falling] = [pair[0].1, pair[1].1]
-                .map(|least| graded(half, least, growth, 2.0 * half / blocks));
+                .map(|least| graded(half, least, growth, 2.0 * half * largest));
             edges.extend(rising[1..].iter().map(|offset| pair[0].0 + offset));
             edges.extend(
                 falling
@@ -175,7 +184,7 @@ impl Segment<'_> {
 /// Offsets from zero to `length`, in steps that are `growth` times the offset, within limits.
 fn graded(length: f64, least: f64, growth: f64, most: f64) -> Vec<f64> {
     let (mut offsets, mut reached) = (vec![0.0], 0.0);
-    while reached * super::ranks::TIE < length {
+    while reached * TIE < length {
         reached += (growth * reached).min(most).max(least);
         offsets.push(reached);
     }

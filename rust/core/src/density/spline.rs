@@ -4,6 +4,18 @@
 //! that prior is re-estimated from the bends nearby, by the update of Fellner and Schall. All the
 //! matrices have five diagonals, so a pass costs a few operations per knot.
 
+/// The variance of a bend per unit of `t` before the data speak, and its worth in degrees of freedom.
+const PRIOR_VARIANCE: f64 = 0.003;
+const PRIOR_FREEDOM: f64 = 2.0;
+/// The variance for the first pass, which is loose so that kinks can show.
+const LOOSE: f64 = 0.1;
+/// The distance in `t` over which bends share their evidence.
+const REACH: f64 = 0.25;
+const PASSES: usize = 4;
+/// A vague prior on the slope, centred on that of exponential tails. It decides among few knots.
+const SLOPE_MEAN: f64 = 1.0;
+const SLOPE_PRECISION: f64 = 0.01;
+
 /// One observation.
 #[derive(Debug, Clone, Copy)]
 pub struct Knot {
@@ -48,7 +60,6 @@ struct Row {
 impl Spline {
     /// Fits one or more knots.
     pub fn fit(knots: &[Knot]) -> Self {
-        let (start, reach) = (0.1, 0.5);
         let mut bends: Vec<Bend> = knots
             .windows(3)
             .map(|near| {
@@ -57,8 +68,8 @@ impl Spline {
                 let (before, after) = (1.0 / (before * root), 1.0 / (after * root));
                 Bend {
                     stencil: [before, -before - after, after],
-                    variance: start,
-                    overlap: ((near[0].t - near[1].t) / reach).exp(),
+                    variance: LOOSE,
+                    overlap: ((near[0].t - near[1].t) / REACH).exp(),
                 }
             })
             .collect();
@@ -67,18 +78,16 @@ impl Spline {
         let mut rows = vec![Row::default(); knots.len() + 2];
         let mut evidence = vec![[0.0; 2]; bends.len()];
         let mut slope = 0.0;
-        let passes = 6;
-        for pass in 1..=passes {
+        for pass in 1..=PASSES {
             assemble(knots, centre, &bends, &mut rows);
             solve(&mut rows);
-            let mut precision = 0.01;
-            let mut pull = precision;
+            let (mut pull, mut precision) = (SLOPE_MEAN * SLOPE_PRECISION, SLOPE_PRECISION);
             for (knot, row) in knots.iter().zip(&rows) {
                 pull += knot.weight * knot.bowl * (knot.y - centre - row.sides[0]);
                 precision += knot.weight * knot.bowl * (knot.bowl - row.sides[1]);
             }
             slope = pull / precision;
-            if pass < passes {
+            if pass < PASSES {
                 for ((bend, near), evidence) in bends.iter().zip(rows.windows(3)).zip(&mut evidence)
                 {
                     *evidence = weigh(bend, near, slope, precision);
@@ -172,7 +181,6 @@ fn weigh(bend: &Bend, near: &[Row], slope: f64, slope_precision: f64) -> [f64; 2
 
 /// Sets each bend's variance from the evidence near it.
 fn relax(bends: &mut [Bend], evidence: &[[f64; 2]]) {
-    let (prior, worth) = (0.003, 2.0);
     let add = |a: [f64; 2], b: [f64; 2], factor: f64| [0, 1].map(|k| (a[k] + b[k]) * factor);
     let mut later = vec![[0.0; 2]; bends.len()];
     for i in (1..bends.len()).rev() {
@@ -182,6 +190,6 @@ fn relax(bends: &mut [Bend], evidence: &[[f64; 2]]) {
     for ((bend, &own), later) in bends.iter_mut().zip(evidence).zip(later) {
         so_far = add(so_far.map(|sum| sum * bend.overlap), own, 1.0);
         let [squares, freedom] = add(so_far, later, 1.0);
-        bend.variance = (squares + worth * prior) / (freedom + worth);
+        bend.variance = (squares + PRIOR_FREEDOM * PRIOR_VARIANCE) / (freedom + PRIOR_FREEDOM);
     }
 }

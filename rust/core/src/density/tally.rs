@@ -3,8 +3,6 @@
 use std::f64::consts::PI;
 
 use super::ranks::{Ranks, Seam, Sums};
-use crate::batch::Column;
-use crate::order::Sorted;
 use crate::{Result, memory};
 
 /// A point mass holds at least this share of the draws,
@@ -48,23 +46,28 @@ pub struct Buffers {
 }
 
 impl Buffers {
-    pub fn tally<'a>(&'a mut self, column: &Column, sorted: Sorted<'a>) -> Result<Tally<'a>> {
-        let weighted = column.weights.is_some();
-        if !weighted && column.period.is_none() && are_ordinary(sorted.values) {
+    pub fn tally<'a>(
+        &'a mut self,
+        sorted: &'a [f64],
+        weights: Option<&[f64]>,
+        period: Option<f64>,
+    ) -> Result<Tally<'a>> {
+        let weighted = weights.is_some();
+        if !weighted && period.is_none() && are_ordinary(sorted) {
             return Ok(Tally {
-                ranks: Some(Ranks::of_draws(sorted.values)),
+                ranks: Some(Ranks::of_draws(sorted)),
                 points: Vec::new(),
                 weighted,
             });
         }
-        self.merge_ties(sorted, column.weights)?;
-        if let Some(period) = column.period {
+        self.merge_ties(sorted, weights)?;
+        if let Some(period) = period {
             let first = sparsest_gap(&self.values, &self.sums, period) + 1;
             self.values.rotate_left(first);
             self.sums.rotate_left(first);
         }
         let points = self.take_points();
-        let ranks = (!self.values.is_empty()).then(|| self.ranks(&points, column.period));
+        let ranks = (!self.values.is_empty()).then(|| self.ranks(&points, period));
         Ok(Tally {
             ranks,
             points,
@@ -72,21 +75,19 @@ impl Buffers {
         })
     }
 
-    fn merge_ties(&mut self, sorted: Sorted, weights: Option<&[f64]>) -> Result<()> {
-        let n = sorted.values.len();
-        memory::resize(&mut self.values, n, 0.0)?;
-        memory::resize(&mut self.sums, n + 1, Sums::default())?;
-        // Dividing by the largest keeps squares in range, and makes equal weights exactly one.
-        let largest = weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
-        let (mut last, mut previous, mut sums) = (0, sorted.values[0], Sums::default());
-        for (&value, &draw) in sorted.values.iter().zip(sorted.order) {
-            let weight = weights.map_or(1.0, |weights| weights[draw as usize] / largest);
+    fn merge_ties(&mut self, sorted: &[f64], weights: Option<&[f64]>) -> Result<()> {
+        let values = memory::scratch(&mut self.values, sorted.len())?;
+        let merged = memory::scratch(&mut self.sums, sorted.len() + 1)?;
+        let (mut last, mut previous, mut sums) = (0, sorted[0], Sums::default());
+        for (i, &value) in sorted.iter().enumerate() {
+            let weight = weights.map_or(1.0, |weights| weights[i]);
             // Without branches, which the ties of a Metropolis chain would defeat.
             let tied = f64::from(value == previous);
             last += usize::from(value != previous);
             sums.mass = sums.mass * tied + weight;
             sums.squares = sums.squares * tied + weight * weight;
-            (self.values[last], self.sums[last], previous) = (value, sums, value);
+            // Adding zero turns -0 into 0.
+            (values[last], merged[last], previous) = (value + 0.0, sums, value);
         }
         self.values.truncate(last + 1);
         self.sums.truncate(last + 1);

@@ -1,7 +1,7 @@
 //! The dips in density that noise cannot explain.
 //!
-//! Windows of every size get bounds on their density that hold all at once, with the allowance for
-//! each size of Dümbgen and Spokoiny (2001). A valley is a window that is surely sparser than some
+//! Windows of every size get bounds on their density that hold all at once, wider for the small sizes
+//! of which there are many. A valley is a window that is surely sparser than some
 //! window on each side of it.
 
 use std::ops::Range;
@@ -12,6 +12,8 @@ use crate::{Result, interrupt};
 
 /// The most cells that windows are made of. A peak needs about a cell of mass to be seen.
 const MOST_CELLS: usize = 4096;
+/// A gap as long as this many draws on either side of it is a hole in the support.
+const HOLE: f64 = 16.0;
 
 /// Where a valley is, in ranks.
 #[derive(Debug, Clone, Copy)]
@@ -73,7 +75,7 @@ pub fn find(
     let room = |near: &[f64]| (near[1] - near[0]).min(near[2] - near[1]);
     let valleys = gaps
         .windows(3)
-        .map(|near| survey(ranks, near[1], room(near)));
+        .map(|near| survey(ranks, near[1], room(near), dependence));
     Ok(valleys.collect())
 }
 
@@ -81,21 +83,23 @@ pub fn find(
 fn scan(edges: &[Place], dependence: Dependence, windows: &mut Vec<Window>) {
     let cells = edges.len() - 1;
     let sizes = (0..cells.ilog2()).flat_map(|octave| [2 << octave, 3 << octave]);
-    let margin = 0.7;
     windows.clear();
     for size in [1]
         .into_iter()
         .chain(sizes)
         .filter(|size| 5 * size <= 2 * cells)
     {
-        let errors = (2.0 + 2.0 * (cells as f64 / size as f64).ln()).sqrt() + margin;
+        let errors = allowance(cells as f64 / size as f64);
         let stride = 1 << (size / 4).max(1).ilog2();
         windows.extend((0..(cells - size) / stride + 1).map(|step| {
             let (start, end) = (step * stride, step * stride + size);
             let (from, to) = (edges[start], edges[end]);
             let density = (to.rank - from.rank) / from.distance_to(to);
             // The cube root of a sum of spacings is close to normal (Wilson and Hilferty, 1931).
-            let error = errors / 3.0 * dependence.variance(from.noise_to(to)).sqrt();
+            let error = errors / 3.0
+                * dependence
+                    .variance(from.noise_to(to), (start + end) as f64 / (2 * cells) as f64)
+                    .sqrt();
             Window {
                 start: start as u32,
                 end: end as u32,
@@ -104,6 +108,14 @@ fn scan(edges: &[Place], dependence: Dependence, windows: &mut Vec<Window>) {
             }
         }));
     }
+}
+
+/// The standard errors to allow each window, when `count` of its size fit side by side.
+///
+/// The largest of so many normal errors grows as the square root below. The two constants are set
+/// by simulation, so that a flat density, the hardest case, shows a valley about once in 300 times.
+fn allowance(count: f64) -> f64 {
+    1.5 * (2.0 + 2.0 * count.ln()).sqrt() - 0.95
 }
 
 /// Of windows within `cells`, the one that lies furthest below some window on each side, if any does.
@@ -163,17 +175,20 @@ fn narrow(ranks: &Ranks, [mut from, mut to]: [f64; 2], length: f64) -> [f64; 2] 
 }
 
 /// Measures a valley by how few ranks span half the length of its surroundings.
-fn survey(ranks: &Ranks, gap: f64, room: f64) -> Valley {
-    let outer = room * 0.25;
+fn survey(ranks: &Ranks, gap: f64, room: f64, dependence: Dependence) -> Valley {
+    let outer = room / 4.0;
     let around = [gap - outer, gap + outer];
     let [from, to] = narrow(ranks, around, ranks.distance(around[0], around[1]) / 2.0);
     // Length grows as asinh(ranks / floor), and this solves for half of it.
     let inner = (to - from) / 2.0;
     let floor = 2.0 * inner * inner / (outer * outer - 4.0 * inner * inner).max(0.0).sqrt();
+    let draw = ranks.unit() * dependence.repeats;
+    let [across, nearby] = [draw, HOLE * draw].map(|half| ranks.distance(gap - half, gap + half));
+    let is_hole = across > (nearby - across) / 2.0;
     Valley {
         gap,
         centre: (from + to) / 2.0,
-        floor,
+        floor: if is_hole { 0.0 } else { floor },
         room,
     }
 }
