@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use super::narrowest;
 use crate::Result;
-use crate::order::Slab;
+use crate::order::{Bin, Slab};
 
 /// The ends of the narrowest window from a rank in `starts` to `span` ranks above; the lowest on a
 /// tie. `low` holds every start, and `high` every end.
@@ -20,7 +20,11 @@ pub fn shortest(
     let ends = |starts: &RangeInclusive<usize>| starts.start() + span..=starts.end() + span;
     let windows = starts.end() - starts.start() + 1;
     if low.is_worth_narrowing(windows) || high.is_worth_narrowing(windows) {
-        let starts = contenders(low, high, starts, span)?;
+        let starts = contenders(
+            low.bins_from(*starts.start())?,
+            high.bins_from(starts.start() + span)?,
+            starts,
+        );
         let (low, high) = (low.narrowed(starts.clone())?, high.narrowed(ends(&starts))?);
         return shortest(&low, &high, starts, span);
     }
@@ -32,69 +36,42 @@ pub fn shortest(
     Ok(narrowest(windows, |&ends| ends).unwrap_or([f64::NAN; 2]))
 }
 
-/// The part of `starts` outside which every window is surely wider than some other.
+/// The part of `starts` outside which every window is surely wider than some other. It takes the
+/// bins of each end from the first window on, and how many draws they count before that window.
+#[inline(never)] // or the loop runs short of registers
 fn contenders(
-    low: &Slab,
-    high: &Slab,
+    (lows, before_low): (&[Bin], u32),
+    (highs, before_high): (&[Bin], u32),
     starts: RangeInclusive<usize>,
-    span: usize,
-) -> Result<RangeInclusive<usize>> {
+) -> RangeInclusive<usize> {
     let (first, count) = (*starts.start(), starts.end() - starts.start() + 1);
-    let (lows, highs) = (Bins::from(low, first)?, Bins::from(high, first + span)?);
 
     // A stretch of windows lasts while both ends stay in their bins. Rounding a difference keeps its
     // order, so the bounds hold for the widths as they would be computed.
-    let mut stretches = vec![(0, 0.0); lows.stops.len() + highs.stops.len()];
-    let (mut i, mut j, mut start, mut best) = (0, 0, 0, f64::INFINITY);
-    while start < count as u32 {
-        let (low_stop, high_stop) = (lows.stops[i] - lows.skipped, highs.stops[j] - highs.skipped);
-        let stop = low_stop.min(high_stop);
-        // An empty bin makes an empty stretch, which says nothing. The course of this loop is
-        // random, so it must not branch.
-        let at_most =
-            highs.ceilings[j] - lows.floors[i] + [0.0, f64::INFINITY][usize::from(stop == start)];
+    let mut stretches = Vec::with_capacity(lows.len() + highs.len());
+    let (mut i, mut j, mut best) = (0, 0, f64::INFINITY);
+    while let (Some(low), Some(high)) = (lows.get(i), highs.get(j)) {
+        let (low_stop, high_stop) = (low.stop - before_low, high.stop - before_high);
+        let (stop, at_most) = (low_stop.min(high_stop) as usize, high.ceiling - low.floor);
         best = if at_most < best { at_most } else { best };
-        stretches[i + j] = (stop, highs.floors[j] - lows.ceilings[i]);
-        let step = usize::from(low_stop <= high_stop);
-        (i, j, start) = (i + step, j + 1 - step, stop);
+        stretches.push((stop, high.floor - low.ceiling));
+        if stop >= count {
+            break;
+        }
+        // Which bin ends first is random, so this must not branch.
+        i += usize::from(low_stop <= high_stop);
+        j += usize::from(high_stop <= low_stop);
     }
-    let stretches = &stretches[..i + j];
     // NaN, between equal infinite ends, stands for a width of zero.
-    let may_win = |&(_, at_least): &(u32, f64)| at_least <= best || at_least.is_nan();
-    let skipped = stretches
+    let may_win = |&&(_, at_least): &&(usize, f64)| at_least <= best || at_least.is_nan();
+    let start = stretches
         .iter()
         .take_while(|stretch| !may_win(stretch))
         .last()
         .map_or(0, |s| s.0);
     let stop = stretches
         .iter()
-        .rfind(|stretch| may_win(stretch))
-        .map_or(count, |s| count.min(s.0 as usize));
-    Ok(first + (skipped as usize).min(stop - 1)..=first + stop - 1)
-}
-
-/// The bins of a slab from some rank on.
-struct Bins<'a> {
-    stops: &'a [u32],
-    floors: &'a [f64],
-    ceilings: &'a [f64],
-    /// How many of the slab's draws come before that rank.
-    skipped: u32,
-}
-
-impl<'a> Bins<'a> {
-    #[inline]
-    fn from(slab: &'a Slab, rank: usize) -> Result<Self> {
-        let (histogram, skipped) = (slab.histogram()?, rank - slab.first());
-        let bin = histogram.bin_of(skipped);
-        let stops = &histogram.starts[bin + 1..];
-        let [floors, ceilings] =
-            [histogram.floors(), histogram.ceilings()].map(|all| &all[bin..][..stops.len()]);
-        Ok(Self {
-            stops,
-            floors,
-            ceilings,
-            skipped: skipped as u32,
-        })
-    }
+        .rfind(may_win)
+        .map_or(count, |s| s.0.min(count));
+    first + start.min(stop - 1)..=first + stop - 1
 }

@@ -8,6 +8,6 @@ mod sort;
 pub(crate) mod tails;
 pub(crate) mod weighted_tails;
 
-pub(crate) use histogram::Histogram;
+pub(crate) use histogram::Bin;
 pub use slab::Slab;
 pub use sort::{Sorted, Sorter};

@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 use std::ops::RangeInclusive;
 
-use super::{Histogram, quicksort};
+use super::histogram::{Bin, histogram};
+use super::quicksort;
 use crate::batch::threads;
 use crate::memory::Buffer;
 use crate::simd::keep_between;
@@ -24,7 +25,7 @@ pub struct Slab<'a> {
     limits: [f64; 2],
     /// How many narrowings on the way here removed hardly anything.
     setbacks: u8,
-    histogram: OnceCell<Histogram>,
+    histogram: OnceCell<Vec<Bin>>,
     sorted: OnceCell<Buffer>,
 }
 
@@ -70,11 +71,7 @@ impl<'a> Slab<'a> {
         }
     }
 
-    pub(crate) fn first(&self) -> usize {
-        self.first
-    }
-
-    pub(crate) fn holds(&self, ranks: &RangeInclusive<usize>) -> bool {
+    fn holds(&self, ranks: &RangeInclusive<usize>) -> bool {
         *ranks.start() >= self.first && *ranks.end() < self.first + self.values().len()
     }
 
@@ -87,10 +84,14 @@ impl<'a> Slab<'a> {
             && self.sorted.get().is_none()
     }
 
-    pub(crate) fn histogram(&self) -> Result<&Histogram> {
-        get_or_try(&self.histogram, || {
-            Histogram::new(self.values(), self.limits)
-        })
+    /// The bins from the one that holds `rank`, and how many of the slab's draws precede that rank.
+    pub(crate) fn bins_from(&self, rank: usize) -> Result<(&[Bin], u32)> {
+        let bins = get_or_try(&self.histogram, || histogram(self.values(), self.limits))?;
+        let before = (rank - self.first) as u32;
+        Ok((
+            &bins[bins.partition_point(|bin| bin.stop <= before)..],
+            before,
+        ))
     }
 
     /// The draws of these ranks, in order. It sorts the whole slab, once.
@@ -113,11 +114,14 @@ impl<'a> Slab<'a> {
 
     /// A slab that holds these ranks, and as few others as the histogram allows.
     pub(crate) fn narrowed(&self, ranks: RangeInclusive<usize>) -> Result<Slab<'static>> {
-        let (values, histogram) = (self.values(), self.histogram()?);
-        let bin = |rank: &usize| histogram.bin_of(rank - self.first);
+        let values = self.values();
+        let (first, last) = (
+            self.bins_from(*ranks.start())?.0[0],
+            self.bins_from(*ranks.end())?.0[0],
+        );
         let limits = [
-            histogram.floors()[bin(ranks.start())].max(self.limits[0]),
-            histogram.ceilings()[bin(ranks.end())].min(self.limits[1]),
+            first.floor.max(self.limits[0]),
+            last.ceiling.min(self.limits[1]),
         ];
         let (kept, below) = between(values, limits)?;
         let setbacks = self.setbacks + u8::from(kept.len() > values.len() / 4 * 3);

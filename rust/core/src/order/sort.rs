@@ -4,7 +4,6 @@
 //! are then sorted in turn. The key is the float's bit pattern, so it is close to a logarithm: heavy
 //! tails, infinities and subnormals need no care.
 
-use super::histogram::counts_to_starts;
 use crate::batch::threads;
 use crate::simd::vectorised;
 use crate::{Result, interrupt, memory};
@@ -269,6 +268,12 @@ fn for_each_digit(input: &[f64], keys: Keys, mut visit: impl FnMut(usize, usize)
         }
     }
     Ok(())
+}
+
+fn counts_to_starts(counts: &mut [u32]) {
+    counts
+        .iter_mut()
+        .fold(0, |start, count| start + std::mem::replace(count, start));
 }
 
 /// The next free place in a bucket.

@@ -10,6 +10,7 @@ use std::mem::MaybeUninit;
 
 use super::backend::{Kernel, run};
 use super::lanes::{Isa, Lanes, Sortable};
+use super::transpose::flip_square;
 use crate::Result;
 
 /// The most values that [`sort_small`] takes.
@@ -20,7 +21,7 @@ const GROUP: usize = 8;
 
 /// Appends `values` to `out` in ascending order. They hold no NaN; a zero may change its sign.
 pub fn sort_small(values: &[f64], out: &mut Vec<f64>) -> Result<()> {
-    out.try_reserve(values.len())?;
+    out.try_reserve(values.len().next_power_of_two().max(GROUP * 8))?;
     run(Network { values, out });
     Ok(())
 }
@@ -39,25 +40,28 @@ impl Kernel for Network<'_> {
     #[inline(always)]
     unsafe fn run<I: Isa>(self) {
         let (len, lanes) = (self.values.len(), I::F64::COUNT);
-        assert!(len <= NETWORK_SIZE);
         let size = len.next_power_of_two().max(GROUP * lanes);
+        assert!(size <= NETWORK_SIZE && size <= self.out.capacity() - self.out.len());
         let mut padded = Padded(MaybeUninit::uninit());
         let start = padded.0.as_mut_ptr().cast::<f64>();
-        // SAFETY: `size` is at most `NETWORK_SIZE`, and that many values are written before any is
-        // read. The buffer is aligned for every vector type. The caller vouches for the CPU.
-        let sorted = unsafe {
+        // SAFETY: `size` values fit in both buffers, and are written before they are read. The padded
+        // one is aligned for every vector type. The caller vouches for the CPU.
+        unsafe {
             start.copy_from_nonoverlapping(self.values.as_ptr(), len);
             (len..size).for_each(|i| start.add(i).write(f64::INFINITY));
-            sort(std::slice::from_raw_parts_mut(
-                start.cast::<I::F64>(),
-                size / lanes,
-            ));
-            std::slice::from_raw_parts(start, size)
-        };
-        let vectors = size / lanes;
-        for lane in 0..len.div_ceil(vectors) {
-            let rows = sorted.chunks_exact(lanes).take(len - lane * vectors);
-            self.out.extend(rows.map(|row| row[lane]));
+            let vectors = std::slice::from_raw_parts_mut(start.cast::<I::F64>(), size / lanes);
+            sort(vectors);
+            let out = self.out.as_mut_ptr().add(self.out.len());
+            for (square, rows) in vectors.chunks_exact(lanes).enumerate() {
+                let mut lines = std::array::from_fn(|i| rows[i % lanes]);
+                flip_square(&mut lines);
+                for (lane, &line) in lines[..lanes].iter().enumerate() {
+                    out.add(lane * vectors.len() + square * lanes)
+                        .cast::<I::F64>()
+                        .write_unaligned(line);
+                }
+            }
+            self.out.set_len(self.out.len() + len);
         }
     }
 }

@@ -83,9 +83,7 @@ impl<T: Real> Transpose<T> {
                     for (i, line) in lines[..side].iter_mut().enumerate() {
                         *line = T::load_wide(self.table.add((row + i) * self.stride + column));
                     }
-                    swap_blocks::<V, 1>(&mut lines);
-                    swap_blocks::<V, 2>(&mut lines);
-                    swap_blocks::<V, 4>(&mut lines);
+                    flip_square(&mut lines);
                     for (i, &line) in lines[..side].iter().enumerate() {
                         self.out
                             .add((column + i) * self.pitch + row)
@@ -96,6 +94,14 @@ impl<T: Real> Transpose<T> {
             }
         }
     }
+}
+
+/// Transposes the first `V::COUNT` lines.
+#[inline(always)]
+pub(super) unsafe fn flip_square<V: Sortable>(lines: &mut [V; 8]) {
+    swap_blocks::<V, 1>(lines);
+    swap_blocks::<V, 2>(lines);
+    swap_blocks::<V, 4>(lines);
 }
 
 /// Swaps bit `BIT` of each value's line number with that of its lane number.
