@@ -8,6 +8,7 @@ import numpy as np
 
 import credspan as cs
 from benchmarks.harness import Case, main, measure
+from credspan import inputs
 
 CHAINS, DRAWS = 4, 1000
 SIZES = (5, 1000)
@@ -18,8 +19,8 @@ def chains(rng: np.random.Generator, parameters: int) -> np.ndarray:
 
 
 def columns(x: np.ndarray) -> dict[str, np.ndarray]:
-    by_parameter = np.ascontiguousarray(x.reshape(CHAINS * DRAWS, -1).T)
-    return {f"theta[{at}]": column for at, column in enumerate(by_parameter)}
+    by_parameter = x.reshape(CHAINS * DRAWS, -1).T
+    return {f"theta[{at}]": column.copy() for at, column in enumerate(by_parameter)}
 
 
 def with_chains(x: np.ndarray) -> dict[str, np.ndarray]:
@@ -63,8 +64,8 @@ def converters() -> dict[str, Callable[[np.ndarray], Any]]:
         "dict": columns,
         "pandas": lambda x: pd.DataFrame(columns(x)),
         "pandas with chain columns": lambda x: pd.DataFrame(with_chains(x)),
+        "pandas with separate columns": lambda x: pd.DataFrame(columns(x), copy=False),
         "polars": lambda x: pl.DataFrame(columns(x)),
-        "polars with chain columns": lambda x: pl.DataFrame(with_chains(x)),
         "DataArray": data_array,
         "Dataset": dataset,
         "DataTree": lambda x: xr.DataTree.from_dict({"posterior": dataset(x)}),
@@ -115,22 +116,27 @@ def settled(backend: Any) -> np.ndarray:
     return backend.get_chain(discard=int(2 * backend.get_autocorr_time(tol=0).max()), flat=True)
 
 
+def adapter_alone(data: Any) -> Any:
+    """All that `hpd` does but the native call."""
+    source = inputs.adapt(data, {})
+    results = inputs.compute(source.blocks, lambda _: np.zeros(2 * max(SIZES)), 2)
+    return [inputs.field(source, results, end) for end in (0, 1)], inputs.periods(source)
+
+
 def print_overheads() -> None:
-    """`hpd` on 4,000 × 1,000 labelled draws, beside `hpd` on an array in the same layout."""
-    print("| Input | hpd | On a plain array | Added |\n|---|--:|--:|--:|")
+    """Each adapter's time on 4,000 × 1,000 draws, beside that of `hpd` on a plain array."""
+    print("| Input | Its adapter | hpd on an array | Added |\n|---|--:|--:|--:|")
     for name, convert in converters().items():
-        by_column = name.split()[0] in ("dict", "pandas", "polars")
 
-        def make(
-            rng: np.random.Generator, convert: Any = convert, by_column: bool = by_column
-        ) -> Any:
-            x = chains(rng, 1000)
-            return convert(x), np.array(x.reshape(-1, 1000), order="F" if by_column else "C")
+        def make(rng: np.random.Generator, convert: Any = convert) -> tuple[Any, np.ndarray]:
+            x = chains(rng, max(SIZES))
+            return convert(x), x.reshape(CHAINS * DRAWS, -1)
 
-        plain = {"": lambda pair: cs.hpd(pair[1])}
-        case = Case(name, make, lambda pair: cs.hpd(pair[0]), {"array": plain[""]}, rounds=3)
-        _, ours, base, *_ = measure(case)
-        print(f"| {name} | {ours * 1e3:.2f} ms | {base * 1e3:.2f} ms | {ours / base - 1:.0%} |")
+        plain = {"array": lambda pair: cs.hpd(pair[1])}
+        _, ours, base, *_ = measure(
+            Case(name, make, lambda p: adapter_alone(p[0]), plain, rounds=3)
+        )
+        print(f"| {name} | {ours * 1e3:.2f} ms | {base * 1e3:.2f} ms | {ours / base:.0%} |")
 
 
 if __name__ == "__main__":

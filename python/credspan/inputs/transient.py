@@ -58,15 +58,20 @@ def _take(block: Block, rows: np.ndarray) -> np.ndarray:
 
 
 def _figures(sample: np.ndarray, shares: Floats) -> Floats:
-    """(figure, parameter, batch) from draws of shape (batch, draw, parameter) and their shares of it."""
-    draws = np.array(sample.transpose(2, 0, 1), np.float64, order="C")
-    late = np.sort(draws[:, -(len(sample) // 8) :].reshape(len(draws), -1))
+    """(figure, parameter, batch) from (batch, draw, parameter) draws and their shares."""
+    z = np.array(sample.transpose(2, 0, 1), np.float64, order="C")
+    late = np.sort(z[:, -(len(sample) // 8) :].reshape(len(z), -1))
     low, centre, high = (late[:, int(q * late.shape[1]), None, None] for q in (0.16, 0.5, 0.84))
+    each = np.empty((3, *z.shape), np.float32)
+    location, reach, apart = each
     with np.errstate(all="ignore"):
-        z = np.clip((draws - centre) / ((high - low) / 2), -_REACH, _REACH).astype(np.float32)
-    z[np.isnan(z)] = 0
-    apart = np.log(np.abs(z - np.roll(z, 1, axis=2)) + np.float32(1e-3))
-    figures: Floats = np.einsum("fpbd,bd->fpb", np.stack([z, z * z, apart]), shares)
+        z -= centre
+        np.multiply(z, 2 / (high - low), out=location, casting="same_kind")
+    np.clip(location, -_REACH, _REACH, out=location)
+    location[np.isnan(location)] = 0
+    np.square(location, out=reach)
+    np.log(np.abs(location - np.roll(location, 1, axis=2)) + np.float32(1e-3), out=apart)
+    figures: Floats = np.einsum("fpbd,bd->fpb", each, shares.astype(np.float32)).astype(float)
     return figures
 
 
