@@ -1,1 +1,20 @@
-"""Bindings of Monte Carlo diagnostics."""
+"""Bindings of Monte Carlo diagnostics. Each gives a row for every parameter, end to end."""
+
+from collections.abc import Sequence
+
+from credspan.inputs.block import Block, Floats
+
+def ess(kind: str, blocks: Sequence[Block]) -> Floats: ...
+def rhat(blocks: Sequence[Block]) -> Floats: ...
+def mean(blocks: Sequence[Block]) -> Floats:
+    """The mean and its standard error."""
+
+def probability(blocks: Sequence[Block]) -> Floats:
+    """The share of true draws and its standard error."""
+
+def mcse(kind: str, probs: Sequence[float], blocks: Sequence[Block]) -> Floats:
+    """Five fields, each with a value per level.
+
+    They are the errors of the two ends, the power of each error by which the draws must grow to
+    shrink it, and the number of draws.
+    """

@@ -1,6 +1,94 @@
 //! Bindings of Monte Carlo diagnostics.
 
+use credspan_core::batch::{self, Column};
+use credspan_core::diagnostics::{self as core, EssKind, Kind, Workspace};
+use credspan_core::{Prob, Result};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 
+use crate::blocks::{PyBlock, with_blocks};
+use crate::call::exception;
+
+type Rows<'py> = PyResult<Bound<'py, PyArray1<f64>>>;
+
 #[pymodule]
-pub mod diagnostics {}
+pub mod diagnostics {
+    use super::*;
+
+    #[pyfunction]
+    fn ess<'py>(py: Python<'py>, kind: &str, blocks: Vec<PyBlock<'py>>) -> Rows<'py> {
+        let kind = match kind {
+            "bulk" => EssKind::Bulk,
+            "tail" => EssKind::Tail,
+            _ => EssKind::Mean,
+        };
+        rows(py, &blocks, 1, |column, work| {
+            Ok([core::ess(column, kind, work)?])
+        })
+    }
+
+    #[pyfunction]
+    fn rhat<'py>(py: Python<'py>, blocks: Vec<PyBlock<'py>>) -> Rows<'py> {
+        rows(py, &blocks, 1, |column, work| {
+            Ok([core::rhat(column, work)?])
+        })
+    }
+
+    #[pyfunction]
+    fn mean<'py>(py: Python<'py>, blocks: Vec<PyBlock<'py>>) -> Rows<'py> {
+        rows(py, &blocks, 2, core::mean)
+    }
+
+    #[pyfunction]
+    fn probability<'py>(py: Python<'py>, blocks: Vec<PyBlock<'py>>) -> Rows<'py> {
+        rows(py, &blocks, 2, core::probability)
+    }
+
+    #[pyfunction]
+    fn mcse<'py>(
+        py: Python<'py>,
+        kind: &str,
+        probs: Vec<f64>,
+        blocks: Vec<PyBlock<'py>>,
+    ) -> Rows<'py> {
+        let probs = probs.into_iter().map(Prob::new).collect::<Result<Vec<_>>>();
+        let (kind, probs) = (interval_kind(kind), probs.map_err(exception)?);
+        rows(py, &blocks, 5 * probs.len(), |column, work| {
+            let levels = core::mcse(column, kind, &probs, work)?;
+            let levels: Vec<_> = levels
+                .iter()
+                .map(|e| {
+                    [
+                        e.errors[0],
+                        e.errors[1],
+                        e.powers[0],
+                        e.powers[1],
+                        e.draws as f64,
+                    ]
+                })
+                .collect();
+            let fields = (0..5).flat_map(|field| levels.iter().map(move |level| level[field]));
+            Ok(fields.collect::<Vec<_>>())
+        })
+    }
+}
+
+fn interval_kind(name: &str) -> Kind {
+    if name == "eti" { Kind::Eti } else { Kind::Hpd }
+}
+
+/// The `width` values of `statistic` for each parameter, end to end.
+fn rows<'py, R: AsRef<[f64]>>(
+    py: Python<'py>,
+    blocks: &[PyBlock<'py>],
+    width: usize,
+    statistic: impl Fn(&Column, &mut Workspace) -> Result<R> + Send + Sync,
+) -> Rows<'py> {
+    let table = with_blocks(py, blocks, |blocks| {
+        batch::map_rows(blocks, width, |column, work, row| {
+            row.copy_from_slice(statistic(column, work)?.as_ref());
+            Ok(())
+        })
+    })?;
+    Ok(PyArray1::from_vec(py, table))
+}

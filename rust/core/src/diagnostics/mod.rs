@@ -1,1 +1,122 @@
 //! Effective sample sizes, R-hat and Monte Carlo errors.
+//!
+//! Sizes and R-hat follow Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), "Rank-
+//! normalization, folding, and localization: an improved R-hat for assessing convergence of MCMC".
+
+mod autocovariance;
+mod ess;
+mod half_samples;
+mod mcse;
+mod moments;
+mod ranked;
+mod rhat;
+mod scores;
+mod split;
+mod sums;
+
+pub use mcse::{EndErrors, Kind};
+pub use moments::Moments;
+
+use crate::batch::Column;
+use crate::{Error, Prob, Result};
+use ranked::Ranker;
+use split::Split;
+
+/// The buffers that one thread reuses from parameter to parameter.
+#[derive(Default)]
+pub struct Workspace {
+    ranker: Ranker,
+    scorer: scores::Scorer,
+    sizer: ess::Sizer,
+    halver: half_samples::Halver,
+    series: Vec<f64>,
+}
+
+/// What an effective size is the size for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EssKind {
+    Bulk,
+    Tail,
+    Mean,
+}
+
+/// The number of independent draws that would be as informative; NaN if that cannot be known.
+pub fn ess(column: &Column, kind: EssKind, work: &mut Workspace) -> Result<f64> {
+    let split = Split::new(column)?;
+    if let Some(size) = ess::without_autocorrelation(&split) {
+        return Ok(size);
+    }
+    let size = match kind {
+        EssKind::Bulk => {
+            let ranked = work.ranker.rank(column)?;
+            let mut ranks = work.scorer.ranks(&ranked, &split)?;
+            work.sizer.of_series(ranks.bulk()?, &split)?
+        }
+        EssKind::Tail => work.sizer.of_tails(&work.ranker.rank(column)?, &split)?,
+        EssKind::Mean => {
+            let moments = moments::Moments::new(column, &mut work.series)?;
+            work.sizer.of_series(moments.deviations, &split)?
+        }
+    };
+    Ok(size.at_most_kish(&split))
+}
+
+/// The rank-normalised, folded, split R-hat; NaN if the draws are constant, few or not a chain.
+pub fn rhat(column: &Column, work: &mut Workspace) -> Result<f64> {
+    let split = Split::new(column)?;
+    if !split.is_chain() {
+        return Ok(f64::NAN);
+    }
+    let ranked = work.ranker.rank(column)?;
+    let mut ranks = work.scorer.ranks(&ranked, &split)?;
+    let bulk = rhat::of_series(ranks.bulk()?, &split);
+    Ok(bulk.max(rhat::of_series(ranks.folded()?, &split)))
+}
+
+/// The mean and its standard error.
+pub fn mean(column: &Column, work: &mut Workspace) -> Result<[f64; 2]> {
+    let moments = moments::Moments::new(column, &mut work.series)?;
+    let size = work
+        .sizer
+        .of_series(moments.deviations, &Split::new(column)?)?;
+    Ok([moments.mean, moments.spread / size.draws.sqrt()])
+}
+
+/// The share of draws that are 1 rather than 0, and its standard error.
+pub fn probability(column: &Column, work: &mut Workspace) -> Result<[f64; 2]> {
+    let is_event = |all, &x| all & ((x == 0.0) | (x == 1.0));
+    if column.values.iter().fold(true, is_event) {
+        let line = Column {
+            period: None,
+            ..*column
+        };
+        mean(&line, work)
+    } else {
+        Err(Error::invalid(
+            "probability needs an event that is true or false in each draw, such as draws > 0",
+        ))
+    }
+}
+
+/// The standard errors of the ends of an interval at each level.
+pub fn mcse(
+    column: &Column,
+    kind: Kind,
+    probs: &[Prob],
+    work: &mut Workspace,
+) -> Result<Vec<EndErrors>> {
+    let (split, ranked) = (Split::new(column)?, work.ranker.rank(column)?);
+    probs
+        .iter()
+        .map(|&prob| {
+            mcse::of_ends(
+                &ranked,
+                &split,
+                kind,
+                prob,
+                &mut work.halver,
+                &mut work.sizer,
+            )
+        })
+        .collect()
+}

@@ -1,0 +1,125 @@
+//! Sums of lagged products within the halves of chains, computed only as far as they are read.
+
+use std::ops::Range;
+
+use realfft::RealFftPlanner;
+use realfft::num_complex::Complex;
+
+use super::sums::sum_pairs;
+use crate::{Result, interrupt, memory};
+
+/// One pass of transforms costs about as much as this many lags summed directly.
+const DIRECT_LAGS: usize = 20;
+/// With a first autocorrelation above this, the direct lags will not be enough.
+const SLOW: f64 = 0.78;
+/// The lags in the first pass of transforms, which then fit the fastest cache.
+const FIRST_BLOCK: usize = 512;
+/// The factor by which each further pass reaches beyond the last.
+const GROWTH: usize = 16;
+
+#[derive(Default)]
+pub struct Autocovariance {
+    sums: Vec<f64>,
+    planner: Option<RealFftPlanner<f64>>,
+    signal: Vec<f64>,
+    spectra: Vec<Complex<f64>>,
+}
+
+impl Autocovariance {
+    /// Forgets the last series.
+    pub fn reset(&mut self) {
+        self.sums.clear();
+    }
+
+    /// The sum of `centred[i] * centred[i + lag]` within each half. Ask for lags in rising order,
+    /// and for none as long as the longest half.
+    #[inline]
+    pub fn at(&mut self, lag: usize, centred: &[f64], halves: &[Range<usize>]) -> Result<f64> {
+        if lag >= self.sums.len() {
+            self.extend(lag, centred, halves)?;
+        }
+        Ok(self.sums[lag])
+    }
+
+    fn extend(&mut self, lag: usize, centred: &[f64], halves: &[Range<usize>]) -> Result<()> {
+        interrupt::check()?;
+        let longest = halves.iter().map(Range::len).max().unwrap_or(0);
+        let is_slow = lag > 1 && self.sums[1] > SLOW * self.sums[0];
+        if longest > 2 * DIRECT_LAGS && (lag >= DIRECT_LAGS || is_slow) {
+            let block = FIRST_BLOCK.max(lag * GROWTH).min(longest);
+            return self.transform(block.next_power_of_two(), centred, halves);
+        }
+        let products = halves.iter().map(|half| {
+            let half = &centred[half.clone()];
+            sum_pairs(half, half.get(lag..).unwrap_or(&[]), |a, b| a * b)
+        });
+        self.sums.push(products.sum());
+        Ok(())
+    }
+
+    /// Finds the lags below `block`. Each block of draws meets only itself and the one before, so
+    /// the transforms are as short as the lags, however long the chains are.
+    fn transform(&mut self, block: usize, centred: &[f64], halves: &[Range<usize>]) -> Result<()> {
+        const SIZES: &str = "the buffers have the plan's sizes";
+        let (size, bins) = (2 * block, block + 1);
+        let signal = memory::scratch(&mut self.signal, size)?;
+        // The plans' tables cannot fail softly, so find out first that there is room for them.
+        Vec::<Complex<f64>>::new().try_reserve_exact(if block > 1 << 20 { 4 * size } else { 0 })?;
+        let planner = self.planner.get_or_insert_default();
+        let (forward, inverse) = (
+            planner.plan_fft_forward(size),
+            planner.plan_fft_inverse(size),
+        );
+        let spare = forward.get_scratch_len().max(inverse.get_scratch_len());
+        let spectra = memory::scratch(&mut self.spectra, 3 * bins + spare)?;
+        let (total, rest) = spectra.split_at_mut(bins);
+        let (mut current, rest) = rest.split_at_mut(bins);
+        let (mut previous, spare) = rest.split_at_mut(bins);
+        total.fill(Complex::ZERO);
+        for half in halves {
+            for (index, draws) in centred[half.clone()].chunks(block).enumerate() {
+                interrupt::check()?;
+                signal[..draws.len()].copy_from_slice(draws);
+                signal[draws.len()..].fill(0.0);
+                forward
+                    .process_with_scratch(signal, current, spare)
+                    .expect(SIZES);
+                for (total, bin) in total.iter_mut().zip(&*current) {
+                    total.re += bin.norm_sqr();
+                }
+                if index > 0 {
+                    // A delay of one block, half the transform, flips the sign of odd frequencies.
+                    for (k, total) in total.iter_mut().enumerate() {
+                        *total += previous[k].conj() * current[k] * [1.0, -1.0][k % 2];
+                    }
+                }
+                std::mem::swap(&mut current, &mut previous);
+            }
+        }
+        (total[0].im, total[block].im) = (0.0, 0.0);
+        inverse
+            .process_with_scratch(total, signal, spare)
+            .expect(SIZES);
+        let sums = signal[..block].iter().map(|sum| sum / size as f64);
+        memory::refill(&mut self.sums, sums)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn transforms_equal_direct_sums() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let series: Vec<f64> = (0..4000).map(|_| rng.f64() - 0.5).collect();
+        let halves = [0..7, 8..1500, 1500..4000];
+        let mut autocovariance = Autocovariance::default();
+        for lag in 0..2500 {
+            let pairs = halves.iter().flat_map(|half| half.start + lag..half.end);
+            let direct: f64 = pairs.map(|i| series[i] * series[i - lag]).sum();
+            let found = autocovariance.at(lag, &series, &halves).unwrap();
+            assert!((found - direct).abs() < 1e-10, "lag {lag}");
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! The effective size of a series: a function of each draw, such as its normal score.
+
+use super::autocovariance::Autocovariance;
+use super::ranked::Ranked;
+use super::split::{Between, Split};
+use super::sums;
+use crate::interval::Method;
+use crate::{Prob, Result, memory};
+
+/// Fewer independent draws say nothing of their own error.
+const FEWEST_DRAWS: usize = 4;
+/// In shorter halves no autocorrelation is summed, and the size would not depend on the draws.
+const SHORTEST_HALF: usize = 5;
+/// The batches whose means check the size of a single chain.
+const BATCHES: usize = 32;
+/// Batch means overrule the autocorrelations when they give under this share of their size.
+const OVERRULE: f64 = 0.25;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Size {
+    /// The variance of the series over that of its mean.
+    pub draws: f64,
+    /// Whether batch means found dependence that the autocorrelations missed.
+    pub interleaved: bool,
+}
+
+impl Size {
+    const UNKNOWN: Self = Self::of(f64::NAN);
+
+    const fn of(draws: f64) -> Self {
+        Self {
+            draws,
+            interleaved: false,
+        }
+    }
+
+    /// The size to report. Weights may favour one series, but not the posterior as a whole.
+    pub fn at_most_kish(self, split: &Split) -> f64 {
+        match split.weights {
+            Some(_) => self.draws.clamp(0.0, split.column.kish_size().max(1.0)),
+            None => self.draws,
+        }
+    }
+}
+
+/// The size of every kind, for draws that have no chain to examine.
+pub fn without_autocorrelation(split: &Split) -> Option<f64> {
+    let values = split.column.values;
+    if values.len() < FEWEST_DRAWS || sums::is_constant(values) {
+        Some(f64::NAN)
+    } else {
+        split.column.independent.then(|| split.column.kish_size())
+    }
+}
+
+#[derive(Default)]
+pub struct Sizer {
+    indicator: Vec<f64>,
+    centred: Vec<f64>,
+    autocovariance: Autocovariance,
+}
+
+impl Sizer {
+    /// The smaller size of the 5% and 95% quantiles.
+    pub fn of_tails(&mut self, ranked: &Ranked, split: &Split) -> Result<Size> {
+        let cuts = ranked.ordered.eti(Prob::new(0.9)?, Method::Linear);
+        let [low, high] = [
+            self.of_event(ranked, split, |x| x <= cuts[0])?,
+            self.of_event(ranked, split, |x| x <= cuts[1])?,
+        ];
+        let mut draws = low.draws.min(high.draws);
+        if draws.is_nan() {
+            // Nearly all the draws have the highest value, and the others are the only tail.
+            return self.of_event(ranked, split, |x| x < cuts[0]);
+        }
+        if high.draws.is_nan() {
+            // A quantile at the highest value counts as known from every draw, as in ArviZ.
+            draws = draws.min(split.draws as f64);
+        }
+        Ok(Size {
+            draws,
+            interleaved: low.interleaved || high.interleaved,
+        })
+    }
+
+    /// The size for the probability of an event.
+    pub fn of_event(
+        &mut self,
+        ranked: &Ranked,
+        split: &Split,
+        event: impl Fn(f64) -> bool,
+    ) -> Result<Size> {
+        let mut indicator = std::mem::take(&mut self.indicator);
+        let happened = ranked
+            .line
+            .iter()
+            .map(|&x| if event(x) { 1.0 } else { 0.0 });
+        memory::refill(&mut indicator, happened)?;
+        let size = self.of_series(&indicator, split);
+        self.indicator = indicator;
+        size
+    }
+
+    /// The size for the mean of `series`, which has a value of modest scale for each draw.
+    pub fn of_series(&mut self, series: &[f64], split: &Split) -> Result<Size> {
+        let is_unknown = if split.column.independent {
+            series.len() < FEWEST_DRAWS || sums::is_constant(series)
+        } else {
+            split.longest() < SHORTEST_HALF || split.is_constant(series)
+        };
+        if is_unknown {
+            return Ok(Size::UNKNOWN);
+        }
+        let centred = memory::scratch(&mut self.centred, series.len())?;
+        let efficiency = if let Some(weights) = split.weights {
+            weigh(series, weights, centred)
+        } else {
+            centred.copy_from_slice(series);
+            1.0
+        };
+        let mut size = if split.column.independent {
+            Size::of(series.len() as f64)
+        } else {
+            let batched = (split.column.chains.len() == 1).then(|| by_batch_means(centred));
+            let draws = by_autocorrelation(centred, split, &mut self.autocovariance)?;
+            match batched {
+                Some(batched) if batched < OVERRULE * draws => Size {
+                    draws: batched,
+                    interleaved: true,
+                },
+                _ => Size::of(draws),
+            }
+        };
+        size.draws *= efficiency;
+        Ok(size)
+    }
+}
+
+/// Writes each draw's pull on the weighted mean: an unweighted series whose mean has the same error.
+/// Returns the variance of `series` over that of the pulls.
+fn weigh(series: &[f64], weights: &[f64], pulls: &mut [f64]) -> f64 {
+    let (n, total) = (series.len() as f64, sums::sum(weights, None, |w| w));
+    let mean = sums::sum(series, Some(weights), |x| x) / total;
+    let variance = sums::sum(series, Some(weights), |x| (x - mean).powi(2)) / total;
+    for ((pull, x), w) in pulls.iter_mut().zip(series).zip(weights) {
+        // As in the jackknife, how far the mean moves without this draw. A dominant draw lies close
+        // to the mean, and would otherwise hide its own effect.
+        *pull = (x - mean) * (n - 1.0) * w / (total - w).max(total * f64::EPSILON);
+    }
+    variance / sums::average(pulls, None, |pull| pull * pull)
+}
+
+/// The paper's estimate, with Geyer's initial monotone sequence. It centres each half in place.
+fn by_autocorrelation(
+    series: &mut [f64],
+    split: &Split,
+    autocovariance: &mut Autocovariance,
+) -> Result<f64> {
+    let mut between = Between::default();
+    for half in &split.halves {
+        let half = &mut series[half.clone()];
+        let mean = sums::average(half, None, |x| x);
+        half.iter_mut().for_each(|x| *x -= mean);
+        between.add(mean, half.len() as f64);
+    }
+    let draws = split.draws as f64;
+    autocovariance.reset();
+    let mut products = |lag| autocovariance.at(lag, series, &split.halves);
+    let squares = products(0)?;
+    let within = squares / (draws - split.halves.len() as f64);
+    let marginal = squares / draws + between.variance();
+    let mut rho = |lag| products(lag).map(|sum| 1.0 - (within - sum / draws) / marginal);
+
+    let (mut even, mut pair) = (1.0, 1.0 + rho(1)?);
+    let (mut sum, mut lowest) = (0.0, f64::INFINITY);
+    for lag in (2..split.longest() - 2).step_by(2) {
+        if pair <= 0.0 {
+            break;
+        }
+        lowest = lowest.min(pair);
+        sum += lowest;
+        even = rho(lag)?;
+        pair = even + rho(lag + 1)?;
+    }
+    // Ending on an even lag steadies the estimate for antithetic chains.
+    let last = if pair >= 0.0 { even } else { even.max(0.0) };
+    Ok(draws / (2.0 * sum + last - 1.0).max(1.0 / draws.log10()))
+}
+
+/// The size according to the means of consecutive batches. It sees dependence at any lag, such as
+/// that of interleaved walkers, where the autocorrelations stop at the first that is not positive.
+fn by_batch_means(series: &[f64]) -> f64 {
+    let length = series.len() / BATCHES;
+    if length < 2 {
+        return f64::INFINITY;
+    }
+    let mut between = Between::default();
+    for batch in series.chunks_exact(length) {
+        between.add(sums::average(batch, None, |x| x), 1.0);
+    }
+    let mean = sums::average(series, None, |x| x);
+    let variance = sums::average(series, None, |x| (x - mean).powi(2));
+    variance / between.variance() * (series.len() / length) as f64
+}

@@ -1,0 +1,153 @@
+//! Balanced half-sampling (McCarthy, 1969): the draws are cut into 16 batches, and each row of a
+//! Hadamard matrix but the first picks 8 of them. A half's estimate differs from the whole
+//! sample's by about as much as that differs from the truth.
+
+use super::ranked::Ranked;
+use super::sums;
+use crate::interval::Ordered;
+use crate::{Prob, Result, interrupt, memory};
+
+const BATCHES: usize = 16;
+const HALVES: usize = BATCHES - 1;
+
+/// Bit `h` of entry `b` says whether half `h` holds batch `b`: Sylvester's Hadamard matrix.
+const MEMBERSHIP: [u16; BATCHES] = {
+    let mut masks = [0; BATCHES];
+    let mut cell = 0;
+    while cell < BATCHES * HALVES {
+        let (batch, half) = (cell / HALVES, cell % HALVES);
+        masks[batch] |= (((half + 1) & batch).count_ones() as u16 % 2) << half;
+        cell += 1;
+    }
+    masks
+};
+
+#[derive(Debug, Default)]
+pub struct Halver {
+    /// For each draw in time order, the halves that hold it.
+    by_time: Vec<u16>,
+    by_rank: Vec<u16>,
+    values: Vec<f64>,
+    weights: Vec<f64>,
+    cumulative: Vec<f64>,
+    windows: Vec<[f64; 2]>,
+}
+
+impl Halver {
+    /// The shortest interval of each half that holds any draws.
+    pub fn windows(&mut self, ranked: &Ranked, prob: Prob) -> Result<&[[f64; 2]]> {
+        let (column, n) = (ranked.column, ranked.line.len());
+        let by_time = memory::scratch(&mut self.by_time, n)?;
+        let mut batch_weights = [0.0; BATCHES];
+        if column.independent {
+            for (draw, mask) in by_time.iter_mut().enumerate() {
+                let batch = random_batch(draw);
+                *mask = MEMBERSHIP[batch];
+                batch_weights[batch] += column.weights.map_or(1.0, |weights| weights[draw]);
+            }
+        } else {
+            for (batch, weight) in batch_weights.iter_mut().enumerate() {
+                let draws = batch * n / BATCHES..(batch + 1) * n / BATCHES;
+                by_time[draws.clone()].fill(MEMBERSHIP[batch]);
+                *weight = sums::total(draws.len(), column.weights.map(|w| &w[draws]));
+            }
+        }
+        let masks = ranked
+            .sorted
+            .order
+            .iter()
+            .map(|&draw| by_time[draw as usize]);
+        memory::refill(&mut self.by_rank, masks)?;
+        self.windows.clear();
+        for half in 0..HALVES {
+            interrupt::check()?;
+            let held = (0..BATCHES).filter(|&batch| MEMBERSHIP[batch] >> half & 1 == 1);
+            let total: f64 = held.map(|batch| batch_weights[batch]).sum();
+            if total > 0.0 {
+                let window = match ranked.weights {
+                    None => self.window(ranked, half, total as usize, prob)?,
+                    Some(weights) => self.weighted_window(ranked, weights, half, total, prob)?,
+                };
+                self.windows.push(window);
+            }
+        }
+        Ok(&self.windows)
+    }
+
+    /// Picks out only the `size` draws' two tails, since no window on a line starts or ends
+    /// between them.
+    fn window(
+        &mut self,
+        ranked: &Ranked,
+        half: usize,
+        size: usize,
+        prob: Prob,
+    ) -> Result<[f64; 2]> {
+        let values = memory::scratch(&mut self.values, size)?;
+        let tail = ranked.turn.map_or(size - prob.count(size) + 1, |_| size);
+        let mut draws = ranked.sorted.values.iter().zip(&self.by_rank);
+        let (mut low, mut high) = (0, size);
+        while low < tail
+            && let Some((&value, mask)) = draws.next()
+        {
+            values[low] = value;
+            low += usize::from(mask >> half & 1);
+        }
+        while high > tail.max(size - tail)
+            && let Some((&value, mask)) = draws.next_back()
+        {
+            values[high - 1] = value;
+            high -= usize::from(mask >> half & 1);
+        }
+        Ok(ranked.shortest(Ordered::unweighted(values), prob))
+    }
+
+    /// The same with weights. The draws between the tails lend their weight to the last draw of the
+    /// lower tail, which every window holds.
+    fn weighted_window(
+        &mut self,
+        ranked: &Ranked,
+        sorted_weights: &[f64],
+        half: usize,
+        total: f64,
+        prob: Prob,
+    ) -> Result<[f64; 2]> {
+        let (sorted, n) = (ranked.sorted.values, ranked.line.len());
+        let values = memory::scratch(&mut self.values, n)?;
+        let weights = memory::scratch(&mut self.weights, n)?;
+        let spare = ranked
+            .turn
+            .map_or(total - prob.share().weight_of(total), |_| f64::INFINITY);
+        let mut draws = sorted.iter().zip(sorted_weights).zip(&self.by_rank);
+        let (mut low, mut below, mut high, mut above) = (0, 0.0, n, 0.0);
+        while below <= spare
+            && let Some(((&value, &weight), mask)) = draws.next()
+        {
+            (values[low], weights[low]) = (value, weight);
+            low += usize::from(mask >> half & 1);
+            below += weight * f64::from(mask >> half & 1);
+        }
+        while above <= spare
+            && let Some(((&value, &weight), mask)) = draws.next_back()
+        {
+            (values[high - 1], weights[high - 1]) = (value, weight);
+            high -= usize::from(mask >> half & 1);
+            above += weight * f64::from(mask >> half & 1);
+        }
+        weights[low - 1] += (total - below - above).max(0.0);
+        values.copy_within(high.., low);
+        weights.copy_within(high.., low);
+        let size = low + n - high;
+        let weights = weights[..size].iter().copied();
+        let draws = Ordered::weighted(&values[..size], weights, &mut self.cumulative)?;
+        Ok(ranked.shortest(draws, prob))
+    }
+}
+
+/// The top bits of SplitMix64 at a fixed seed, so that results repeat.
+fn random_batch(draw: usize) -> usize {
+    let mut bits = (draw as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    (bits >> (64 - BATCHES.ilog2())) as usize
+}
