@@ -3,18 +3,17 @@
 from functools import partial
 from typing import Any, Literal, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan import _core, exact, inputs
 from credspan.inputs import Options
+from credspan.inputs.arrays import draw_axes
 from credspan.interval import Interval
 from credspan.levels import Levels, read_probs, read_quantiles
 
 Method = Literal["linear", "inverted_cdf", "order"]
 _Kind = Literal["hpd", "eti", "quantile"]
-
-# The commonest call goes straight to the core: the adapters cost more than 4,000 draws do.
-_of_chain = _core.intervals.of_chain
 
 
 def hpd(posterior: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> Interval:
@@ -41,7 +40,7 @@ def hpd(posterior: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> I
     >>> hpd([350.0, 355.0, 5.0, 180.0], 0.75, period=360)
     Interval(lower=350.0, upper=5.0, period=360.0)
     """
-    if not options and (ends := _of_chain("hpd", posterior, prob)):
+    if ends := _direct("hpd", posterior, prob, options):
         return Interval(ends[0], ends[1])
     levels = read_probs(prob)
     if exact.recognises(posterior):
@@ -73,13 +72,12 @@ def eti(
 
     Examples
     --------
-    >>> import numpy as np
     >>> eti(np.arange(101.0), 0.9)
     Interval(lower=5.0, upper=95.0)
     >>> eti(np.arange(1.0, 9001.0), method="order")
     Interval(lower=225.0, upper=8775.0)
     """
-    if not options and method is None and (ends := _of_chain("eti", posterior, prob)):
+    if method is None and (ends := _direct("eti", posterior, prob, options)):
         return Interval(ends[0], ends[1])
     levels = read_probs(prob)
     if exact.recognises(posterior):
@@ -108,13 +106,29 @@ def quantile(
     >>> quantile([1.0, 2.0, 4.0, 8.0], [0.5, 0.9], weights=[1, 1, 1, 7])
     array([8., 8.])
     """
-    if not options and method is None and (ends := _of_chain("quantile", posterior, q)):
+    if method is None and (ends := _direct("quantile", posterior, q, options)):
         return ends[0]
     levels = read_quantiles(q)
     if exact.recognises(posterior):
         return exact.quantile(posterior, levels, _with_method(options, method))
     source = inputs.adapt(posterior, options)
     return inputs.field(source, _compute("quantile", source, levels, method), 0, levels)
+
+
+def _direct(kind: _Kind, posterior: Any, level: Any, options: Options) -> list[Any] | None:
+    """The ends of a plain array at one level, or None for any other call.
+
+    The adapters would give the same, but they cost more than several thousand draws do.
+    """
+    if type(posterior) is not np.ndarray or type(level) is not float or not 0.0 < level <= 1.0:
+        return None
+    if not options and posterior.ndim == 1:
+        return _core.intervals.of_array(kind, level, posterior, 1)
+    if not options.keys() <= {"axis", "chain_axis"}:
+        return None
+    axes = draw_axes(posterior.shape, options.get("axis"), options.get("chain_axis"))
+    others = [axis for axis in range(posterior.ndim) if axis not in axes]
+    return _core.intervals.of_array(kind, level, posterior.transpose(*axes, *others), len(axes))
 
 
 def _with_method(options: Options, method: Method | None) -> dict[str, Any]:

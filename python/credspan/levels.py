@@ -54,8 +54,9 @@ def _read(given: Any, name: str, zero_allowed: bool) -> Levels:
             raise TypeError(f"{name} must be a number such as 0.95, or a list of them: {given!r}")
         if array.ndim > 1 or array.size == 0:
             raise ValueError(f"{name} must be a number or a flat, non-empty list of numbers")
-        # Through text, so that a float32 0.95 is the 0.95 that was typed.
-        values, listed = tuple(float(str(value)) for value in array.flat), array.ndim == 1
+        if array.dtype.kind == "f" and array.itemsize < 8:
+            array = array.astype(str)  # so that a float32 0.95 is the 0.95 that was typed
+        values, listed = tuple(array.astype(float).ravel().tolist()), array.ndim == 1
     for value in values:
         if not (0 < value <= 1 or (zero_allowed and value == 0)):
             allowed = "[0, 1]" if zero_allowed else "(0, 1]"

@@ -1,7 +1,9 @@
 """Bindings of `hpd`, `eti` and `quantile`."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from credspan.inputs import Block, Floats
 
@@ -12,5 +14,5 @@ def of_blocks(
 ) -> Floats:
     """For each parameter, the quantiles; or the lower end at each level and then the upper ends."""
 
-def of_chain(kind: _Kind, chain: object, level: object) -> tuple[float, float] | None:
-    """One interval of a 1-D array, or a quantile twice. None for any other input, valid or not."""
+def of_array(kind: _Kind, level: float, array: np.ndarray, draw_ndim: int) -> list[Any] | None:
+    """The two ends, or a quantile twice, over the leading axes. None if the array is unreadable."""

@@ -27,26 +27,33 @@ pub mod intervals {
     }
 
     #[pyfunction]
-    fn of_chain(
+    fn of_array<'py>(
         kind: &str,
-        chain: &Bound<'_, PyAny>,
-        level: &Bound<'_, PyAny>,
-    ) -> PyResult<Option<(f64, f64)>> {
-        let (Ok(chain), Ok(level)) = (
-            chain.cast_exact::<PyUntypedArray>(),
-            level.cast_exact::<PyFloat>(),
-        ) else {
+        level: f64,
+        array: &Bound<'py, PyUntypedArray>,
+        draw_ndim: usize,
+    ) -> PyResult<Option<[Bound<'py, PyAny>; 2]>> {
+        let py = array.py();
+        let Ok(values) = strided(array, draw_ndim) else {
             return Ok(None);
         };
-        let level = level.value();
-        let plain = chain.ndim() == 1 && level > 0.0 && level <= 1.0;
-        let Some(values) = plain.then(|| strided(chain, 1).ok()).flatten() else {
-            return Ok(None);
+        let rows = detached(py, || answer(kind, &[level], None, &[Block::new(values)]))?;
+        let (shape, width) = (
+            &array.shape()[draw_ndim..],
+            if kind == "quantile" { 1 } else { 2 },
+        );
+        let end = |end: usize| {
+            if shape.is_empty() {
+                return Ok(PyFloat::new(py, rows[end]).into_any());
+            }
+            let flat = PyArray1::from_iter(py, rows.iter().copied().skip(end).step_by(width));
+            if shape.len() == 1 {
+                Ok(flat.into_any())
+            } else {
+                flat.call_method1("reshape", (shape,))
+            }
         };
-        let row = detached(chain.py(), || {
-            answer(kind, &[level], None, &[Block::new(values)])
-        })?;
-        Ok(Some((row[0], row[row.len() - 1])))
+        Ok(Some([end(0)?, end(width - 1)?]))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Angles and phases: where they are reported, and where the circle is cut to make a line.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
+use crate::simd::vectorised;
 use crate::{Error, Result};
 
 /// One turn of a circle, `[start, start + period)`.
@@ -57,16 +58,59 @@ impl Turn {
 
 /// The mean of the draws as unit vectors: its direction, in `[-period/2, period/2]`, and its length.
 pub fn resultant(values: &[f64], weights: Option<&[f64]>, period: f64) -> (f64, f64) {
-    let (mut sine, mut cosine, mut total) = (0.0, 0.0, 0.0);
-    for (i, x) in values.iter().enumerate() {
-        let weight = weights.map_or(1.0, |weights| weights[i]);
-        let (s, c) = (x / period * TAU).sin_cos();
-        sine += weight * s;
-        cosine += weight * c;
-        total += weight;
-    }
+    const LANES: usize = 8;
+    let mut sums = [[0.0; LANES]; 3];
+    vectorised(
+        #[inline(always)]
+        || {
+            for (group, draws) in values.chunks(LANES).enumerate() {
+                // A short last group is padded with weightless draws.
+                let pad = |from: &[f64]| {
+                    from.try_into()
+                        .unwrap_or_else(|_| std::array::from_fn(|i| *from.get(i).unwrap_or(&0.0)))
+                };
+                let x: [f64; LANES] = pad(draws);
+                let w: [f64; LANES] =
+                    pad(&weights.map_or(&[1.0; LANES][..], |w| &w[group * LANES..])[..draws.len()]);
+                for i in 0..LANES {
+                    let (sine, cosine) = sin_cos_of_turns(x[i] / period);
+                    sums[0][i] += w[i] * sine;
+                    sums[1][i] += w[i] * cosine;
+                    sums[2][i] += w[i];
+                }
+            }
+        },
+    );
+    let [sine, cosine, total] = sums.map(|lanes| lanes.iter().sum::<f64>());
     (
         sine.atan2(cosine) / TAU * period,
         sine.hypot(cosine) / total,
     )
+}
+
+/// The sine and cosine of `2π turns`, to about 1e-15. Unlike the library's, this vectorises.
+#[inline(always)]
+fn sin_cos_of_turns(turns: f64) -> (f64, f64) {
+    let half = (turns - turns.round_ties_even()) * PI;
+    // Taylor series of half the angle, by Horner's rule.
+    let (mut sine, mut cosine) = (1.0, 1.0);
+    for k in [20.0, 18.0, 16.0, 14.0, 12.0, 10.0, 8.0, 6.0, 4.0, 2.0] {
+        sine = 1.0 - half * half * (1.0 / (k * (k + 1.0))) * sine;
+        cosine = 1.0 - half * half * (1.0 / (k * (k - 1.0))) * cosine;
+    }
+    sine *= half;
+    (2.0 * sine * cosine, (cosine - sine) * (cosine + sine))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_series_matches_the_library() {
+        for turns in (-1000..1000).map(|i| f64::from(i) / 999.0) {
+            let (ours, library) = (sin_cos_of_turns(turns), (turns * TAU).sin_cos());
+            assert!((ours.0 - library.0).abs() < 3e-15 && (ours.1 - library.1).abs() < 3e-15);
+        }
+    }
 }

@@ -6,8 +6,8 @@ use super::circle::{Turn, resultant};
 use super::{Ordered, Request};
 use crate::batch::{self, Block, Column, ColumnBuffer, Strided, Tile, threads};
 use crate::memory::Buffer;
-use crate::order::tails::Plan;
-use crate::order::{Slab, Sorter};
+use crate::order::Sorter;
+use crate::order::tails::{Plan, Tails};
 use crate::simd::vectorised;
 use crate::{Result, memory};
 
@@ -68,7 +68,6 @@ impl Worker {
         } else {
             1
         };
-        let mut pending = Vec::new();
         for (start, rows) in tile
             .columns
             .clone()
@@ -79,8 +78,7 @@ impl Worker {
                 block,
                 columns: start..start + rows.len() / width,
             };
-            self.answer_in_place(&part, plan.as_ref(), request, rows, &mut pending)?;
-            for columns in pending.drain(..) {
+            for columns in self.answer_in_place(&part, plan.as_ref(), request, rows)? {
                 let rows = &mut rows[(columns.start - start) * width..][..columns.len() * width];
                 self.answer_from_copies(block, columns, request, rows)?;
             }
@@ -91,36 +89,32 @@ impl Worker {
         Ok(())
     }
 
-    /// Answers what it can without copying the draws, and adds the other parameters to `pending`.
+    /// Answers what it can without copying the draws, and returns the parameters that are left.
     fn answer_in_place(
         &mut self,
         Tile { block, columns }: &Tile,
         plan: Option<&Plan>,
         request: Request,
         rows: &mut [f64],
-        pending: &mut Vec<Range<usize>>,
-    ) -> Result<()> {
-        let (n, width) = (block.values.draws(), request.width());
+    ) -> Result<Vec<Range<usize>>> {
+        let n = block.values.draws();
         let plain = block.mask.is_none() && columns.clone().all(|c| block.period(c).is_none());
-        let mut defer = |slot: usize| pending.push(columns.start + slot..columns.start + slot + 1);
+        let slots = columns.clone().zip(rows.chunks_mut(request.width()));
+        let mut left = Vec::new();
         match (plain, plan, block.weights) {
             (true, Some(plan), None) => {
                 let depths = |count| request.depths(count);
-                plan.find(
-                    &block.values.unordered(),
-                    columns.clone(),
-                    depths,
-                    |slot, tails| {
-                        let Some(tails) = tails else {
-                            return Ok(defer(slot));
-                        };
-                        if (tails.count < n && !block.nan_policy.omits()?) || tails.count == 0 {
-                            return Ok(());
+                let found = plan.find(&block.values.unordered(), columns.clone(), depths)?;
+                for ((column, row), tails) in slots.zip(found) {
+                    match tails? {
+                        None => left.push(column..column + 1),
+                        Some(Tails { count, .. })
+                            if (count < n && !block.nan_policy.omits()?) || count == 0 => {}
+                        Some(Tails { low, high, count }) => {
+                            request.answer_from_ends(&low, &high, count, row)?
                         }
-                        let row = &mut rows[slot * width..][..width];
-                        request.answer_from_ends(&tails.low, &tails.high, tails.count, row)
-                    },
-                )
+                    }
+                }
             }
             (true, Some(plan), Some(weights)) => {
                 let found = plan.find_weighted(
@@ -129,11 +123,9 @@ impl Worker {
                     weights,
                     &mut self.order.sorter,
                 )?;
-                for (slot, (tails, row)) in
-                    found.into_iter().zip(rows.chunks_mut(width)).enumerate()
-                {
+                for ((column, row), tails) in slots.zip(found) {
                     match tails {
-                        None => defer(slot),
+                        None => left.push(column..column + 1),
                         Some(tails) if tails.has_nan && !block.nan_policy.omits()? => {}
                         Some(tails) => {
                             let ordered = self.order.of(&tails.values, Some(&tails.weights))?;
@@ -141,18 +133,16 @@ impl Worker {
                         }
                     }
                 }
-                Ok(())
             }
-            (true, None, None)
-                if columns.len() == 1
-                    && let Some(values) = block.values.unordered().contiguous(columns.start)
-                    && !has_nan(values) =>
-            {
-                let slab = Slab::whole(values);
-                request.answer_from_ends(&slab, &slab, n, rows)
+            (true, None, None) if columns.len() == 1 => {
+                match block.values.unordered().contiguous(columns.start) {
+                    Some(values) if !has_nan(values) => request.answer_from_all(values, rows)?,
+                    _ => left.push(columns.clone()),
+                }
             }
-            _ => Ok(pending.push(columns.clone())),
+            _ => left.push(columns.clone()),
         }
+        Ok(left)
     }
 
     fn answer_from_copies(
@@ -200,8 +190,7 @@ fn answer_column(
     } else if weights.is_some() {
         request.answer_from_order(&order.of(values, weights)?, row);
     } else {
-        let slab = Slab::whole(values);
-        request.answer_from_ends(&slab, &slab, values.len(), row)?;
+        request.answer_from_all(values, row)?;
     }
     Ok(())
 }

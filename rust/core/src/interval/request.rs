@@ -90,6 +90,12 @@ impl Request<'_> {
         Ok(())
     }
 
+    /// Answers from unweighted draws in no order.
+    pub(super) fn answer_from_all(self, values: &[f64], row: &mut [f64]) -> Result<()> {
+        let slab = Slab::whole(values);
+        self.answer_from_ends(&slab, &slab, values.len(), row)
+    }
+
     /// Answers from draws in full order.
     pub(super) fn answer_from_order(self, ordered: &Ordered, row: &mut [f64]) {
         match self {

@@ -66,7 +66,7 @@ fn one_chain_matches_a_sort() {
             check(
                 name,
                 Block::new(Strided::from_slice(&values).unwrap()),
-                &[values.clone()],
+                std::slice::from_ref(&values),
             );
         }
     }
@@ -78,7 +78,7 @@ fn a_chain_long_enough_for_threads_matches_a_sort() {
         check(
             name,
             Block::new(Strided::from_slice(&values).unwrap()),
-            &[values.clone()],
+            std::slice::from_ref(&values),
         );
     }
 }

@@ -6,6 +6,7 @@ mod sample;
 mod slab;
 mod sort;
 pub(crate) mod tails;
+mod tally;
 pub(crate) mod weighted_tails;
 
 pub(crate) use histogram::Bin;

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::histogram::{Bin, histogram};
 use super::quicksort;
+use super::tally::{takes_few_values, tally};
 use crate::batch::threads;
 use crate::memory::Buffer;
 use crate::simd::keep_between;
@@ -46,10 +47,6 @@ impl<'a> Slab<'a> {
     }
 
     pub(super) fn part(values: Buffer, first: usize, limits: [f64; 2]) -> Self {
-        let constant = values
-            .first()
-            .filter(|&first| values.iter().all(|x| x == first));
-        let limits = constant.map_or(limits, |&x| [x, x]);
         Self::new(Values::Owned(values), first, limits)
     }
 
@@ -86,7 +83,14 @@ impl<'a> Slab<'a> {
 
     /// The bins from the one that holds `rank`, and how many of the slab's draws precede that rank.
     pub(crate) fn bins_from(&self, rank: usize) -> Result<(&[Bin], u32)> {
-        let bins = get_or_try(&self.histogram, || histogram(self.values(), self.limits))?;
+        let bins = get_or_try(&self.histogram, || {
+            let values = self.values();
+            if takes_few_values(values)? {
+                tally(values)
+            } else {
+                histogram(values, self.limits)
+            }
+        })?;
         let before = (rank - self.first) as u32;
         Ok((
             &bins[bins.partition_point(|bin| bin.stop <= before)..],
@@ -123,6 +127,11 @@ impl<'a> Slab<'a> {
             first.floor.max(self.limits[0]),
             last.ceiling.min(self.limits[1]),
         ];
+        if limits[0] == limits[1] {
+            let mut copies = Buffer::default();
+            memory::resize(&mut copies, ranks.end() - ranks.start() + 1, limits[0])?;
+            return Ok(Slab::part(copies, *ranks.start(), limits));
+        }
         let (kept, below) = between(values, limits)?;
         let setbacks = self.setbacks + u8::from(kept.len() > values.len() / 4 * 3);
         let slab = Slab {

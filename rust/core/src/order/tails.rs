@@ -55,19 +55,18 @@ impl Plan {
         (kept <= MAX_SHARE).then_some(Self { sample, shares })
     }
 
-    /// Calls `visit` with each parameter's place in `columns` and its tails. `depths` says how many
-    /// draws are needed at each end, given how many are not NaN; `None` means that too few were found.
-    pub fn find(
+    /// The tails of each parameter in `columns`. `depths` says how many draws are needed at each end,
+    /// given how many are not NaN; `None` means that too few were found.
+    pub fn find<D: Fn(usize) -> [usize; 2]>(
         &self,
         array: &Strided,
         columns: Range<usize>,
-        depths: impl Fn(usize) -> [usize; 2],
-        mut visit: impl FnMut(usize, Option<Tails>) -> Result<()>,
-    ) -> Result<()> {
-        for (slot, sieve) in self.sift(array, columns)?.into_iter().enumerate() {
-            visit(slot, sieve.into_tails(array.draws(), &depths)?)?;
-        }
-        Ok(())
+        depths: D,
+    ) -> Result<impl Iterator<Item = Result<Option<Tails>>> + use<D>> {
+        let (n, sieves) = (array.draws(), self.sift(array, columns)?);
+        Ok(sieves
+            .into_iter()
+            .map(move |sieve| sieve.into_tails(n, &depths)))
     }
 
     fn sift(&self, array: &Strided, columns: Range<usize>) -> Result<Vec<Sieve>> {
