@@ -1,11 +1,9 @@
-"""`hpd`, `eti` and `quantile` on arrays: the headline sizes, then awkward inputs."""
+"""`hpd` and `eti` on arrays of the headline sizes."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import signal, stats
 
 import credspan as cs
 from benchmarks.harness import Call, Case, main
@@ -76,84 +74,5 @@ def cases() -> Iterator[Case]:
     yield from weighted(10**5, target=8)
 
 
-AWKWARD: dict[str, Callable[[int, np.random.Generator], np.ndarray]] = {
-    "sorted": lambda n, rng: np.sort(rng.normal(size=n)),
-    "reversed": lambda n, rng: np.sort(rng.normal(size=n))[::-1].copy(),
-    "evenly spaced": lambda n, rng: np.arange(n) + rng.random(),
-    "periodic": lambda n, rng: np.arange(n) % 64 + rng.random(n),
-    "constant": lambda n, rng: np.full(n, rng.random()),
-    "tied": lambda n, rng: rng.poisson(3, n).astype(float),
-    "int64": lambda n, rng: rng.poisson(30, n),
-    "Cauchy": lambda n, rng: rng.standard_cauchy(n),
-    "log-normal(3)": lambda n, rng: rng.lognormal(0, 3, n),
-    "AR(0.99)": lambda n, rng: signal.lfilter([1], [1, -0.99], rng.normal(size=n)),
-    "strided": lambda n, rng: rng.normal(size=(n, 3))[:, 1],
-}
-
-
-def wider_cases() -> Iterator[Case]:
-    """Paths with no target but to beat the peer."""
-    from arviz_stats.base import array_stats
-
-    for n in (50, 500, 20_000):
-        yield from both(f"{n:,} draws", gamma(n))
-    yield from both(
-        "100,000 × 200 (parameter, draw), float32", gamma((100_000, 200), "float32"), axis=1
-    )
-    yield from both("100 × 20,000 (draw, parameter)", gamma((100, 20_000)))
-    yield from both("500,000 × 8 (draw, parameter)", gamma((500_000, 8)))
-    for n in (4000, 500_000):
-        for kind, make in AWKWARD.items():
-            yield from both(f"{kind}, {n:,} draws", partial(make, n))
-        for prob in (0.5, 0.68, 0.999):
-            yield from both(f"prob {prob}, {n:,} draws", gamma(n), prob=prob)
-        for kind in ("tied", "constant", "sorted"):
-            yield from both(f"{kind}, prob 0.5, {n:,} draws", partial(AWKWARD[kind], n), prob=0.5)
-        yield from weighted(n)
-        yield from weighted(n, prob=0.5)
-
-        probs, percentiles = [0.5, 0.8, 0.95], np.arange(1, 100) / 100
-        each = {
-            name: lambda x, name=name: [hpd_peers(p)[name](x) for p in probs]
-            for name in hpd_peers()
-        }
-        yield Case(f"hpd, three levels, {n:,} draws", gamma(n), partial(cs.hpd, prob=probs), each)
-        median = {"np.median": np.median}
-        yield Case(f"median, {n:,} draws", gamma(n), partial(cs.quantile, q=0.5), median)
-        quantile = {"np.quantile": partial(np.quantile, q=percentiles)}
-        yield Case(
-            f"99 quantiles, {n:,} draws", gamma(n), partial(cs.quantile, q=percentiles), quantile
-        )
-
-        def holed(rng: np.random.Generator, n: int = n) -> np.ndarray:
-            return np.where(rng.random(n) < 0.1, np.nan, rng.normal(size=n))
-
-        dropped = {name: lambda x, f=f: f(x[~np.isnan(x)]) for name, f in hpd_peers().items()}
-        yield Case(f"hpd, 10% NaN, {n:,} draws", holed, partial(cs.hpd, nan_policy="omit"), dropped)
-        compressed = {name: lambda x, f=f: f(x.compressed()) for name, f in hpd_peers().items()}
-        yield Case(
-            f"hpd, masked, {n:,} draws",
-            lambda rng: np.ma.masked_invalid(holed(rng)),
-            cs.hpd,
-            compressed,
-        )
-
-        def angles(rng: np.random.Generator, n: int = n) -> np.ndarray:
-            return rng.vonmises(3, 2, n)
-
-        def cut_opposite_mean(x: np.ndarray) -> np.ndarray:
-            cut = stats.circmean(x) - np.pi
-            return np.quantile((x - cut) % (2 * np.pi), [0.025, 0.975]) + cut
-
-        circular = {"ArviZ": lambda x: array_stats.hdi(x, 0.95, circular=True)}
-        yield Case(
-            f"hpd, circular, {n:,} draws", angles, partial(cs.hpd, period=2 * np.pi), circular
-        )
-        by_numpy = {"circmean + np.quantile": cut_opposite_mean}
-        yield Case(
-            f"eti, circular, {n:,} draws", angles, partial(cs.eti, period=2 * np.pi), by_numpy
-        )
-
-
 if __name__ == "__main__":
-    main([*cases(), *wider_cases()])
+    main(cases())
