@@ -1,1 +1,47 @@
 """Bindings of joint regions and bands."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Patch: TypeAlias = tuple[Any, NDArray[np.float32], float]
+
+BATCHES: int
+
+@final
+class Ranking:
+    """The depth of each (draw, point) curve, up to `deepest`."""
+
+    def __new__(
+        cls, curves: Any, weights: _Floats | None, batches: bytes, deepest: float
+    ) -> Ranking: ...
+    @property
+    def held_out(self) -> _Floats:
+        """Among the curves of the other batches: 0 outside their envelope."""
+
+    @property
+    def given(self) -> _Floats:
+        """Among all the curves."""
+
+    @property
+    def escapes(self) -> float:
+        """The share of curves outside the other batches' envelope, summed over the points."""
+
+    def ends(self, depth: float) -> _Floats:
+        """The lower and upper end at each point in turn."""
+
+def fit_plane(
+    draws: Any,
+    weights: _Floats | None,
+    batches: bytes,
+    bounds: Sequence[Sequence[float]],
+    spare: float,
+) -> tuple[list[_Patch], _Floats, _Floats] | None:
+    """A density's patches, and its log at each draw with and without it. None on a line."""
+
+def log_density(patches: Sequence[_Patch], points: Any) -> _Floats: ...
+def mesh(parts: _Patch) -> _Floats:
+    """x, y and the log density at each node of a square lattice in turn."""

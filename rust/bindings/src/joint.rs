@@ -3,4 +3,110 @@
 use pyo3::prelude::*;
 
 #[pymodule]
-pub mod joint {}
+pub mod joint {
+    use credspan_core::joint::plane::{self, Bounds, Frame, Numbers, Patch, Surface};
+    use credspan_core::joint::{self, Rows, band};
+    use numpy::{PyArray1, PyArrayMethods, PyUntypedArray};
+    use pyo3::prelude::*;
+
+    use crate::blocks::{floats, strided};
+    use crate::call::{detached, exception};
+
+    type Array<'py> = Bound<'py, PyUntypedArray>;
+    type Floats<'py> = Bound<'py, PyArray1<f64>>;
+
+    /// A patch as plain values, which pickle: its frame, heights and offset.
+    type Parts<'py> = (Numbers, Bound<'py, PyArray1<f32>>, f64);
+
+    #[pymodule_export]
+    const BATCHES: usize = joint::BATCHES;
+
+    fn rows<'a>(weights: &'a Option<Array>, batches: &'a [u8]) -> PyResult<Rows<'a>> {
+        let weights = weights.as_ref().map(floats).transpose()?;
+        Ok(Rows { weights, batches })
+    }
+
+    fn patch((frame, heights, offset): &Parts) -> PyResult<Patch> {
+        Patch::new(Frame::from_numbers(*frame), heights.to_vec()?, *offset).map_err(exception)
+    }
+
+    #[pyclass(frozen)]
+    struct Ranking(band::Ranking);
+
+    #[pymethods]
+    impl Ranking {
+        #[new]
+        fn new(
+            curves: Array,
+            weights: Option<Array>,
+            batches: &[u8],
+            deepest: f64,
+        ) -> PyResult<Self> {
+            let (values, rows) = (strided(&curves, 1)?, rows(&weights, batches)?);
+            detached(curves.py(), || band::Ranking::new(&values, rows, deepest)).map(Self)
+        }
+
+        #[getter]
+        fn held_out<'py>(&self, py: Python<'py>) -> Floats<'py> {
+            PyArray1::from_slice(py, &self.0.held_out)
+        }
+
+        #[getter]
+        fn given<'py>(&self, py: Python<'py>) -> Floats<'py> {
+            PyArray1::from_slice(py, &self.0.given)
+        }
+
+        #[getter]
+        fn escapes(&self) -> f64 {
+            self.0.escapes
+        }
+
+        fn ends<'py>(&self, py: Python<'py>, depth: f64) -> PyResult<Floats<'py>> {
+            let ends = self.0.ends(depth).map_err(exception)?;
+            Ok(PyArray1::from_vec(py, ends.into_flattened()))
+        }
+    }
+
+    #[pyfunction]
+    fn fit_plane<'py>(
+        draws: Array<'py>,
+        weights: Option<Array<'py>>,
+        batches: &[u8],
+        bounds: Bounds,
+        spare: f64,
+    ) -> PyResult<Option<(Vec<Parts<'py>>, Floats<'py>, Floats<'py>)>> {
+        let (py, values, rows) = (draws.py(), strided(&draws, 1)?, rows(&weights, batches)?);
+        let fit = detached(py, || plane::fit(&values, rows, bounds, spare))?;
+        let parts = |patch: &Patch| {
+            let (heights, offset) = patch.heights();
+            (
+                patch.frame.to_numbers(),
+                PyArray1::from_slice(py, heights),
+                offset,
+            )
+        };
+        Ok(fit.map(|fit| {
+            (
+                fit.surface.patches.iter().map(parts).collect(),
+                PyArray1::from_vec(py, fit.given),
+                PyArray1::from_vec(py, fit.held_out),
+            )
+        }))
+    }
+
+    #[pyfunction]
+    fn log_density<'py>(patches: Vec<Parts<'py>>, points: Array<'py>) -> PyResult<Floats<'py>> {
+        let patches = patches.iter().map(patch).collect::<PyResult<_>>()?;
+        let (py, values) = (points.py(), strided(&points, 1)?);
+        let heights = detached(py, || Surface { patches }.log_density(&values))?;
+        Ok(PyArray1::from_vec(py, heights))
+    }
+
+    #[pyfunction]
+    fn mesh<'py>(py: Python<'py>, parts: Parts<'py>) -> PyResult<Floats<'py>> {
+        Ok(PyArray1::from_vec(
+            py,
+            patch(&parts)?.mesh().into_flattened(),
+        ))
+    }
+}

@@ -1,0 +1,80 @@
+"""The mean and covariance of joint draws, in a form that survives any scale."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from credspan.inputs import Floats
+from credspan.joint.sample import Sample
+from credspan.joint.space import listed
+
+# A combination of standardised parameters with less variance than this is rounding error.
+_SINGULAR = 1e-14
+
+
+class Moments(NamedTuple):
+    """A center, and a covariance as standard deviations and a correlation matrix."""
+
+    center: Floats
+    scale: Floats
+    correlation: Floats
+    whitener: Floats
+    """Turns standardised parameters into uncorrelated scores of variance 1."""
+
+    @property
+    def log_determinant(self) -> float:
+        """That of the covariance."""
+        return float(2 * (np.log(self.scale).sum() - np.linalg.slogdet(self.whitener)[1]))
+
+    def squared_distances(self, points: Floats) -> Floats:
+        """Squared Mahalanobis distances of (point, parameter) values."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores = ((points - self.center) / self.scale) @ self.whitener.T
+            squares: Floats = np.einsum("ij,ij->i", scores, scores)
+        return squares
+
+    def unwhiten(self, scores: Floats) -> Floats:
+        """The points that have these (point, parameter) scores."""
+        return self.center + self.scale * np.linalg.solve(self.whitener, scores.T).T
+
+
+def moments(sample: Sample) -> tuple[Moments, Floats]:
+    """The moments of finite draws, and the (parameter, draw) scores that they give them."""
+    values, names = sample.values.T, np.array(sample.space.names)
+    dimension, count = values.shape
+    if count < dimension + 2 or sample.size < 1.001:
+        raise ValueError(
+            f"{dimension} parameters need at least {dimension + 2} draws that have some weight, "
+            f"and there are {count if sample.size >= 1.001 else 1}"
+        )
+    lowest, highest = values.min(axis=1), values.max(axis=1)
+    if (fixed := lowest == highest).any():
+        raise ValueError(
+            f"the covariance is singular, because the draws of {listed(list(names[fixed]))} are "
+            "constant; leave out what is fixed"
+        )
+    # On [−1, 1] nothing overflows or underflows, whatever the units.
+    middle, reach = lowest / 2 + highest / 2, highest / 2 - lowest / 2
+    scaled = values - middle[:, None]
+    scaled /= reach[:, None]
+    shares = None if sample.weights is None else sample.weights / sample.weights.sum()
+    mean = scaled.mean(axis=1) if shares is None else scaled @ shares
+    scaled -= mean[:, None]
+    rooted = scaled if shares is None else scaled * np.sqrt(shares * count)
+    covariance = rooted @ rooted.T / (count * (1 - 1 / sample.size))
+    spread = np.sqrt(np.maximum(np.diag(covariance), np.finfo(float).tiny))
+    correlation = covariance / spread / spread[:, None]
+    center, scale = middle + reach * mean, reach * spread
+
+    variances, directions = np.linalg.eigh(correlation)
+    # Draws are known only to the precision of their type.
+    noise = np.square(directions.T) @ np.square(sample.precision * (1 + np.abs(center) / scale))
+    if (flat := variances < _SINGULAR * variances[-1] + noise).any():
+        loadings = np.linalg.norm(directions[:, flat], axis=1)
+        dependent = listed(list(names[loadings > 1e-3 * loadings.max()]))
+        raise ValueError(
+            f"the covariance is singular, because {dependent} are linearly dependent; "
+            f"leave out {np.count_nonzero(flat)} of them"
+        )
+    whitener = directions.T / np.sqrt(variances)[:, None]
+    return Moments(center, scale, correlation, whitener), (whitener / spread) @ scaled
