@@ -59,7 +59,7 @@ def _kept_columns(columns: Any, names: list[Any], blocks: Sequence[Any]) -> Any:
 
 
 def _series(series: Any, levels: list[str], options: Options) -> Source:
-    parts = [_from_pandas(series)[:, None], *_index_parts(series.index, levels)]
+    parts = [arrays.real_array(_from_pandas(series))[:, None], *_index_parts(series.index, levels)]
     block = table_blocks(["x", *levels], parts, options)[0]
     name = None if series.name is None else str(series.name)
     return Source(
