@@ -204,10 +204,10 @@ struct FullOrder {
 
 impl FullOrder {
     fn of(&mut self, values: &[f64], weights: Option<&[f64]>) -> Result<Ordered<'_>> {
-        let sorted = self.sorter.sort(values)?;
         let Some(weights) = weights else {
-            return Ok(Ordered::unweighted(sorted.values));
+            return Ok(Ordered::unweighted(self.sorter.sort_values(values)?));
         };
+        let sorted = self.sorter.sort(values)?;
         let weights = sorted.order.iter().map(|&i| weights[i as usize]);
         Ordered::weighted(sorted.values, weights, &mut self.cumulative)
     }

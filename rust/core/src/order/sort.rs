@@ -4,7 +4,9 @@
 //! are then sorted in turn. The key is the float's bit pattern, so it is close to a logarithm: heavy
 //! tails, infinities and subnormals need no care.
 
+use super::quicksort;
 use crate::batch::threads;
+use crate::memory::Buffer;
 use crate::simd::vectorised;
 use crate::{Result, interrupt, memory};
 
@@ -39,6 +41,29 @@ impl Sorter {
         let order = memory::scratch(&mut self.order, input.len())?;
         self.radix.sort_into(input, |i| i as u32, values, order)?;
         Ok(Sorted { values, order })
+    }
+
+    /// The values of [`sort`](Self::sort) alone, sooner if there are many. A zero may change its sign.
+    pub fn sort_values(&mut self, input: &[f64]) -> Result<&[f64]> {
+        let Some(keys) = (input.len() > LONG)
+            .then(|| Keys::new(input, MAX_DIGIT_BITS))
+            .flatten()
+        else {
+            return Ok(self.sort(input)?.values);
+        };
+        let values = memory::scratch(&mut self.values, input.len())?;
+        let sizes = distribute(input, keys, |from, to| values[to] = input[from])?;
+        threads::for_each_part(
+            cut(values, &sizes),
+            input.len() * COST,
+            |bucket, sorted: &mut Buffer| {
+                sorted.clear();
+                quicksort::sort(bucket, sorted)?;
+                bucket.copy_from_slice(sorted);
+                Ok(())
+            },
+        )?;
+        Ok(values)
     }
 }
 
@@ -228,26 +253,39 @@ fn by_buckets(
     values: &mut [f64],
     order: &mut [u32],
 ) -> Result<()> {
-    let mut next = [0; DIGITS];
-    for_each_digit(input, keys, |_, digit| next[digit] += 1)?;
-    counts_to_starts(&mut next);
-    for_each_digit(input, keys, |i, digit| {
-        let to = take(&mut next[digit]);
-        (values[to], order[to]) = (input[i], origin(i));
+    let sizes = distribute(input, keys, |from, to| {
+        (values[to], order[to]) = (input[from], origin(from))
     })?;
-    let (mut rest, mut start) = ((values, order), 0);
-    let buckets = next.map(|end| {
-        let len = (end - std::mem::replace(&mut start, end)) as usize;
-        rest.0
-            .split_off_mut(..len)
-            .zip(rest.1.split_off_mut(..len))
-            .expect("counted above")
-    });
+    let buckets = cut(values, &sizes).zip(cut(order, &sizes));
     threads::for_each_part(
         buckets,
         input.len() * COST,
         |(values, order), radix: &mut Radix| radix.sort_run(values, order),
     )
+}
+
+/// Calls `place` with each draw's position in the input and among the buckets. Returns their sizes.
+fn distribute(
+    input: &[f64],
+    keys: Keys,
+    mut place: impl FnMut(usize, usize),
+) -> Result<[u32; DIGITS]> {
+    let mut sizes = [0; DIGITS];
+    for_each_digit(input, keys, |_, digit| sizes[digit] += 1)?;
+    let mut next = sizes;
+    counts_to_starts(&mut next);
+    for_each_digit(input, keys, |from, digit| {
+        place(from, take(&mut next[digit]))
+    })?;
+    Ok(sizes)
+}
+
+fn cut<'a, T>(mut items: &'a mut [T], sizes: &[u32]) -> impl ExactSizeIterator<Item = &'a mut [T]> {
+    sizes.iter().map(move |&size| {
+        items
+            .split_off_mut(..size as usize)
+            .expect("the sizes add up")
+    })
 }
 
 fn for_each_digit(input: &[f64], keys: Keys, mut visit: impl FnMut(usize, usize)) -> Result<()> {
@@ -309,6 +347,10 @@ mod tests {
                 let expected: Vec<_> = order.iter().map(|&i| values[i as usize]).collect();
                 let mut sorter = Sorter::default();
                 everywhere(|| {
+                    assert!(
+                        sorter.sort_values(&values).unwrap() == expected,
+                        "{n} {name} draws"
+                    );
                     let sorted = sorter.sort(&values).unwrap();
                     assert!(
                         sorted.order == order && sorted.values == expected,
