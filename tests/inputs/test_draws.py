@@ -119,6 +119,8 @@ def test_draws_serve_as_weights():
     draws = cs.Draws([1.0, 2.0, 3.0])
     assert cs.quantile(draws, 0.5, log_weights=5 * draws) == 3
     assert cs.quantile([1.0, 2.0, 3.0], 0.5, log_weights=-5 * draws) == 1
+    x = np.array([[1.0, 2.0], [3.0, 4.0]])
+    assert cs.hpd(x, chain_axis=1, weights=cs.Draws(x, chain_axis=1) == 2) == (2, 2)
 
 
 def test_unweighted_draws_convert_to_arrays():

@@ -153,6 +153,15 @@ def test_axes_of_a_frame():
     frame = pd.DataFrame(X[..., 0].T)
     assert cs.hpd(frame, chain_axis=1) == cs.hpd(FLAT[:, 0])
     assert cs.hpd(frame.T, axis=1) == cs.hpd(frame)
+    with pytest.raises(ValueError, match="leave out chain_axis"):
+        cs.hpd(frame.assign(chain=1), chain_axis=0)
+
+
+def test_an_index_is_never_a_parameter():
+    assert list(cs.Posterior(pd.DataFrame(COLUMNS, pd.Index(FLAT[:, 0], name="draw")))) == [
+        "a",
+        "b",
+    ]
 
 
 def test_support_spans_columns_of_different_dtypes():

@@ -27,7 +27,14 @@ def test_dimensions_are_found_by_name(order):
     assert_array_equal(cs.Draws(array).values, X)
     assert np.shares_memory(cs.Draws(array).values, X)
     in_own_order = WEIGHTS.transpose(*(dim for dim in order if dim != "school")).values
-    for weights in (WEIGHTS, WEIGHTS.T, WEIGHTS[::-1], in_own_order):
+    for weights in (
+        WEIGHTS,
+        WEIGHTS.T,
+        WEIGHTS[::-1],
+        in_own_order,
+        in_own_order.ravel(),
+        cs.Draws(WEIGHTS),
+    ):
         assert_array_equal(cs.Draws(array, weights=weights).weights, W)
 
 
@@ -102,5 +109,7 @@ def test_groups(kind):
     data = with_groups(kind, warmup_posterior=posterior + 9, posterior=posterior, prior=DATASET * 5)
     assert cs.hpd(data)["weight"] == cs.hpd(X[..., 0].ravel())
     assert cs.hpd(data, group="prior")["mu"] == cs.hpd(data.prior)["mu"] == cs.hpd(5 * DATASET.mu)
+    with pytest.raises(ValueError, match="log_weights='logwt'"):
+        cs.hpd(with_groups(kind, posterior=DATASET.rename(mu="logwt")))
     with pytest.raises(ValueError, match=r"no 'posterior' group.*prior"):
         cs.hpd(with_groups(kind, prior=DATASET))

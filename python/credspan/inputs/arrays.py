@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from credspan.inputs.block import Block, Floats, Source
+from credspan.inputs.block import Adapted, Block, Floats, Source
 from credspan.inputs.options import Options
 from credspan.inputs.weights import flatten, read_weights
 from credspan.levels import Levels
@@ -54,7 +54,9 @@ def find_layout(shape: tuple[int, ...], options: Options) -> Layout:
         raise ValueError(f"there are no draws: the input is empty, with shape {shape}")
     weights, log_weights = options.get("weights"), options.get("log_weights")
     if weights is not None or log_weights is not None:
-        in_place = sorted(axes)  # weights come in the order of the array's own axes
+        # Plain weights come in the order of the array's own axes; Draws have chains first.
+        is_plain = not isinstance(weights, Adapted) and not isinstance(log_weights, Adapted)
+        in_place = sorted(axes) if is_plain else list(axes)
         weights = read_weights(weights, log_weights, tuple(shape[axis] for axis in in_place))
     if weights is not None:
         weights = flatten(weights.transpose([in_place.index(axis) for axis in axes]))

@@ -1,5 +1,6 @@
 """The adapters for xarray and ArviZ, whose draws are found by the names of their dimensions."""
 
+import math
 import sys
 from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
@@ -39,9 +40,10 @@ def adapt_group(tree: Any, options: Options) -> Source:
         if not hasattr(node, "data_vars"):
             groups = ", ".join(tree.children if is_tree else tree.groups()) or "none"
             raise ValueError(f"there is no {group!r} group; pass one of these as group=: {groups}")
-    # By ArviZ's schema a group holds no weights, so a variable called "weight" is a parameter.
-    if options.get("weights") is None and options.get("log_weights") is None:
-        options = options | {"weights": None if RESERVED in node.data_vars else False}
+    # A model may well have a parameter called "weight", and ArviZ's groups hold parameters.
+    suspects = [name for name in node.data_vars if is_candidate(name, options)]
+    if suspects == ["weight"] and options.get("weights") is None:
+        options = options | {"weights": False}
     return adapt_dataset(node.to_dataset() if is_tree else node, options)
 
 
@@ -144,9 +146,13 @@ def _with_weights(
             if set(given.dims) != set(draw_dims):
                 raise ValueError(f"{keyword} must have dimensions {draw_dims}, not {given.dims}")
             plain[keyword] = given.reindex_like(data).transpose(*draw_dims).values
-        elif np.ndim(given) > 1 and not variables:  # a plain array follows the input's own order
+        elif not variables and isinstance(given, np.ndarray | list | tuple):
+            # As for any array, plain weights follow the order of its own axes.
             own = [dim for dim in data.dims if dim in draw_dims]
-            plain[keyword] = np.transpose(given, [own.index(dim) for dim in draw_dims])
+            shape = tuple(data.sizes[dim] for dim in own)
+            if np.shape(given) not in (shape, (math.prod(shape),)):
+                raise ValueError(f"{keyword} must have shape {shape}, not {np.shape(given)}")
+            plain[keyword] = np.reshape(given, shape).transpose(list(map(own.index, draw_dims)))
     return changed(options, **plain), name
 
 

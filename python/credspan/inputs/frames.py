@@ -9,7 +9,7 @@ import numpy as np
 
 from credspan.inputs import arrays, named
 from credspan.inputs.block import Source
-from credspan.inputs.options import Options
+from credspan.inputs.options import Options, refuse_axes
 from credspan.inputs.table import steers_rows, table_blocks
 from credspan.levels import Levels
 
@@ -17,9 +17,9 @@ from credspan.levels import Levels
 def adapt_pandas(frame: Any, options: Options) -> Source:
     """Rows are draws; chains and their order may be columns or levels of the index."""
     pandas = sys.modules["pandas"]
-    if options.get("chain_axis") is not None:
-        return arrays.adapt(_from_pandas(frame), options)
-    if _draws_run_across(frame, options):
+    if not _rows_are_draws(frame, options):
+        if options.get("chain_axis") is not None:
+            return arrays.adapt(_from_pandas(frame), options)
         frame = frame.T
     options = _aligned(options, frame.index)
     levels = [name for name in frame.index.names if isinstance(name, str) and steers_rows(name)]
@@ -34,6 +34,7 @@ def adapt_pandas(frame: Any, options: Options) -> Source:
     levels = [level for level in levels if level not in names]
     parts = _parts(frame, frame.dtypes.tolist(), frame.iloc, _from_pandas)
     blocks = table_blocks(names + levels, parts + _index_parts(frame.index, levels), options)
+    blocks = [block for block in blocks if block.row_name(0) not in levels] if levels else blocks
     columns = _kept_columns(frame.columns, names, blocks)
 
     def label(results: Sequence[Any], levels: Levels | None) -> Any:
@@ -67,13 +68,17 @@ def _series(series: Any, levels: list[str], options: Options) -> Source:
     )
 
 
-def _draws_run_across(frame: Any, options: Options) -> bool:
-    axis = options.get("axis")
-    axis = {"index": 0, "columns": 1}.get(axis, axis) if isinstance(axis, str) else axis
-    axes = (0,) if axis is None else arrays.draw_axes(frame.shape, axis, None)
-    if len(axes) > 1:
+def _rows_are_draws(frame: Any, options: Options) -> bool:
+    """Whether `axis` and `chain_axis` leave the table its usual meaning."""
+    axis, chain_axis = options.get("axis"), options.get("chain_axis")
+    axes = arrays.draw_axes(frame.shape, 0 if axis is chain_axis is None else axis, chain_axis)
+    if axes == (0,):
+        return True
+    if any(steers_rows(str(name)) for name in frame.columns):
+        refuse_axes(options, "a table with a column for chains, iterations or weights")
+    if len(axes) > 1 and chain_axis is None:
         raise ValueError("to pool a table's columns, pass chain_axis=1, or its .to_numpy()")
-    return axes == (1,)
+    return False
 
 
 def _aligned(options: Options, index: Any) -> Options:
@@ -138,7 +143,7 @@ def adapt_polars(frame: Any, options: Options) -> Source:
         return Source([block._replace(name=frame.name or None)], arrays.label)
     if arrays.is_instance(frame, "polars", "LazyFrame"):
         frame = frame.collect()
-    if options.get("chain_axis") is not None or _draws_run_across(frame, options):
+    if not _rows_are_draws(frame, options):
         return arrays.adapt(_from_polars(frame), options)
     parts = _parts(frame, frame.dtypes, frame, _from_polars)
     return named.source(table_blocks(frame.columns, parts, options))
