@@ -204,14 +204,14 @@ def draws_needed(
     return inputs.field(source, needed, 0, levels)
 
 
-def adapt_draws(draws: Any, options: Options) -> Source:
+def adapt_draws(draws: Any, options: Options, names: Any = None) -> Source:
     """The plain form of an input that has Monte Carlo error."""
     if exact.recognises(draws):
         raise TypeError(
             "this needs draws: a distribution or a Grid is exact, with no Monte Carlo error. "
             "Pass it to hpd, eti or hpd_region, or pass draws from it here"
         )
-    return inputs.adapt(draws, options)
+    return inputs.adapt(draws, options, names)
 
 
 def check_kind(kind: object, kinds: Sequence[str] = ("hpd", "eti")) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from credspan.inputs.block import Block, Floats
+from credspan.region import Region
 
 def ess(kind: str, blocks: Sequence[Block]) -> Floats: ...
 def rhat(blocks: Sequence[Block]) -> Floats: ...
@@ -18,3 +19,8 @@ def mcse(kind: str, probs: Sequence[float], blocks: Sequence[Block]) -> Floats:
     They are the errors of the two ends, the power of each error by which the draws must grow to
     shrink it, and the number of draws.
     """
+
+SUMMARY_FIELDS: list[str]
+
+def summary(kind: str, prob: float, blocks: Sequence[Block]) -> tuple[Floats, dict[int, Region]]:
+    """The `SUMMARY_FIELDS`, and by row the regions that have several pieces or reach a bound."""

@@ -1,13 +1,15 @@
 //! Bindings of Monte Carlo diagnostics.
 
 use credspan_core::batch::{self, Column};
-use credspan_core::diagnostics::{self as core, EssKind, Kind, Workspace};
-use credspan_core::{Prob, Result};
+use credspan_core::diagnostics::{self as core, EssKind, Kind, Row, Summariser, Workspace};
+use credspan_core::{Prob, Result, memory};
 use numpy::PyArray1;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use crate::blocks::{PyBlock, with_blocks};
 use crate::call::exception;
+use crate::regions::to_python;
 
 type Rows<'py> = PyResult<Bound<'py, PyArray1<f64>>>;
 
@@ -70,6 +72,35 @@ pub mod diagnostics {
             let fields = (0..5).flat_map(|field| levels.iter().map(move |level| level[field]));
             Ok(fields.collect::<Vec<_>>())
         })
+    }
+
+    #[pymodule_export]
+    const SUMMARY_FIELDS: [&str; Row::FIELDS.len()] = Row::FIELDS;
+
+    #[pyfunction]
+    fn summary<'py>(
+        py: Python<'py>,
+        kind: &str,
+        prob: f64,
+        blocks: Vec<PyBlock<'py>>,
+    ) -> PyResult<(Bound<'py, PyArray1<f64>>, Bound<'py, PyDict>)> {
+        let (kind, prob) = (interval_kind(kind), Prob::new(prob).map_err(exception)?);
+        let rows = with_blocks(py, &blocks, |blocks| {
+            batch::map(blocks, |column, summariser: &mut Summariser| {
+                summariser.row(column, kind, prob)
+            })
+        })?;
+        let mut table =
+            memory::filled(rows.len(), [f64::NAN; Row::FIELDS.len()]).map_err(exception)?;
+        let regions = PyDict::new(py);
+        for (index, row) in rows.iter().enumerate() {
+            let Some(row) = row else { continue };
+            table[index] = row.values;
+            if let Some(region) = &row.region {
+                regions.set_item(index, to_python(py, Some(region))?)?;
+            }
+        }
+        Ok((PyArray1::from_vec(py, table.into_flattened()), regions))
     }
 }
 

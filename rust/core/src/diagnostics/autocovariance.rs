@@ -5,7 +5,7 @@ use std::ops::Range;
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex;
 
-use super::sums::sum_pairs;
+use super::sums::dot;
 use crate::{Result, interrupt, memory};
 
 /// One pass of transforms costs about as much as this many lags summed directly.
@@ -51,7 +51,7 @@ impl Autocovariance {
         }
         let products = halves.iter().map(|half| {
             let half = &centred[half.clone()];
-            sum_pairs(half, half.get(lag..).unwrap_or(&[]), |a, b| a * b)
+            dot(half, half.get(lag..).unwrap_or(&[]))
         });
         self.sums.push(products.sum());
         Ok(())

@@ -27,7 +27,7 @@ pub struct Size {
 impl Size {
     const UNKNOWN: Self = Self::of(f64::NAN);
 
-    const fn of(draws: f64) -> Self {
+    pub const fn of(draws: f64) -> Self {
         Self {
             draws,
             interleaved: false,

@@ -47,7 +47,7 @@ pub fn of_ends(
     }
     if kind == Kind::Eti && !prob.share().is_all() {
         for (error, q) in result.errors.iter_mut().zip(prob.tails()) {
-            *error = of_quantile(ranked, split, q, sizer)?;
+            *error = of_quantile(ranked, q, size_at(ranked, split, q, sizer)?)?;
         }
         return Ok(result);
     }
@@ -75,8 +75,7 @@ pub fn of_ends(
 }
 
 /// The paper's error of a quantile: that of the share of draws below it, read off the sorted draws.
-fn of_quantile(ranked: &Ranked, split: &Split, q: Share, sizer: &mut Sizer) -> Result<f64> {
-    let size = size_at(ranked, split, q, sizer)?;
+pub fn of_quantile(ranked: &Ranked, q: Share, size: f64) -> Result<f64> {
     if size.is_nan() {
         return Ok(f64::NAN);
     }
@@ -105,10 +104,9 @@ fn size_at(ranked: &Ranked, split: &Split, q: Share, sizer: &mut Sizer) -> Resul
 }
 
 fn quantile(ranked: &Ranked, q: f64) -> Result<f64> {
-    let method = Method::default_for(ranked.column.discrete, ranked.weights.is_some());
     Ok(ranked
         .ordered
-        .quantile(Share::new(q.clamp(0.0, 1.0))?, method))
+        .quantile(Share::new(q.clamp(0.0, 1.0))?, ranked.method()))
 }
 
 /// Whether windows far apart are equally short, so that more draws would not choose among them.

@@ -4,6 +4,7 @@
 //! normalization, folding, and localization: an improved R-hat for assessing convergence of MCMC".
 
 mod autocovariance;
+mod drift;
 mod ess;
 mod half_samples;
 mod mcse;
@@ -12,10 +13,11 @@ mod ranked;
 mod rhat;
 mod scores;
 mod split;
+mod summary;
 mod sums;
 
 pub use mcse::{EndErrors, Kind};
-pub use moments::Moments;
+pub use summary::{Row, Summariser};
 
 use crate::batch::Column;
 use crate::{Error, Prob, Result};
@@ -76,10 +78,10 @@ pub fn rhat(column: &Column, work: &mut Workspace) -> Result<f64> {
 /// The mean and its standard error.
 pub fn mean(column: &Column, work: &mut Workspace) -> Result<[f64; 2]> {
     let moments = moments::Moments::new(column, &mut work.series)?;
-    let size = work
-        .sizer
-        .of_series(moments.deviations, &Split::new(column)?)?;
-    Ok([moments.mean, moments.spread / size.draws.sqrt()])
+    Ok([
+        moments.mean,
+        moments.error(&Split::new(column)?, &mut work.sizer)?,
+    ])
 }
 
 /// The share of draws that are 1 rather than 0, and its standard error.

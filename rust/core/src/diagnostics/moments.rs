@@ -2,6 +2,8 @@
 
 use std::f64::consts::TAU;
 
+use super::ess::Sizer;
+use super::split::Split;
 use super::sums;
 use crate::batch::Column;
 use crate::interval::circle::{self, Turn};
@@ -12,7 +14,7 @@ pub struct Moments<'a> {
     pub mean: f64,
     pub sd: f64,
     /// The standard error of the mean of one draw. On the line it is `sd`.
-    pub spread: f64,
+    spread: f64,
     /// Each draw's effect on the mean, on a scale near one; all zero if a draw is infinite.
     pub deviations: &'a [f64],
 }
@@ -31,11 +33,23 @@ impl<'a> Moments<'a> {
             deviations,
         })
     }
+
+    /// The standard error of `sd`, roughly, given an effective size.
+    pub fn error_of_sd(&self, column: &Column, size: f64) -> f64 {
+        let second = sums::average(self.deviations, column.weights, |x| x.powi(2));
+        let fourth = sums::average(self.deviations, column.weights, |x| x.powi(4));
+        self.sd / 2.0 * ((fourth / second.powi(2) - 1.0) / size).sqrt()
+    }
+
+    /// The standard error of the mean.
+    pub fn error(&self, split: &Split, sizer: &mut Sizer) -> Result<f64> {
+        Ok(self.spread / sizer.of_series(self.deviations, split)?.draws.sqrt())
+    }
 }
 
 fn on_line(column: &Column, deviations: &mut [f64]) -> [f64; 3] {
     let (values, weights) = (column.values, column.weights);
-    let largest = values.iter().fold(0.0, |top: f64, x| top.max(x.abs()));
+    let largest = sums::largest(values);
     if sums::is_constant(values) {
         deviations.fill(0.0);
         let sd = if values.len() > 1 { 0.0 } else { f64::NAN };

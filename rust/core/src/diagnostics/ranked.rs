@@ -2,8 +2,8 @@
 
 use super::sums;
 use crate::batch::Column;
-use crate::interval::Ordered;
 use crate::interval::circle::{self, Turn};
+use crate::interval::{Method, Ordered};
 use crate::order::{Sorted, Sorter};
 use crate::{Prob, Result, memory};
 
@@ -24,6 +24,11 @@ pub struct Ranked<'a> {
 }
 
 impl Ranked<'_> {
+    /// How `quantile` reads these draws by default.
+    pub fn method(&self) -> Method {
+        Method::default_for(self.column.discrete, self.weights.is_some())
+    }
+
     /// The shortest interval of some of these draws; that of angles may cross the wrap.
     pub fn shortest(&self, draws: Ordered, prob: Prob) -> [f64; 2] {
         self.turn

@@ -14,7 +14,8 @@ pub fn of_series(series: &[f64], split: &Split) -> f64 {
     let mut between = Between::default();
     let (mut squares, mut total, mut lost) = (0.0, 0.0, 0.0);
     for half in split.stretches(series) {
-        let (mean, weight) = (half.mean(), half.weight());
+        let weight = half.weight();
+        let mean = half.sum() / weight;
         between.add(mean, weight);
         squares += sums::sum(half.values, half.weights, |x| (x - mean).powi(2));
         total += weight;

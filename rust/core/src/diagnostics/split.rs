@@ -21,8 +21,8 @@ impl Stretch<'_> {
         sums::total(self.values.len(), self.weights)
     }
 
-    pub fn mean(self) -> f64 {
-        sums::average(self.values, self.weights, |x| x)
+    pub fn sum(self) -> f64 {
+        sums::sum(self.values, self.weights, |x| x)
     }
 }
 

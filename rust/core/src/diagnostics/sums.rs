@@ -1,28 +1,49 @@
-//! Sums kept in several lanes, which vectorise and give the same bits on every CPU.
+//! Reductions kept in several lanes, which vectorise and give the same bits on every CPU.
 
-const LANES: usize = 8;
+use crate::simd::vectorised;
 
-/// The sum of `term` over pairs of elements, as far as the shorter slice goes.
+const LANES: usize = 16;
+
+/// Combines `term` over pairs of elements, as far as the shorter slice goes, starting from zero.
 #[inline]
-pub fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+fn reduce(
+    a: &[f64],
+    b: &[f64],
+    term: impl Fn(f64, f64) -> f64,
+    combine: impl Fn(f64, f64) -> f64,
+) -> f64 {
     let n = a.len().min(b.len());
     let ((a, a_rest), (b, b_rest)) = (a[..n].as_chunks::<LANES>(), b[..n].as_chunks::<LANES>());
-    let mut lanes = [0.0; LANES];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..LANES {
-            lanes[lane] += term(a[lane], b[lane]);
-        }
-    }
+    let lanes = vectorised(
+        #[inline(always)]
+        || {
+            let mut lanes = [0.0; LANES];
+            for (a, b) in a.iter().zip(b) {
+                for lane in 0..LANES {
+                    lanes[lane] = combine(lanes[lane], term(a[lane], b[lane]));
+                }
+            }
+            lanes
+        },
+    );
     let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
-    lanes.into_iter().chain(rest).sum()
+    combine(
+        lanes.into_iter().fold(0.0, &combine),
+        rest.fold(0.0, &combine),
+    )
+}
+
+/// The sum of products, as far as the shorter slice goes.
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    reduce(a, b, |a, b| a * b, |a, b| a + b)
 }
 
 /// The sum of `term` over the values, each times its weight if there are any.
 #[inline]
 pub fn sum(values: &[f64], weights: Option<&[f64]>, term: impl Fn(f64) -> f64) -> f64 {
     match weights {
-        None => sum_pairs(values, values, |x, _| term(x)),
-        Some(weights) => sum_pairs(values, weights, |x, w| w * term(x)),
+        None => reduce(values, values, |x, _| term(x), |a, b| a + b),
+        Some(weights) => reduce(values, weights, |x, w| w * term(x), |a, b| a + b),
     }
 }
 
@@ -35,6 +56,16 @@ pub fn average(values: &[f64], weights: Option<&[f64]>, term: impl Fn(f64) -> f6
 /// The weight of `count` draws.
 pub fn total(count: usize, weights: Option<&[f64]>) -> f64 {
     weights.map_or(count as f64, |weights| sum(weights, None, |w| w))
+}
+
+/// The largest magnitude.
+pub fn largest(values: &[f64]) -> f64 {
+    reduce(
+        values,
+        values,
+        |x, _| x.abs(),
+        |a, b| if a > b { a } else { b },
+    )
 }
 
 pub fn is_constant(values: &[f64]) -> bool {

@@ -1,0 +1,143 @@
+//! Everything that a summary says of one parameter, from one sort.
+
+use super::drift::Drift;
+use super::ess::{self, Size};
+use super::moments::Moments;
+use super::ranked::{Ranked, Ranker};
+use super::split::Split;
+use super::{Kind, Workspace, mcse, rhat, sums};
+use crate::batch::Column;
+use crate::density::{Estimator, Region};
+use crate::interval::circle::{self, Turn};
+use crate::{Prob, Result, Share};
+
+/// One parameter's numbers.
+#[derive(Debug)]
+pub struct Row {
+    /// In the order of [`FIELDS`](Self::FIELDS). Flags are 0 or 1.
+    pub values: [f64; Self::FIELDS.len()],
+    /// The highest-density region, if it has several pieces or reaches a bound.
+    pub region: Option<Region>,
+}
+
+impl Row {
+    /// The columns of the table, and then the evidence for its digits and its notes.
+    #[rustfmt::skip]
+    pub const FIELDS: [&str; 27] = [
+        "mean", "sd", "median", "mode",
+        "lower", "upper", "mcse_lower", "mcse_upper", "pieces",
+        "ess_bulk", "ess_tail", "rhat",
+        "mcse_mean", "mcse_sd", "mcse_median", "shift", "trend",
+        "draws", "chains", "omitted", "kish", "heaviest",
+        "constant", "discrete", "independent", "interleaved", "flat",
+    ];
+}
+
+/// Summarises one parameter after another, reusing its buffers.
+#[derive(Default)]
+pub struct Summariser {
+    work: Workspace,
+    estimator: Estimator,
+    angles: Ranker,
+}
+
+/// How well the chains have mixed.
+struct Mixing {
+    bulk: Size,
+    tail: Size,
+    rhat: f64,
+    drift: Drift,
+}
+
+impl Summariser {
+    pub fn row(&mut self, column: &Column, kind: Kind, prob: Prob) -> Result<Row> {
+        let Workspace {
+            ranker,
+            scorer,
+            sizer,
+            halver,
+            series,
+        } = &mut self.work;
+        let (split, ranked) = (Split::new(column)?, ranker.rank(column)?);
+        let fit = self.estimator.fit(column, ranked.sorted)?;
+        let region = fit.region(prob);
+        let (median, [lower, upper]) = median_and_ends(&ranked, kind, prob, &mut self.angles)?;
+        let ends = mcse::of_ends(&ranked, &split, kind, prob, halver, sizer)?;
+        let moments = Moments::new(column, series)?;
+        let mcse_mean = moments.error(&split, sizer)?;
+
+        let size = Size::of(ess::without_autocorrelation(&split).unwrap_or(f64::NAN));
+        let mut mixing = Mixing {
+            bulk: size,
+            tail: size,
+            rhat: f64::NAN,
+            drift: Drift::UNKNOWN,
+        };
+        if split.is_chain() {
+            let mut ranks = scorer.ranks(&ranked, &split)?;
+            let scores = ranks.bulk()?;
+            let (rhat, drift) = (
+                rhat::of_series(scores, &split),
+                Drift::of_series(scores, &split),
+            );
+            let bulk = sizer.of_series(scores, &split)?;
+            let folded = ranks.folded()?;
+            mixing = Mixing {
+                bulk,
+                tail: sizer.of_tails(&ranked, &split)?,
+                rhat: rhat.max(rhat::of_series(folded, &split)),
+                drift: drift.max(Drift::of_series(folded, &split)),
+            };
+        }
+        let Mixing {
+            bulk,
+            tail,
+            rhat,
+            drift,
+        } = mixing;
+        let heaviest = column.weights.map_or(1.0, sums::largest);
+        #[rustfmt::skip]
+        let values = [
+            moments.mean, moments.sd, median, fit.mode(),
+            lower, upper, ends.errors[0], ends.errors[1], region.pieces.len() as f64,
+            bulk.at_most_kish(&split), tail.at_most_kish(&split), rhat,
+            mcse_mean, moments.error_of_sd(column, tail.draws.min(bulk.draws)),
+            mcse::of_quantile(&ranked, Share::HALF, bulk.draws)?, drift.shift, drift.trend,
+            column.values.len() as f64, column.chains.len() as f64, column.omitted as f64,
+            column.kish_size(), heaviest / ranked.total,
+            f64::from(sums::is_constant(column.values)), f64::from(column.discrete),
+            f64::from(column.independent), f64::from(bulk.interleaved || tail.interleaved),
+            f64::from(ends.powers[0].is_infinite()),
+        ];
+        let is_plain = matches!(region.pieces[..], [piece]
+            if piece.lower != column.bounds[0] && piece.upper != column.bounds[1]);
+        Ok(Row {
+            values,
+            region: (!is_plain).then_some(region),
+        })
+    }
+}
+
+/// With the bits of `quantile`, `hpd` and `eti`, which sort angles in the turn that they report.
+fn median_and_ends(
+    ranked: &Ranked,
+    kind: Kind,
+    prob: Prob,
+    angles: &mut Ranker,
+) -> Result<(f64, [f64; 2])> {
+    let (column, method) = (ranked.column, ranked.method());
+    let mut ordered = ranked.ordered;
+    if let Some(period) = column.period {
+        let turn = Turn::reporting(column.values, period)?;
+        let (mean, _) = circle::resultant(column.values, column.weights, period);
+        ordered = angles
+            .rank_within(column, Some(turn))?
+            .ordered
+            .on_circle(turn, mean);
+    }
+    let ends = match kind {
+        Kind::Hpd => ordered.hpd(prob),
+        Kind::Eti => ordered.eti(prob, method),
+    };
+    Ok((ordered.quantile(Share::HALF, method), ends))
+}
