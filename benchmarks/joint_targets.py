@@ -8,7 +8,7 @@ from scipy import signal, special
 
 
 class Target(NamedTuple):
-    """`make` turns (draw, 3) standard normal scores into draws."""
+    """`make` turns three series of standard normal scores into two parameters."""
 
     make: Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
     log_density: Callable[[np.ndarray, np.ndarray], np.ndarray]

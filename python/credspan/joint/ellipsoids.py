@@ -202,7 +202,8 @@ def _is_autocorrelated(whitened: Floats, shares: Floats) -> bool:
 
 def _without_batch(scores: Floats, shares: Floats, given: Floats) -> Floats:
     """Squared distances under the mean and covariance of the other batches."""
-    distances, identity = np.full(len(shares), np.inf), np.eye(len(scores))
+    distances: Floats = np.full(len(shares), np.inf)
+    identity = np.eye(len(scores))
     for start, stop in pairwise(edges(len(shares))):
         batch, share = scores[:, start:stop], shares[start:stop]
         rest = 1 - share.sum()
@@ -218,6 +219,6 @@ def _without_batch(scores: Floats, shares: Floats, given: Floats) -> Floats:
     # Distances swell by 1/(1 − γ), where γ is inverse to the number of draws. The other batches
     # are fewer than all the draws, so some of their swelling is undone.
     swelling = float(np.median(distances / np.maximum(given, 1e-300)))
-    if not 1 < swelling < np.inf:
-        return distances
-    return distances / (swelling * (1 - (1 - 1 / swelling) * (1 - 1 / BATCHES)))
+    if 1 < swelling < np.inf:
+        distances /= swelling * (1 - (1 - 1 / swelling) * (1 - 1 / BATCHES))
+    return distances

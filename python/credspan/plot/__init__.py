@@ -1,0 +1,13 @@
+"""Matplotlib plots of intervals, regions, bands and coverage. They need the ``plot`` extra.
+
+Each takes what its statistic takes, draws the numbers that the statistic returns, and returns the
+Axes that it drew on, or the Figure if there are several panels. Either has a ``figure`` to save.
+None calls ``show``.
+"""
+
+from credspan.plot.curves import band, coverage
+from credspan.plot.densities import density
+from credspan.plot.forests import forest
+from credspan.plot.pairs import corner, joint
+
+__all__ = ["band", "corner", "coverage", "density", "forest", "joint"]
