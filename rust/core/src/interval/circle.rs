@@ -58,30 +58,25 @@ impl Turn {
 
 /// The mean of the draws as unit vectors: its direction, in `[-period/2, period/2]`, and its length.
 pub fn resultant(values: &[f64], weights: Option<&[f64]>, period: f64) -> (f64, f64) {
-    const LANES: usize = 8;
-    let mut sums = [[0.0; LANES]; 3];
+    const PIECE: usize = 64;
+    // One running sum per place in a piece, so that the additions vectorise too.
+    let (mut sines, mut cosines, mut totals) = ([0.0; PIECE], [0.0; PIECE], [0.0; PIECE]);
     vectorised(
         #[inline(always)]
         || {
-            for (group, draws) in values.chunks(LANES).enumerate() {
-                // A short last group is padded with weightless draws.
-                let pad = |from: &[f64]| {
-                    from.try_into()
-                        .unwrap_or_else(|_| std::array::from_fn(|i| *from.get(i).unwrap_or(&0.0)))
-                };
-                let x: [f64; LANES] = pad(draws);
-                let w: [f64; LANES] =
-                    pad(&weights.map_or(&[1.0; LANES][..], |w| &w[group * LANES..])[..draws.len()]);
-                for i in 0..LANES {
-                    let (sine, cosine) = sin_cos_of_turns(x[i] / period);
-                    sums[0][i] += w[i] * sine;
-                    sums[1][i] += w[i] * cosine;
-                    sums[2][i] += w[i];
+            for (piece, draws) in values.chunks(PIECE).enumerate() {
+                let weights =
+                    &weights.map_or(&[1.0; PIECE][..], |all| &all[piece * PIECE..])[..draws.len()];
+                for i in 0..draws.len().min(PIECE) {
+                    let (sine, cosine) = sin_cos_of_turns(draws[i] / period);
+                    sines[i] += weights[i] * sine;
+                    cosines[i] += weights[i] * cosine;
+                    totals[i] += weights[i];
                 }
             }
         },
     );
-    let [sine, cosine, total] = sums.map(|lanes| lanes.iter().sum::<f64>());
+    let [sine, cosine, total] = [sines, cosines, totals].map(|sums| sums.iter().sum::<f64>());
     (
         sine.atan2(cosine) / TAU * period,
         sine.hypot(cosine) / total,
@@ -94,7 +89,8 @@ fn sin_cos_of_turns(turns: f64) -> (f64, f64) {
     let half = (turns - turns.round_ties_even()) * PI;
     // Taylor series of half the angle, by Horner's rule.
     let (mut sine, mut cosine) = (1.0, 1.0);
-    for k in [20.0, 18.0, 16.0, 14.0, 12.0, 10.0, 8.0, 6.0, 4.0, 2.0] {
+    for term in 0..10 {
+        let k = f64::from(20 - 2 * term);
         sine = 1.0 - half * half * (1.0 / (k * (k + 1.0))) * sine;
         cosine = 1.0 - half * half * (1.0 / (k * (k - 1.0))) * cosine;
     }
