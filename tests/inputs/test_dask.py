@@ -85,3 +85,6 @@ def test_worker_processes_give_the_results_in_memory():
     )
     with cluster, Client(cluster):
         assert_array_equal(dask.compute(*cs.hpd(lazy, **options)), cs.hpd(X, **options))
+        assert cs.summary(lazy, **options).to_json() == cs.summary(X, **options).to_json()
+        assert_array_equal(cs.ess(lazy, **options).compute(), cs.ess(X, **options))
+        assert cs.hpd_region(lazy, **options).compute()[2, 3] == cs.hpd_region(X, **options)[2, 3]

@@ -46,6 +46,13 @@ def test_numbers(kind, function):
 
 
 @pytest.mark.parametrize("kind", INPUTS)
+def test_summary(kind):
+    expected = cs.summary({"x": X}, chain_axis=0, weights=W, burn_in=20)
+    assert str(cs.summary(INPUTS[kind], burn_in=20)) == str(expected)
+    assert "Dropped the first 20 of 200 draws" in str(expected)
+
+
+@pytest.mark.parametrize("kind", INPUTS)
 def test_regions(kind):
     expected = cs.hpd_region(X, chain_axis=0, weights=W)
     one, several = (cs.hpd_region(INPUTS[kind], prob)["x"] for prob in (0.95, [0.5, 0.95]))

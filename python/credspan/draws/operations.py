@@ -110,10 +110,12 @@ def _aligned(operands: Sequence[Any]) -> tuple[list[Any], Any]:
 
 def _unknown_where_nan(values: Any, arrays: Sequence[Any]) -> Any:
     """NaN wherever an operand is: `NaN > 0` must not count as a draw in which an event failed."""
-    missing = [np.isnan(array) for array in arrays if np.result_type(array).kind == "f"]
-    if isinstance(values, np.ndarray) and not any(each.any() for each in missing):
+    floats = [array for array in arrays if np.result_type(array).kind == "f"]
+    if isinstance(values, np.ndarray):  # a minimum finds NaN without a temporary array
+        floats = [array for array in floats if np.isnan(np.min(array, initial=0))]
+    if not floats:
         return values
-    return np.where(reduce(np.logical_or, missing), np.nan, values) if missing else values
+    return np.where(reduce(np.logical_or, map(np.isnan, floats)), np.nan, values)
 
 
 def _labelled(blocks: Sequence[Block], values: Any, mask: Any) -> Block:
