@@ -54,23 +54,23 @@ pub mod text {
     }
 
     #[pyfunction]
-    fn split(line: &str, dialect: Dialect, limit: usize) -> Vec<String> {
+    fn split(line: &str, dialect: Dialect) -> Vec<String> {
         let cells = text::Dialect::from(dialect).cells(line.as_bytes());
-        let cells = cells.take(limit).map(String::from_utf8_lossy);
+        let cells = cells.map(String::from_utf8_lossy);
         cells.map(|cell| cell.replace("\"\"", "\"")).collect()
     }
 
+    /// A letter for each of the first `limit` cells: `n`umber, `e`mpty or `t`ext.
     #[pyfunction]
-    fn number(cell: &str, decimal_comma: bool) -> Option<f64> {
-        match Value::of(cell.as_bytes(), decimal_comma) {
-            Value::Number(number) => Some(number),
-            Value::Empty | Value::Text => None,
-        }
-    }
-
-    #[pyfunction]
-    fn is_row(line: &str, dialect: Dialect) -> bool {
-        text::Dialect::from(dialect).is_row(line.as_bytes())
+    fn kinds(line: &str, dialect: Dialect, limit: usize) -> String {
+        let dialect = text::Dialect::from(dialect);
+        let kind = |cell| match Value::of(cell, dialect.decimal_comma) {
+            Value::Number(_) => 'n',
+            Value::Empty => 'e',
+            Value::Text => 't',
+        };
+        let cells = dialect.cells(line.as_bytes());
+        cells.take(limit).map(kind).collect()
     }
 
     /// A file's name, its path or bytes, the offset and number of the first line, and its dialect.

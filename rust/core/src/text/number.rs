@@ -49,6 +49,7 @@ impl Value {
         };
         magnitude(digits.as_bytes(), decimal_comma)
             .or_else(|| word(digits))
+            .or_else(|| grouped(digits, decimal_comma))
             .map_or(Self::Text, |magnitude| Self::Number(sign * magnitude))
     }
 }
@@ -58,6 +59,26 @@ fn word(text: &str) -> Option<f64> {
         .iter()
         .find(|(word, _)| word.eq_ignore_ascii_case(text));
     known.map(|&(_, value)| value)
+}
+
+/// A number with marks between its thousands. Without decimals, `1,234` is too doubtful to take.
+fn grouped(text: &str, decimal_comma: bool) -> Option<f64> {
+    let (decimal, other) = if decimal_comma {
+        (',', '.')
+    } else {
+        ('.', ',')
+    };
+    let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
+    let is_mark = |c: char| c.is_whitespace() || c == '\'' || (c == other && !fraction.is_empty());
+    let valid = whole.split(is_mark).enumerate().all(|(at, group)| {
+        group.bytes().all(|b| b.is_ascii_digit())
+            && (group.len() == 3 || (at == 0 && (1..3).contains(&group.len())))
+    });
+    (valid && text.len() <= LONGEST_RESPELT).then(|| {
+        format!("{}.{fraction}", whole.replace(is_mark, ""))
+            .parse()
+            .ok()
+    })?
 }
 
 fn magnitude(text: &[u8], decimal_comma: bool) -> Option<f64> {

@@ -6,6 +6,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use memchr::memchr_iter;
+
 use super::scan::{Chunk, Rows};
 use super::{EMPTY, Value};
 use crate::batch::threads;
@@ -145,8 +147,12 @@ impl Task<'_> {
         let body = &self.part.rows.body;
         let wrong_count = || {
             let (cells, columns) = (body.dialect.cells(text).count(), self.part.slots.len());
-            let message =
-                format!("expected {columns} cells but found {cells}. Mend this line or remove it");
+            let fix = if memchr_iter(b'"', text).count() % 2 == 1 {
+                "A quoted cell is not closed; remove any line break from it"
+            } else {
+                "Mend this line or remove it"
+            };
+            let message = format!("expected {columns} cells but found {cells}. {fix}");
             body.error(line, message)
         };
         let mut cells = body.dialect.cells(text);

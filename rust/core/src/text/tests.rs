@@ -57,10 +57,14 @@ fn other_spellings_of_numbers() {
         ("-Infinity", f64::NEG_INFINITY),
         ("-1.#INF", f64::NEG_INFINITY),
         ("TRUE", 1.0),
+        ("-1,234,567.5", -1_234_567.5),
+        ("12\u{a0}345", 12_345.0),
     ] {
         assert_eq!(Value::of(cell.as_bytes(), false), Value::Number(number));
     }
-    for cell in ["2024-001", "1.5e", "--1", "-", "1,5", "0x10", "1.2.3", "d"] {
+    for cell in [
+        "2024-001", "1.5e", "--1", "-", "1,234", "1,5.0", "0x10", "1.2.3", "d",
+    ] {
         assert_eq!(Value::of(cell.as_bytes(), false), Value::Text, "{cell}");
     }
     assert_eq!(Value::of(b"1.234", true), Value::Text);

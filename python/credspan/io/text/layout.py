@@ -1,0 +1,197 @@
+"""Finding a table's dialect, header and first row.
+
+Each plausible dialect is tried on the first lines. The best is the one whose header fits its rows,
+and then the one that leaves the fewest digits outside numbers.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from credspan.io.text.dialect import MAX_COLUMNS, Dialect, plausible_dialects
+from credspan.io.text.head import Head, Line
+
+_FRACTION = re.compile(r"(?<![\w\[.,])\d+[.,]\d+(?![\]%,.])")  # but not in B[1,2] or B.1.2
+_UNIT = re.compile(r"-?|\(\D*\)|\[\D*\]")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+# How well a header fits the rows, from best to worst.
+_FITS, _LACKS_ROW_NAMES, _IS_A_TITLE, _DIFFERS = range(4)
+
+
+class Layout(NamedTuple):
+    """Where a table's rows start, and what their cells are called."""
+
+    dialect: Dialect
+    start: int = 0
+    line: int = 1
+    width: int = 0
+    """The number of cells in a row; zero if the file has no row of numbers."""
+    names: list[str] | None = None
+    """One for each cell, and empty for row names; None if there is no header."""
+    titles: Sequence[Line] = ()
+    """The lines before the rows, other than the header."""
+    sample: Sequence[Line] = ()
+    """The first rows."""
+
+    def first_cells(self) -> list[str]:
+        """The first cell of each of the first rows."""
+        return [self.dialect.cells(row.text)[0] for row in self.sample]
+
+    def filled_cells(self) -> list[bool]:
+        """For each cell, whether any of the first rows has something in it."""
+        kinds = [self.dialect.kinds(row.text) for row in self.sample]
+        return [any(row[at : at + 1].strip("e") for row in kinds) for at in range(self.width)]
+
+
+def find_layout(head: Head, name: str) -> Layout:
+    """The layout under which the first lines make the most sense."""
+    best: tuple[tuple[int, int], Layout] | None = None
+    for dialect in plausible_dialects(head):
+        kinds = [dialect.kinds(line.text) for line in head.lines]
+        if any(len(row) > MAX_COLUMNS for row in kinds):
+            raise ValueError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns")
+        if any("n" in row for row in kinds):
+            faults, layout = _Trial(head, dialect, kinds).outcome()
+            if best is None or faults < best[0]:
+                best = faults, layout
+            if faults == (_FITS, 0):
+                break
+    if best is None:
+        return Layout(Dialect(",", False, head.newline), titles=head.lines)
+    _check(best[1], name)
+    return best[1]
+
+
+class _Trial:
+    """The first lines as one dialect sees them. Rows are positions among those lines."""
+
+    def __init__(self, head: Head, dialect: Dialect, kinds: list[str]) -> None:
+        self.lines, self.comments = head.lines, head.comments
+        self.dialect, self.kinds = dialect, kinds
+        # Titles come first and the very last line may be cut short, so those between are typical.
+        rows = [row for row, cells in enumerate(kinds) if "n" in cells]
+        typical = rows[len(rows) // 2 : -1] or rows[-2:][:1]
+        self.width = Counter(len(kinds[row]) for row in typical).most_common(1)[0][0]
+        self.typical = [row for row in typical if len(kinds[row]) == self.width]
+        columns = list(zip(*(kinds[row] for row in self.typical), strict=True))
+        self.numeric = [at for at, c in enumerate(columns) if c.count("n") > c.count("t")]
+        self.filled = max(len(kinds[row].rstrip("e")) for row in self.typical)
+        self.first = next((row for row in rows if self._is_row(row)), rows[0])
+
+    def _count(self, kind: str, row: int) -> int:
+        """The cells of this kind in the columns that hold numbers."""
+        cells = self.kinds[row]
+        return [cells[at : at + 1] for at in self.numeric].count(kind)
+
+    def _is_row(self, row: int) -> bool:
+        return not self._count("t", row) and 2 * self._count("n", row) > len(self.numeric)
+
+    def _is_damaged_row(self, row: int) -> bool:
+        """Names may be whole numbers, but a line that is mostly fractions is no header."""
+        cells = [cell for cell in self.dialect.cells(self.lines[row].text) if cell]
+        return 2 * sum(bool(_FRACTION.search(cell)) for cell in cells) >= len(cells) and (
+            len(self.kinds[row]) >= self.filled
+        )
+
+    def _is_units(self, row: int) -> bool:
+        cells = self.dialect.cells(self.lines[row].text)
+        return all(_UNIT.fullmatch(cells[at]) for at in self.numeric if at < len(cells))
+
+    def _counts_columns(self) -> bool:
+        """Whether the first line is 0, 1, 2..., which is how pandas heads unnamed columns."""
+        top, *others = (self.dialect.cells(line.text) for line in self.lines[:10])
+        cells = top[1:] if top[0] == "" else top
+        if not any(cells == [str(at + base) for at in range(len(cells))] for base in (0, 1)):
+            return False
+        whole = any(cell.lstrip("-").isdigit() for row in others for cell in row)
+        return top[0] == "" or (cells != ["1"] and bool(others) and not whole)
+
+    def _header(self) -> int | None:
+        """Of the lines above the rows, the last that has the most text over the numbers."""
+        above = [row for row in range(self.first) if "t" in self.kinds[row]]
+        if named := [row for row in above if not self._is_units(row)]:
+            # A name may hold a fraction, so only a line with a rival is doubted for that alone.
+            doubted = [row for row in named if row != named[0] or "n" in self.kinds[row]]
+            named = [row for row in named if row not in doubted or not self._is_damaged_row(row)]
+        if named:
+            return max(reversed(named), key=lambda row: self._count("t", row))
+        return 0 if self._counts_columns() else None
+
+    def _fitting_names(self, text: str) -> list[str] | None:
+        """Names that a user has typed, perhaps with another separator than the rows have."""
+        for dialect in (self.dialect, Dialect(","), Dialect(" ")):
+            names = [name for name in dialect.names(text) if name]
+            if len(names) == self.filled and "n" not in dialect.kinds(text):
+                return names
+        return None
+
+    def _from(self, row: int, names: list[str] | None, header: int | None = None) -> Layout:
+        titles = [line for at, line in enumerate(self.lines[:row]) if at != header]
+        start, line = self.lines[0].start, self.lines[0].number
+        if row:
+            start, line = self.lines[row - 1].stop, self.lines[row - 1].number + 1
+        width = self.filled if names is None else len(names)
+        return Layout(self.dialect, start, line, width, names, titles, self.lines[row:])
+
+    def _without_header(self) -> Layout:
+        """Names may be in the comment next to the rows, or in the first of the file."""
+        above = [c.text for c in self.comments if c.number < self.lines[0].number]
+        return self._from(
+            0, next(filter(None, map(self._fitting_names, above[-1:] + above[:1])), None)
+        )
+
+    def _with_header(self, header: int) -> tuple[int, Layout]:
+        text = self.lines[header].text
+        names = self.dialect.names(text)
+        while len(names) > self.filled and not names[-1]:
+            names.pop()
+        row = header + 1
+        row += row < self.first and "t" in self.kinds[row] and self._is_units(row)
+        layout = self._from(row, names, header)
+        if self.width == 1 and self.dialect.decimal_comma and len(Dialect(",").names(text)) > 1:
+            return _DIFFERS + 1, layout  # under a,b it is no use reading 1,5 as one number
+        if self.filled <= len(names) <= self.width:
+            return _FITS, layout
+        if len(names) == self.filled - 1 and _has_row_names(layout):
+            return _LACKS_ROW_NAMES, self._from(row, ["", *names], header)
+        if 2 * len(list(filter(None, names))) <= self.filled:
+            typed = self._fitting_names(text) if "," in text else None
+            return _IS_A_TITLE, self._from(row, typed, header if typed else None)
+        return _DIFFERS, layout
+
+    def outcome(self) -> tuple[tuple[int, int], Layout]:
+        """What is amiss under this dialect, and the layout."""
+        if (header := self._header()) is None:
+            fit, layout = _FITS, self._without_header()
+        else:
+            fit, layout = self._with_header(header)
+        row = self.typical[0]
+        cells = zip(self.dialect.cells(self.lines[row].text), self.kinds[row], strict=True)
+        text = "".join(cell for cell, kind in cells if kind == "t")
+        return (fit, sum(map(text.count, "0123456789"))), layout
+
+
+def _has_row_names(layout: Layout) -> bool:
+    """Whether the rows start as R's write.table starts them, under a header that does not."""
+    firsts = layout.first_cells()
+    quoted = all(row.text.startswith('"') for row in layout.sample)
+    return len(set(firsts)) == len(firsts) and (quoted or not any(map(_FRACTION.search, firsts)))
+
+
+def _check(layout: Layout, name: str) -> None:
+    if any("\ufffd" in column for column in layout.names or ()):
+        raise ValueError(f"{name}: the header is not UTF-8 text. Save the file as UTF-8")
+    if layout.dialect.decimal_comma and layout.dialect.separator != ";":
+        cells = [
+            (row.number, cell)
+            for row in layout.sample
+            for cell in layout.dialect.cells(row.text)
+            if "," in cell
+        ]
+        if cells and all(_GROUPED.fullmatch(cell) for _, cell in cells):
+            raise ValueError(
+                f"{name}, line {cells[0][0]}: the comma in {cells[0][1]} could mark decimals or "
+                "thousands. Save the file with decimal points and no thousands separators"
+            )
