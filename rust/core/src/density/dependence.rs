@@ -4,11 +4,13 @@
 //! about but digs no valley. What matters is the noise in a stretch against its two sides, and that
 //! is measured directly, by how it changes from one batch of consecutive draws to the next.
 
-use std::ops::Range;
+use crate::Result;
+use crate::batch::{Column, threads};
+use crate::simd::vectorised;
 
-use crate::order::Sorted;
-
-const BINS: usize = 32;
+/// Odd, so that no edge falls on the middle draw and mirrored draws get mirrored bins.
+const BINS: usize = 31;
+const LANES: usize = BINS.next_power_of_two();
 const MOST_BATCHES: usize = 32;
 const FEWEST_BATCHES: usize = 4;
 /// A change between batches counts for at most this many times the median one. A rare, huge change
@@ -25,119 +27,143 @@ pub struct Dependence {
     wander: f64,
 }
 
-/// The mass of some range of values in each batch.
-type Bin = [f64; MOST_BATCHES];
-
 impl Dependence {
     pub const NONE: Self = Self {
         repeats: 1.0,
         wander: 0.0,
     };
 
-    /// `unit` is the mass of one effective draw, which already allows for weights and ties.
-    pub fn measure(sorted: Sorted, weights: Option<&[f64]>, unit: f64) -> Self {
-        let batches = (sorted.values.len().isqrt() / 2).min(MOST_BATCHES);
-        if batches < FEWEST_BATCHES {
-            return Self::NONE;
+    /// Mass is counted in weights of `largest`. `unit` is the mass of one effective draw, which already
+    /// allows for weights and ties.
+    pub fn measure(column: &Column, edges: &[f64], largest: f64, unit: f64) -> Result<Self> {
+        let (bins, batches) = (
+            edges.len(),
+            (column.values.len().isqrt() / 2).min(MOST_BATCHES),
+        );
+        if column.independent || bins < 3 || batches < FEWEST_BATCHES {
+            return Ok(Self::NONE);
         }
-        let histogram = Histogram::new(sorted, weights, batches);
-        let bins = histogram.below.len() - 1;
-        if bins < 3 {
-            return Self::NONE;
-        }
-        let neighbours = (0..bins - 2).map(|i| [i..i + 1, i + 1..i + 2, i + 2..i + 3]);
+        let histogram = Histogram::new(column, edges, largest, batches)?;
+        let neighbours = (0..bins - 2).map(|i| [i, i + 1, i + 2, i + 3]);
         let repeats = (histogram.clump(neighbours) / unit).max(1.0);
-        let tails = [16, 8, 4].map(|share| (bins / share).max(1));
-        let tails = tails.map(|tail| [0..tail, tail..bins - tail, bins - tail..bins]);
+        let tails = [16, 8, 4].map(|share| ((bins + 1) / share).max(1));
+        let tails = tails.map(|tail| [0, tail, bins - tail, bins]);
         let excess = histogram.clump(tails.into_iter()) - repeats * unit;
-        Self {
+        Ok(Self {
             repeats,
-            wander: excess.max(0.0) / histogram.below[bins].iter().sum::<f64>(),
-        }
+            wander: excess.max(0.0) / histogram.totals[bins],
+        })
     }
 
-    /// The squared relative error of the mass around a quantile, given its `noise` as independent
-    /// draws. A chain's excursions are rarer and so matter more towards the tails.
-    pub fn variance(self, noise: f64, quantile: f64) -> f64 {
-        let tail = 4.0 * quantile * (1.0 - quantile);
-        self.repeats * noise + (self.wander / tail).min(MOST_WANDER)
+    /// What wandering adds to the squared relative error of the mass around a quantile. A chain's
+    /// excursions are rarer, and so matter more, towards the tails.
+    pub fn wander_at(self, quantile: f64) -> f64 {
+        (self.wander / (4.0 * quantile * (1.0 - quantile))).min(MOST_WANDER)
     }
 }
 
-/// Mass by batch in bins of about equal mass. Ties stay together.
+/// The highest value in each of some bins of about equal mass. Ties make them fewer.
+pub fn bin_edges(sorted: &[f64], weights: Option<&[f64]>) -> Vec<f64> {
+    let n = sorted.len();
+    let total = weights.map_or(n as f64, |weights| weights.iter().sum());
+    let weight = |i: usize| weights.map_or(1.0, |weights| weights[i]);
+    let (mut end, mut held) = (0, 0.0);
+    let edges = (1..BINS).filter_map(|bin| {
+        let wanted = total * bin as f64 / BINS as f64;
+        if weights.is_none() {
+            (end, held) = (wanted as usize, wanted.floor());
+        }
+        while end < n && held + weight(end) / 2.0 < wanted {
+            held += weight(end);
+            end += 1;
+        }
+        // Among ties, the edge moves to the nearer end of them.
+        let value = *sorted[..end].last()?;
+        let first = sorted[..end].partition_point(|&x| x < value);
+        let after = sorted[end..].partition_point(|&x| x == value);
+        if after <= end - first {
+            Some(value)
+        } else {
+            sorted[..first].last().copied()
+        }
+    });
+    let mut edges: Vec<f64> = edges.chain([sorted[n - 1]]).collect();
+    edges.dedup();
+    edges
+}
+
+/// Running sums of mass over the bins, from zero.
+type Below = [f64; LANES + 1];
+
 struct Histogram {
-    /// Running sums over the bins, from zero.
-    below: Vec<Bin>,
-    batches: usize,
+    batches: Vec<Below>,
+    totals: Below,
 }
 
 impl Histogram {
-    fn new(Sorted { values, order }: Sorted, weights: Option<&[f64]>, batches: usize) -> Self {
-        let n = values.len();
-        // A multiplication and a shift in place of a division for each draw.
-        let per_draw = ((batches as u64) << 48) / n as u64;
-        let batch = |draw: u32| ((u64::from(draw) * per_draw) >> 48) as usize % MOST_BATCHES;
-
-        let mut sums = [0.0; MOST_BATCHES];
-        let mut below = Vec::with_capacity(BINS + 1);
-        below.push(sums);
-        let mut start = 0;
-        for cut in equal_parts(n, weights) {
-            if cut > start {
-                let end = cut + values[cut..].partition_point(|&value| value == values[cut - 1]);
-                for (&draw, i) in order[start..end].iter().zip(start..) {
-                    sums[batch(draw)] += weights.map_or(1.0, |weights| weights[i]);
-                }
-                below.push(sums);
-                start = end;
-            }
-        }
-        Self { below, batches }
+    fn new(column: &Column, edges: &[f64], largest: f64, batches: usize) -> Result<Self> {
+        let n = column.values.len();
+        let mut padded = [f64::INFINITY; LANES];
+        padded[..edges.len()].copy_from_slice(edges);
+        let batches = threads::map(batches, 2 * n, |batch, (): &mut ()| {
+            let span = batch * n / batches..(batch + 1) * n / batches;
+            let draws = column.values[span.clone()].iter().copied();
+            Ok(match column.weights {
+                None => mass_below(&padded, draws.map(|x| (x, 1.0))),
+                Some(weights) => mass_below(
+                    &padded,
+                    draws.zip(weights[span].iter().map(|w| w / largest)),
+                ),
+            })
+        })?;
+        let totals = std::array::from_fn(|edge| batches.iter().map(|below| below[edge]).sum());
+        Ok(Self { batches, totals })
     }
 
     /// The mass that seems to move as one, judged by runs of bins against a run on each side.
-    fn clump(&self, triples: impl Iterator<Item = [Range<usize>; 3]>) -> f64 {
-        let mut changes = [0.0; MOST_BATCHES - 1];
-        let changes = &mut changes[..self.batches - 1];
-        let mut expected = 0.0;
-        for triple in triples {
-            let (mut contrast, mut variance) = ([0.0; MOST_BATCHES], 0.0);
-            for (run, sign) in triple.into_iter().zip([1.0, -2.0, 1.0]) {
-                let bin: Bin =
-                    std::array::from_fn(|b| self.below[run.end][b] - self.below[run.start][b]);
-                let factor = sign / bin.iter().sum::<f64>();
-                contrast
-                    .iter_mut()
-                    .zip(bin)
-                    .for_each(|(sum, mass)| *sum += factor * mass);
-                variance += sign * factor;
+    /// Each of `triples` gives the four edges of three such runs.
+    fn clump(&self, triples: impl ExactSizeIterator<Item = [usize; 4]>) -> f64 {
+        let mut changes = vec![0.0; self.batches.len() - 1];
+        // As independent draws of unit mass, each triple's change would average one in a batch's share.
+        let expected = (triples.len() * changes.len()) as f64 / self.batches.len() as f64;
+        for edges in triples {
+            let mass = |below: &Below, run: usize| below[edges[run + 1]] - below[edges[run]];
+            let [low, middle, high] = [0, 1, 2].map(|run| 1.0 / mass(&self.totals, run));
+            let contrast = |below| {
+                low * mass(below, 0) - 2.0 * middle * mass(below, 1) + high * mass(below, 2)
+            };
+            let scale = 0.5 / (low + 4.0 * middle + high);
+            let mut previous = contrast(&self.batches[0]);
+            for (change, below) in changes.iter_mut().zip(&self.batches[1..]) {
+                let next = contrast(below);
+                *change += (next - previous).powi(2) * scale;
+                previous = next;
             }
-            for (change, pair) in changes.iter_mut().zip(contrast.windows(2)) {
-                *change += (pair[1] - pair[0]).powi(2) / (2.0 * variance);
-            }
-            expected += (self.batches - 1) as f64 / self.batches as f64;
         }
-        let (_, &mut median, _) = changes.select_nth_unstable_by(changes.len() / 2, f64::total_cmp);
-        changes
-            .iter()
-            .map(|change| change.min(JUMP * median))
-            .sum::<f64>()
-            / expected
+        let middle = changes.len() / 2;
+        let most = JUMP * *changes.select_nth_unstable_by(middle, f64::total_cmp).1;
+        changes.iter().map(|change| change.min(most)).sum::<f64>() / expected
     }
 }
 
-/// Where each bin of equal mass ends among `n` draws.
-fn equal_parts(n: usize, weights: Option<&[f64]>) -> [usize; BINS] {
-    let Some(weights) = weights else {
-        return std::array::from_fn(|bin| ((bin + 1) * n).div_ceil(BINS));
-    };
-    let total: f64 = weights.iter().sum();
-    let (mut next, mut held) = (0, 0.0);
-    std::array::from_fn(|bin| {
-        while next < n && held < total * (bin + 1) as f64 / BINS as f64 {
-            held += weights[next];
-            next += 1;
-        }
-        next
-    })
+/// Comparing each draw with every edge in vectors is quicker than searching for its bin.
+fn mass_below(edges: &[f64; LANES], draws: impl Iterator<Item = (f64, f64)> + Clone) -> Below {
+    const IN_REGISTERS: usize = 16;
+    let mut below = [0.0; LANES + 1];
+    vectorised(
+        #[inline(always)]
+        || {
+            let groups = below[1..].as_chunks_mut::<IN_REGISTERS>().0.iter_mut();
+            for (below, &edges) in groups.zip(edges.as_chunks::<IN_REGISTERS>().0) {
+                let mut sums = [0.0; IN_REGISTERS];
+                for (x, mass) in draws.clone() {
+                    for i in 0..IN_REGISTERS {
+                        sums[i] += if x <= edges[i] { mass } else { 0.0 };
+                    }
+                }
+                *below = sums;
+            }
+        },
+    );
+    below
 }

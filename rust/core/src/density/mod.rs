@@ -7,7 +7,7 @@
 //! 1. `tally` merges ties, sets point masses aside, and opens a circle into a line.
 //! 2. `ranks` gives the distance between any two ranks, and how many draws stand behind it.
 //! 3. `dependence` measures how much less than that an autocorrelated chain knows.
-//! 4. `valleys` finds the dips that noise cannot explain. Nothing else can split a region.
+//! 4. `valleys` finds, with `windows`, the dips that noise cannot explain. Only they split a region.
 //! 5. `profile` fits the log spacing with `spline`, and `hill` gives it one peak between valleys.
 //! 6. `level_set` admits values, densest first, until they hold the wanted mass.
 
@@ -19,14 +19,18 @@ mod ranks;
 mod spline;
 mod tally;
 mod valleys;
+mod windows;
 
 pub use level_set::{Fit, Piece, Region};
 
 use crate::batch::Column;
 use crate::interval::circle::Turn;
 use crate::order::{Sorted, Sorter};
-use crate::{Error, Result, memory};
+use crate::{Result, memory};
 use dependence::Dependence;
+
+/// Lighter weights are raised to this share of the largest, so that their squares do not vanish.
+const LIGHTEST: f64 = 1e-100;
 
 /// Fits one parameter after another, reusing its buffers.
 #[derive(Debug, Default)]
@@ -40,7 +44,7 @@ pub struct Estimator {
 struct Buffers {
     weights: Vec<f64>,
     tally: tally::Buffers,
-    windows: Vec<valleys::Window>,
+    windows: windows::Windows,
 }
 
 impl Estimator {
@@ -48,75 +52,57 @@ impl Estimator {
     pub fn fit<'a>(&'a mut self, column: &Column, sorted: Sorted<'a>) -> Result<Fit<'a>> {
         match column.period {
             Some(_) => self.sort_and_fit(column),
-            None => self.buffers.fit(column, sorted),
+            None => self.buffers.fit(column, sorted.values, sorted.order),
         }
     }
 
     pub fn sort_and_fit(&mut self, column: &Column) -> Result<Fit<'_>> {
-        let mut values = column.values;
+        let mut column = *column;
         if let Some(period) = column.period {
-            let turn = Turn::reporting(values, period)?;
-            memory::refill(&mut self.wrapped, values.iter().map(|&x| turn.wrap(x)))?;
-            values = &self.wrapped;
+            let turn = Turn::reporting(column.values, period)?;
+            memory::refill(
+                &mut self.wrapped,
+                column.values.iter().map(|&x| turn.wrap(x)),
+            )?;
+            (column.values, column.bounds) = (&self.wrapped, [f64::NEG_INFINITY, f64::INFINITY]);
         }
-        self.buffers.fit(column, self.sorter.sort(values)?)
+        let sorted = self.sorter.sort(column.values)?;
+        self.buffers.fit(&column, sorted.values, sorted.order)
     }
 }
 
 impl Buffers {
-    fn fit<'a>(&'a mut self, column: &Column, sorted: Sorted<'a>) -> Result<Fit<'a>> {
-        let bounds = support(column, sorted)?;
-        let weights = column
+    /// `order` says where each sorted draw came from. It is read only if there are weights.
+    fn fit<'a>(&'a mut self, column: &Column, sorted: &'a [f64], order: &[u32]) -> Result<Fit<'a>> {
+        // In units of the largest weight, squares stay in range and equal weights are exactly one.
+        let largest = column
             .weights
-            .map(|weights| in_order(weights, sorted, &mut self.weights));
-        let weights = weights.transpose()?;
-        let tally = self.tally.tally(sorted.values, weights, column.period)?;
-        let mut hills = Vec::new();
-        let mut dependence = Dependence::NONE;
+            .map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
+        if let Some(weights) = column.weights {
+            memory::refill(
+                &mut self.weights,
+                order
+                    .iter()
+                    .map(|&draw| (weights[draw as usize] / largest).max(LIGHTEST)),
+            )?;
+        }
+        let weights = column.weights.map(|_| &self.weights[..]);
+
+        let tally = self.tally.tally(sorted, weights, column.period)?;
+        let (mut hills, mut dependence) = (Vec::new(), Dependence::NONE);
         if let Some(ranks) = &tally.ranks {
-            if !column.independent {
-                dependence = Dependence::measure(sorted, weights, ranks.unit());
-            }
+            let edges = dependence::bin_edges(sorted, weights);
+            dependence = Dependence::measure(column, &edges, largest, ranks.unit())?;
             let valleys = valleys::find(ranks, dependence, &mut self.windows)?;
             hills = profile::hills(ranks, &valleys, dependence);
-            hill::lean_on_bounds(&mut hills, ranks, bounds, dependence);
+            hill::lean_on_bounds(&mut hills, ranks, column.bounds, dependence);
         }
         Ok(Fit {
             tally,
             hills,
             dependence,
-            bounds,
+            bounds: column.bounds,
             period: column.period,
         })
-    }
-}
-
-/// The weights of the sorted draws, over the largest. That keeps their squares in range, and makes
-/// equal weights exactly one.
-fn in_order<'a>(weights: &[f64], sorted: Sorted, buffer: &'a mut Vec<f64>) -> Result<&'a [f64]> {
-    let largest = weights.iter().copied().fold(0.0, f64::max);
-    memory::refill(
-        buffer,
-        sorted
-            .order
-            .iter()
-            .map(|&draw| weights[draw as usize] / largest),
-    )?;
-    Ok(buffer)
-}
-
-/// The bounds that a region may end on, once the draws are known to respect them.
-fn support(column: &Column, sorted: Sorted) -> Result<[f64; 2]> {
-    let [lower, upper] = column.bounds;
-    let extremes = [sorted.values[0], sorted.values[sorted.values.len() - 1]];
-    let (suspects, support) = match column.period {
-        Some(_) => (column.values, [f64::NEG_INFINITY, f64::INFINITY]),
-        None => (&extremes[..], column.bounds),
-    };
-    match suspects.iter().find(|&&x| x < lower || x > upper) {
-        Some(x) => Err(Error::invalid(format!(
-            "the draw {x:?} lies outside bounds ({lower:?}, {upper:?}); widen bounds or drop them"
-        ))),
-        None => Ok(support),
     }
 }

@@ -29,10 +29,12 @@ pub struct Place {
     /// The position is `base + offset`. Apart, they resolve steps far smaller than the values.
     base: f64,
     offset: f64,
-    squares: f64,
+    /// The squared weights below it.
+    pub squares: f64,
 }
 
 impl Place {
+    #[inline(always)]
     pub fn distance_to(self, later: Self) -> f64 {
         ((later.base - self.base) + (later.offset - self.offset)).max(SHORTEST)
     }
@@ -159,13 +161,19 @@ impl<'a> Ranks<'a> {
             return 0.0;
         }
         let slot = slot.clamp(1, self.len() - 1);
+        let own = self.gap(slot);
+        let is_no_shorter =
+            |other: usize| (1..self.len()).contains(&other) && self.gap(other) * TIE >= own;
+        if is_no_shorter(slot - 1) && is_no_shorter(slot + 1) {
+            return own;
+        }
         let near = slot.saturating_sub(2).max(1)..(slot + 3).min(self.len());
         let (mut gaps, count) = ([f64::INFINITY; 5], near.len());
         gaps.iter_mut()
             .zip(near)
             .for_each(|(gap, slot)| *gap = self.gap(slot));
         gaps.sort_unstable_by(f64::total_cmp);
-        gaps[(count - 1) / 2].min(self.gap(slot))
+        gaps[(count - 1) / 2].min(own)
     }
 
     /// How far from value `index` its cell has reached at `rank`.

@@ -11,7 +11,7 @@ const PRIOR_FREEDOM: f64 = 2.0;
 const LOOSE: f64 = 0.1;
 /// The distance in `t` over which bends share their evidence.
 const REACH: f64 = 0.25;
-const PASSES: usize = 4;
+const PASSES: usize = 3;
 /// A vague prior on the slope, centred on that of exponential tails. It decides among few knots.
 const SLOPE_MEAN: f64 = 1.0;
 const SLOPE_PRECISION: f64 = 0.01;

@@ -1,8 +1,6 @@
 //! From sorted draws to distinct values with masses, and what their ties mean.
 
-use std::f64::consts::PI;
-
-use super::ranks::{Ranks, Seam, Sums};
+use super::ranks::{Ranks, Seam, Sums, TIE};
 use crate::{Result, memory};
 
 /// A point mass holds at least this share of the draws,
@@ -61,13 +59,14 @@ impl Buffers {
             });
         }
         self.merge_ties(sorted, weights)?;
+        let tied = self.values.len() < sorted.len();
         if let Some(period) = period {
-            let first = sparsest_gap(&self.values, &self.sums, period) + 1;
+            let first = circle_start(&self.values, &self.sums, period);
             self.values.rotate_left(first);
             self.sums.rotate_left(first);
         }
         let points = self.take_points();
-        let ranks = (!self.values.is_empty()).then(|| self.ranks(&points, period));
+        let ranks = (!self.values.is_empty()).then(|| self.ranks(&points, period, tied));
         Ok(Tally {
             ranks,
             points,
@@ -104,6 +103,10 @@ impl Buffers {
             lightest = 0.0;
         }
         let (mut points, mut slot) = (Vec::new(), 0);
+        let extremes = [self.values[0], self.values[self.values.len() - 1]];
+        if lightest.is_infinite() && extremes.iter().all(|value| value.is_finite()) {
+            return points;
+        }
         for i in 0..self.values.len() {
             let (value, sums) = (self.values[i], self.sums[i]);
             if is_ordinary(value, sums, lightest) {
@@ -123,9 +126,9 @@ impl Buffers {
         points
     }
 
-    fn ranks(&mut self, points: &[Point], period: Option<f64>) -> Ranks<'_> {
+    fn ranks(&mut self, points: &[Point], period: Option<f64>, tied: bool) -> Ranks<'_> {
         let values = &self.values[..];
-        let rounded = is_rounded(values, &self.sums);
+        let rounded = tied && is_rounded(values, &self.sums);
         let mut running = Sums::default();
         for sums in &mut self.sums {
             let own = std::mem::replace(sums, running);
@@ -171,17 +174,29 @@ fn are_ordinary(values: &[f64]) -> bool {
 /// The masses of repeated and of rounded draws tail off gradually. Point masses stand above a break.
 fn lightest_spike(sums: &[Sums]) -> f64 {
     let least = SPIKE_SHARE * sums.iter().map(|sums| sums.mass).sum::<f64>();
-    let masses = sums.iter().map(|sums| sums.mass);
-    // Anything lighter is too light to be a point mass or to hide one.
-    let mut heavy: Vec<f64> = masses.filter(|&m| m * SPIKE_CONTRAST > least).collect();
-    heavy.sort_unstable_by(|a, b| b.total_cmp(a));
-    heavy.push(0.0);
-    let most = sums.len() / (SPIKE_BACKGROUND + 1);
-    let breaks = heavy.windows(2).take(most);
-    breaks
-        .rev()
-        .find(|pair| pair[0] >= least.max(SPIKE_CONTRAST * pair[1]))
-        .map_or(f64::INFINITY, |pair| pair[0])
+    let mut heavy: Vec<&Sums> = sums.iter().filter(|sums| sums.mass >= least).collect();
+    if heavy.is_empty() {
+        return f64::INFINITY;
+    }
+    heavy.sort_by(|a, b| b.mass.total_cmp(&a.mass));
+    let light = sums
+        .iter()
+        .map(|sums| sums.mass)
+        .filter(|&mass| mass < least);
+    let next = heavy[1..]
+        .iter()
+        .map(|sums| sums.mass)
+        .chain([light.fold(0.0, f64::max)]);
+    let breaks = heavy
+        .iter()
+        .zip(next)
+        .take(sums.len() / (SPIKE_BACKGROUND + 1));
+    let breaks = breaks.filter(|(sums, next)| {
+        // Importance weights have long tails, so a lone draw must stand out that much again.
+        let lone = sums.mass * sums.mass < 2.0 * sums.squares;
+        sums.mass >= next * SPIKE_CONTRAST * if lone { SPIKE_CONTRAST } else { 1.0 }
+    });
+    breaks.last().map_or(f64::INFINITY, |(sums, _)| sums.mass)
 }
 
 /// Whether ties come from a scale of steps, as with counts and rounded draws, rather than from
@@ -195,34 +210,37 @@ fn is_rounded(values: &[f64], sums: &[Sums]) -> bool {
     values.len() < FEW_VALUES || votes.sum::<f64>() > 0.0
 }
 
-/// The value after which to cut a circle: the gap with the least mass near it, or the widest such.
-fn sparsest_gap(values: &[f64], sums: &[Sums], period: f64) -> usize {
-    // No whole number of steps round the circle, so that rounding decides nothing.
-    let reach = 1.0 / (4.0 * PI);
-    let n = values.len();
-    // Three turns end to end, in units of a turn.
-    let turn = |i: usize| usize::from(i >= n) + usize::from(i >= 2 * n);
-    let angle = |i: usize| values[i - n * turn(i)] / period + turn(i) as f64;
-    let mass = |i: usize| sums[i - n * turn(i)].mass;
-    let (mut first, mut end, mut near) = (0, 0, 0.0);
-    let mut best = (f64::INFINITY, 0.0, 0);
-    for i in n..2 * n {
-        let gap = angle(i + 1) - angle(i);
-        let centre = angle(i) + gap / 2.0;
-        while end < 3 * n && angle(end) < centre + reach {
-            near += mass(end);
-            end += 1;
-        }
-        while first < end && angle(first) < centre - reach {
-            near -= mass(first);
-            first += 1;
-        }
-        if first == end {
-            near = 0.0; // rather than what rounding left of it
-        }
-        if (near, -gap) < (best.0, best.1) {
-            best = (near, -gap, i - n);
+/// The value before which to cut a circle open: in its widest gap, unless some arc is sparser.
+fn circle_start(values: &[f64], sums: &[Sums], period: f64) -> usize {
+    /// A prime, so that the arcs do not line up with the steps of a clock or a compass.
+    const ARCS: usize = 47;
+    const KERNEL: [f64; 7] = [1.0, 2.0, 3.0, 4.0, 3.0, 2.0, 1.0];
+    let (mut widest, mut start) = (values[0] - values[values.len() - 1] + period, 0);
+    for (pair, slot) in values.windows(2).zip(1..) {
+        if pair[1] - pair[0] > widest * TIE {
+            (widest, start) = (pair[1] - pair[0], slot);
         }
     }
-    best.2
+    // The arcs are laid from the middle of that gap, so that they turn with the draws.
+    let turned = |value: f64| {
+        let turns = (value - values[start] + widest / 2.0) / period;
+        (turns + f64::from(turns < 0.0)) * ARCS as f64
+    };
+    let mut masses = [0.0; ARCS];
+    for (&value, sums) in values.iter().zip(sums) {
+        masses[(turned(value) + 0.5) as usize % ARCS] += sums.mass;
+    }
+    let near = |arc: usize| -> f64 {
+        let arcs = masses.iter().cycle().skip(arc + ARCS - KERNEL.len() / 2);
+        arcs.zip(KERNEL).map(|(mass, weight)| mass * weight).sum()
+    };
+    let near: [f64; ARCS] = std::array::from_fn(near);
+    let sparsest = (0..ARCS).fold(
+        0,
+        |best, arc| if near[arc] < near[best] { arc } else { best },
+    );
+    let passed = values
+        .iter()
+        .filter(|&&value| turned(value) < sparsest as f64);
+    (start + passed.count()) % values.len()
 }
