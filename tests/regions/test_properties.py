@@ -113,7 +113,7 @@ def test_mass_order_and_nesting_with_bounds(kind):
 @pytest.mark.parametrize("kind", PLAIN | TIED)
 def test_mass_order_and_nesting_on_a_circle(kind, weights):
     for rng, draws in samples(kind, seed=2):
-        check_regions(draws % 8, WEIGHTS[weights](rng, draws.size), period=8)
+        check_regions((draws % 8).round(9) % 8, WEIGHTS[weights](rng, draws.size), period=8)
 
 
 @pytest.mark.parametrize("kind", PLAIN | TIED)

@@ -53,6 +53,11 @@ class TestPeaks:
         np.testing.assert_allclose(region.modes, [0, 1000], atol=0.2)
         assert region.level == pytest.approx(stats.norm.pdf(Z) / 2, rel=0.1)
 
+    def test_peaks_of_vastly_different_widths(self, rng):
+        region = region_of(rng.normal([0, 1e6], [1e-9, 1], (500, 2)).ravel())
+        assert len(region) == 2
+        assert region.length == pytest.approx(2 * stats.norm.ppf(0.9), rel=0.1)
+
     def test_an_empty_stretch_is_left_out_even_at_level_one(self, rng):
         assert len(region_of(rng.normal([0, 1000], 1, (500, 2)).ravel(), 1)) == 2
         shelves = (rng.random((2000, 2)) + np.array([0, 1.05])).ravel()
@@ -194,6 +199,19 @@ class TestTies:
     def test_rounded_draws(self, rng):
         assert_pieces(region_of(rng.normal(size=10_000).round(1), excess=0.025), [[-Z, Z]], 0.2)
 
+    @pytest.mark.parametrize("n", [4000, 400_000])
+    def test_functions_of_counts_are_not_combs(self, rng, n):
+        for draws in (
+            np.log1p(rng.poisson(2, n)),
+            np.sqrt(rng.poisson(1.5, n)),
+            rng.poisson(20, n) / rng.poisson(30, n),
+            rng.poisson(3, (n, 10)) @ np.full(10, 0.1),
+            rng.normal(size=n).round(1) - rng.normal(size=n).round(1),
+            rng.normal(size=(n, 5)).round(2).sum(axis=1),
+            rng.normal(size=n).astype(np.float16),
+        ):
+            assert len(cs.hpd_region(draws, 0.9)) == 1
+
     def test_counts_split_where_values_are_missing(self, rng):
         draws = rng.choice([0, 1, 3, 4], 4000)
         assert cs.hpd_region(draws).pieces.tolist() == [[0, 1], [3, 4]]
@@ -257,7 +275,9 @@ class TestBounds:
         runs = sign * np.abs(autoregressive(rng, (100, 4000), rho))
         bounds = (0, None) if sign > 0 else (None, 0)
         assert np.mean(cs.mode(runs, axis=1, bounds=bounds) == 0) >= 0.9
-        assert all(0 in region.pieces for region in cs.hpd_region(runs, 0.68, axis=1, bounds=bounds))
+        assert all(
+            0 in region.pieces for region in cs.hpd_region(runs, 0.68, axis=1, bounds=bounds)
+        )
 
     def test_a_bound_far_from_the_peak_changes_nothing(self, rng):
         for draws in (rng.gamma(3, size=4000), 1 + rng.exponential(size=4000)):

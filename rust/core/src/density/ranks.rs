@@ -5,6 +5,9 @@ use std::ops::Range;
 /// Stands in for a distance that has rounded to nothing.
 const SHORTEST: f64 = 1e-290;
 
+/// A gap of more than this many usual steps, or of a whole number of them, skips part of a scale.
+const LONGEST_STEP: f64 = 4.0;
+
 /// Lengths within this ratio count as equal, so that rounding does not choose between them.
 pub const TIE: f64 = 1.0 + 1e-6;
 
@@ -154,8 +157,8 @@ impl<'a> Ranks<'a> {
         self.values[slot] * self.scale - self.values[slot - 1] * self.scale + added
     }
 
-    /// How much of the gap at `slot` the cells on its two sides fill. They fill no more than is
-    /// usual nearby, so a stretch of the scale that was never drawn stays empty.
+    /// How much of the gap at `slot` the cells on its two sides fill. A stretch of the scale
+    /// that was never drawn stays empty.
     pub fn step(&self, slot: usize) -> f64 {
         if !self.rounded {
             return 0.0;
@@ -173,7 +176,11 @@ impl<'a> Ranks<'a> {
             .zip(near)
             .for_each(|(gap, slot)| *gap = self.gap(slot));
         gaps.sort_unstable_by(f64::total_cmp);
-        gaps[(count - 1) / 2].min(own)
+        let usual = gaps[(count - 1) / 2];
+        // Steps may lengthen along a scale, as those of the logs of counts do.
+        let steps = own / usual;
+        let skips = steps > LONGEST_STEP || (steps - steps.round()).abs() < 1e-3;
+        if skips { usual.min(own) } else { own }
     }
 
     /// How far from value `index` its cell has reached at `rank`.

@@ -12,7 +12,7 @@ const SPIKE_BACKGROUND: usize = 4;
 
 /// Fewer distinct values than this are taken for a discrete scale, however they are spaced.
 const FEW_VALUES: usize = 20;
-/// Neighbouring gaps within this ratio look like steps of a scale. Of random gaps, one in nine do.
+/// Neighbouring gaps within this ratio look like steps of a scale.
 const EVEN_GAPS: f64 = 1.25;
 
 /// A value that takes no part in the density estimate: a point mass, or an infinite draw.
@@ -202,11 +202,15 @@ fn lightest_spike(sums: &[Sums]) -> f64 {
 /// Whether ties come from a scale of steps, as with counts and rounded draws, rather than from
 /// repeating a draw, as Metropolis samplers and resampling do.
 fn is_rounded(values: &[f64], sums: &[Sums]) -> bool {
-    let votes = values.windows(3).zip(&sums[1..]).map(|(near, sums)| {
-        let (before, after) = (near[1] - near[0], near[2] - near[1]);
-        let even = (before < EVEN_GAPS * after) & (after < EVEN_GAPS * before);
-        sums.mass * (f64::from(even) - 0.5)
-    });
+    let votes = values
+        .windows(5)
+        .zip(sums.iter().skip(2))
+        .map(|(near, sums)| {
+            let gap = |i: usize| near[i + 1] - near[i];
+            let is_even =
+                |i: usize| (gap(i) < EVEN_GAPS * gap(i + 1)) & (gap(i + 1) < EVEN_GAPS * gap(i));
+            sums.mass * (f64::from(is_even(0) & is_even(1) & is_even(2)) - 0.5)
+        });
     values.len() < FEW_VALUES || votes.sum::<f64>() > 0.0
 }
 
