@@ -92,7 +92,7 @@ ESTIMATORS: dict[str, Estimator] = {
 
 
 def score(name: str, prob: float, runs: int, seed: int) -> np.ndarray:
-    """By setting and estimator: the mean error, and the share of runs with the right piece count."""
+    """By setting and estimator: the mean error, and the share of right piece counts."""
     posterior = Posterior(POSTERIORS[name])
     exact = posterior.region(prob)
     rng = np.random.default_rng([seed, zlib.crc32(name.encode())])

@@ -4,9 +4,9 @@ import pickle
 
 import numpy as np
 import pytest
-from support import run_example, run_python
 
 import credspan as cs
+from support import run_example, run_python
 
 DRAWS = np.random.default_rng(0).normal([0, 10, 20], size=(4, 250, 3))
 POOLED = DRAWS.reshape(-1, 3)

@@ -14,6 +14,9 @@ const SPIKE_BACKGROUND: usize = 4;
 const FEW_VALUES: usize = 20;
 /// Neighbouring gaps within this ratio look like steps of a scale.
 const EVEN_GAPS: f64 = 1.25;
+/// Gaps under this share of the spread do not: sums of rounded numbers come in clusters of values
+/// that differ only in their last bits.
+const FUZZ: f64 = 1e-12;
 
 /// A value that takes no part in the density estimate: a point mass, or an infinite draw.
 #[derive(Debug, Clone, Copy)]
@@ -202,6 +205,8 @@ fn lightest_spike(sums: &[Sums]) -> f64 {
 /// Whether ties come from a scale of steps, as with counts and rounded draws, rather than from
 /// repeating a draw, as Metropolis samplers and resampling do.
 fn is_rounded(values: &[f64], sums: &[Sums]) -> bool {
+    let n = values.len();
+    let fuzz = FUZZ * (values[3 * n / 4] - values[n / 4]).abs();
     let votes = values
         .windows(5)
         .zip(sums.iter().skip(2))
@@ -209,9 +214,9 @@ fn is_rounded(values: &[f64], sums: &[Sums]) -> bool {
             let gap = |i: usize| near[i + 1] - near[i];
             let is_even =
                 |i: usize| (gap(i) < EVEN_GAPS * gap(i + 1)) & (gap(i + 1) < EVEN_GAPS * gap(i));
-            sums.mass * (f64::from(is_even(0) & is_even(1) & is_even(2)) - 0.5)
+            sums.mass * (f64::from(is_even(0) & is_even(1) & is_even(2) & (gap(1) > fuzz)) - 0.5)
         });
-    values.len() < FEW_VALUES || votes.sum::<f64>() > 0.0
+    n < FEW_VALUES || votes.sum::<f64>() > 0.0
 }
 
 /// The value before which to cut a circle open: in its widest gap, unless some arc is sparser.

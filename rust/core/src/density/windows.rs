@@ -8,10 +8,6 @@ use crate::simd::vectorised;
 
 /// A window with more error than this holds too few values to show a peak, however narrow it is.
 const MOST_ERROR: f64 = 0.5;
-/// Sums of rounded numbers come in clusters of values that differ only in their last bits. So a
-/// window under this share of the interquartile range needs far more values.
-const FUZZ: f64 = 1e-12;
-const MOST_ERROR_IN_FUZZ: f64 = 0.15;
 
 /// For each size in cells, the windows that start at each cell.
 #[derive(Debug, Default)]
@@ -38,7 +34,6 @@ impl Windows {
         let wander: Vec<f64> = (0..=cells)
             .map(|edge| dependence.wander_at((edge as f64 + 0.5) / (cells + 1) as f64))
             .collect();
-        let fuzz = FUZZ * edges[cells / 4].distance_to(edges[cells - cells / 4]);
         self.rows.resize_with(sizes.clone().count(), Row::default);
         for (row, size) in self.rows.iter_mut().zip(sizes) {
             let count = cells - size + 1;
@@ -59,17 +54,11 @@ impl Windows {
                 #[inline(always)]
                 || {
                     for i in 0..count {
-                        let length = from[i].distance_to(to[i]);
-                        let density = mass / length;
+                        let density = mass / from[i].distance_to(to[i]);
                         let wander = (middles[0][i] + middles[1][i]) / 2.0;
                         let error = errors
                             * (per_square * (to[i].squares - from[i].squares) + wander).sqrt();
-                        let most = if length < fuzz {
-                            MOST_ERROR_IN_FUZZ
-                        } else {
-                            MOST_ERROR
-                        };
-                        let share = if error < most { 1.0 - error } else { 0.0 };
+                        let share = if error < MOST_ERROR { 1.0 - error } else { 0.0 };
                         at_least[i] = density * share.powi(3);
                         at_most[i] = density * (1.0 + error).powi(3);
                     }
