@@ -1,0 +1,8 @@
+"""``python -m credspan``."""
+
+import sys
+
+from credspan.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())
