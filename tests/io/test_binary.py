@@ -130,7 +130,7 @@ def test_a_zarr_store_is_never_unpickled(tmp_path):
     inference_data().to_zarr(tmp_path, zarr_format=2, consolidated=False)
     path = tmp_path / "posterior" / "mu" / ".zarray"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"compressor": {"id": "pickle"}}))
-    with pytest.raises(ValueError, match="is pickled|'pickle'"):
+    with pytest.raises(ValueError, match=r"is pickled|'pickle'"):
         cs.read(tmp_path)
 
 

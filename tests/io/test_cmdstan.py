@@ -30,7 +30,7 @@ def test_saved_warm_up_is_dropped_whatever_burn_in_says(write, saved):
     text = run([99] * 3, [1, 2], num_samples=5, num_warmup=7, save_warmup=saved, thin=3)
     post = cs.read(write(text), burn_in=0)
     assert (list(post), mu(post)) == (["mu"], [1, 2])
-    assert post.notes == ("Dropped 3 rows of saved warm-up from each chain that has them.",)
+    assert post.notes == ("Dropped the saved warm-up, which ends at row 3.",)
 
 
 def test_warm_up_that_is_not_in_the_file_costs_no_draws(write):

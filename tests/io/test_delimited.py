@@ -65,6 +65,7 @@ SAME = {
     "units": "a,b\n(m),-\n" + ROWS,
     "text column": "a,note,b\n" + each_row('{},"x, ""y"" {n}",{}'),
     "dates": "day,a,b\n" + each_row("2024-01-0{n},{},{}"),
+    "dates and no final newline": "a,b,day\n" + each_row("{},{},2024-01-0{n}").rstrip(),
     "counter": "Sample,a,b\n" + each_row("{n},{},{}"),
     "bookkeeping": "lp__,a,b,.draw\n" + each_row("-1,{},{},{n}"),
     "thousands": CSV.replace("1234.5", '"1,234.5"'),
@@ -165,6 +166,22 @@ def test_a_last_row_cut_short_is_dropped(write, tail):
 def test_damage_is_refused_with_the_file_and_line(write, text, message):
     with pytest.raises(ValueError, match=f"(?=.*draws.csv).*{message}"):
         cs.read(write(text))
+
+
+def test_any_damage_is_read_or_refused(write):
+    rng = np.random.default_rng(0)
+    pieces = [b"", b"\n", b"\r", b",", b";", b"\t", b" ", b'"', b"#", b"x", b"1", b"\xff", b"["]
+    refused = 0
+    for text in [*SAME.values(), ROWS, "a 1 2\n", "state\tjoint\n0\t1\n"] * 12:
+        data = bytearray(text.encode())
+        for at in rng.integers(len(data), size=rng.integers(1, 6)):
+            data[at : at + rng.integers(9)] = pieces[rng.integers(len(pieces))]
+        try:
+            assert cs.read(write(bytes(data))).n_chains >= 1
+        except ValueError as error:
+            assert "draws.csv" in str(error)
+            refused += 1
+    assert refused > 100
 
 
 def test_damage_far_into_a_large_file(write):

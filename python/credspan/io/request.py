@@ -1,7 +1,8 @@
 """What a format's reader is asked for, and what it hands back."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from credspan.inputs import Block, Options
@@ -66,6 +67,10 @@ class Request(NamedTuple):
     """Where the draws and their weights are, for the formats that do not say."""
     progress: bool | None
 
+    def mentions(self, name: str) -> bool:
+        """Whether an option such as `weights` names this column or variable."""
+        return any(isinstance(value, str) and value == name for value in self.options.values())
+
     def unnamed(self, count: int) -> list[str]:
         """What to call `count` columns that have no names in their file."""
         if self.names is None:
@@ -87,6 +92,15 @@ class Reading(NamedTuple):
     """What is still to be dropped, unless the caller says otherwise."""
     why: str = ""
     """Where that amount comes from."""
+
+
+@contextmanager
+def blaming(files: object) -> Iterator[None]:
+    """Name `files` in the errors of the adapters, which know nothing of them."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{files}: {error}") from None
 
 
 def listing(items: Iterable[object]) -> str:

@@ -13,10 +13,15 @@ from credspan.io.request import listing
 EMPTY = np.uint64(core.EMPTY_BITS).view(np.float64)
 """The NaN that stands for a cell with nothing in it."""
 
+UNNAMED = "unnamed column"
+"""How the name of a column with an empty heading starts."""
+
 
 class Table(NamedTuple):
     """The rows of one file after another."""
 
+    files: str
+    """What messages call them."""
     names: list[str]
     values: Floats
     """(row, column), with `EMPTY` where a cell is empty or a file lacks the column."""
@@ -59,13 +64,10 @@ class Table(NamedTuple):
         if blank := [name for name in blank if not name.startswith(UNNAMED)]:
             notes.append(f"Left out the empty columns: {listing(blank)}.")
         if not kept:
-            raise ValueError(" ".join(["no column holds numbers.", *notes]))
+            raise ValueError(" ".join([f"no column of {self.files} holds numbers.", *notes]))
         if gapped:
             notes.append(f"Some rows have no value for {listing(gapped)}; the others were used.")
         return kept, notes
-
-
-UNNAMED = "unnamed column"
 
 
 def columns(block: Block, which: slice | Sequence[int]) -> Block:

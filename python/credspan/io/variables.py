@@ -1,16 +1,24 @@
 """Narrowing and pooling the variables that binary files hold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from credspan.inputs import Block
 from credspan.io.file import File
-from credspan.io.request import Reading, Selection, listing
+from credspan.io.request import Reading, Request, Selection, listing
 from credspan.io.table import columns
 
 
-def narrow(blocks: Sequence[Block], selection: Selection) -> list[Block]:
+def read_each(
+    files: Sequence[File], request: Request, read: Callable[[File, Request], Reading]
+) -> Reading:
+    """The wanted parameters of files that `read` takes one at a time."""
+    reading = _pool(files, [read(file, request) for file in files])
+    return reading._replace(blocks=_narrow(reading.blocks, request.selection))
+
+
+def _narrow(blocks: Sequence[Block], selection: Selection) -> list[Block]:
     """The wanted parameters: whole variables where they can be, and otherwise copied columns."""
     if not selection.patterns:
         return list(blocks)
@@ -23,7 +31,7 @@ def narrow(blocks: Sequence[Block], selection: Selection) -> list[Block]:
     return kept
 
 
-def pool(files: Sequence[File], readings: Sequence[Reading]) -> Reading:
+def _pool(files: Sequence[File], readings: Sequence[Reading]) -> Reading:
     """One reading in which each variable has the chains of every file that holds it."""
     if len(readings) == 1:
         return readings[0]

@@ -10,8 +10,8 @@ from credspan import inputs
 from credspan.inputs import Options
 from credspan.inputs.table import steers_rows
 from credspan.io.file import NPY, ZIP, File
-from credspan.io.request import Reading, Request, listing
-from credspan.io.variables import narrow, pool
+from credspan.io.request import Reading, Request, blaming, listing
+from credspan.io.variables import read_each
 
 Shapes = Mapping[str, tuple[int, ...]]
 
@@ -25,8 +25,7 @@ def recognises(file: File) -> bool:
 
 
 def read(files: Sequence[File], request: Request) -> Reading:
-    reading = pool(files, [_read(file, request) for file in files])
-    return reading._replace(blocks=narrow(reading.blocks, request.selection))
+    return read_each(files, request, _read)
 
 
 def _read(file: File, request: Request) -> Reading:
@@ -45,10 +44,8 @@ def _read(file: File, request: Request) -> Reading:
         options, notes = options | layout, notes + assumed
         if "chain_axis" in layout and isinstance(draws, dict):
             notes += _drop_misfits(draws, shapes)
-    try:
+    with blaming(file):
         source = inputs.adapt(draws, options)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{file}: {error}") from None
     blocks = list(source.blocks)
     if isinstance(draws, np.ndarray) and len(blocks[0].shape) < 2:
         table = blocks[0].by_chain().reshaped((blocks[0].size,))
@@ -59,8 +56,7 @@ def _read(file: File, request: Request) -> Reading:
 def _variables(file: File, stored: Any, request: Request) -> tuple[Any, Shapes, list[str]]:
     """The wanted arrays of an archive or fields of a record, and the shapes of all of them."""
     names = list(stored.dtype.names if isinstance(stored, np.ndarray) else stored.files)
-    given = [value for value in request.options.values() if isinstance(value, str)]
-    wanted = {*request.selection.candidates(names), *given, *filter(steers_rows, names)}
+    wanted = set(request.selection.candidates(names))
     arrays, shapes, others = {}, {}, []
     for name in names:
         with file.damage("NumPy arrays without unpickling"):
@@ -69,7 +65,7 @@ def _variables(file: File, stored: Any, request: Request) -> tuple[Any, Shapes, 
             others.append(name)
             continue
         shapes[name] = array.shape
-        if name in wanted:
+        if name in wanted or request.mentions(name) or steers_rows(name):
             arrays[name] = array
     if not arrays:
         raise ValueError(

@@ -103,7 +103,7 @@ def _draws(parts: Sequence[Part], method: str) -> tuple[list[Part], list[str]]:
             files = listing(part.file for part in parts)
             raise ValueError(f"there are no draws in {files}: every row is saved warm-up")
         amount = " or ".join(f"{count:,}" for count in sorted(dropped))
-        notes.insert(0, f"Dropped {amount} rows of saved warm-up from each chain that has them.")
+        notes.insert(0, f"Dropped the saved warm-up, which ends at row {amount}.")
     return kept, notes
 
 

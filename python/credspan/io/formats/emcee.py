@@ -10,7 +10,7 @@ from credspan.inputs import Block, ensemble
 from credspan.inputs.arrays import real_array
 from credspan.io.file import HDF5, File
 from credspan.io.request import Reading, Request, listing
-from credspan.io.variables import narrow, pool
+from credspan.io.variables import read_each
 
 _DEFAULT_GROUP = "mcmc"
 
@@ -20,8 +20,7 @@ def recognises(file: File) -> bool:
 
 
 def read(files: Sequence[File], request: Request) -> Reading:
-    reading = pool(files, [_read(file, request) for file in files])
-    return reading._replace(blocks=narrow(reading.blocks, request.selection))
+    return read_each(files, request, _read)
 
 
 @contextmanager

@@ -9,10 +9,11 @@ from credspan import inputs
 from credspan._extras import require
 from credspan.inputs.weights import may_be_weights
 from credspan.io.file import HDF5, ZIP, File
-from credspan.io.request import Reading, Request, divergence_notes
-from credspan.io.variables import narrow, pool
+from credspan.io.request import Reading, Request, blaming, divergence_notes
+from credspan.io.variables import read_each
 
 _ZARR_GROUPS = ("zarr.json", ".zgroup")
+_CODEC_KEYS = ("codecs", "compressor", "filters")
 
 
 def is_netcdf(file: File) -> bool:
@@ -35,8 +36,7 @@ def _zipped_root(file: File) -> str | None:
 
 
 def read(files: Sequence[File], request: Request) -> Reading:
-    reading = pool(files, [_read(file, request) for file in files])
-    return reading._replace(blocks=narrow(reading.blocks, request.selection))
+    return read_each(files, request, _read)
 
 
 def _read(file: File, request: Request) -> Reading:
@@ -45,20 +45,19 @@ def _read(file: File, request: Request) -> Reading:
         notes = []
         if f"/{name}" in tree.groups or tree.data_vars:
             node = tree[name] if f"/{name}" in tree.groups else tree
-            given = [value for value in request.options.values() if isinstance(value, str)]
-            keep = {*request.selection.candidates(list(node.data_vars)), *given}
+            wanted = set(request.selection.candidates(list(node.data_vars)))
             unwanted = [
-                key for key in node.data_vars if key not in keep and not may_be_weights(key)
+                key
+                for key in node.data_vars
+                if not (key in wanted or request.mentions(key) or may_be_weights(key))
             ]
             with file.damage("labelled arrays"):
                 node.dataset = node.to_dataset().drop_vars(unwanted).load()
                 stats = tree.children.get("sample_stats")
                 if name == "posterior" and stats is not None and "diverging" in stats:
                     notes = divergence_notes(int(stats["diverging"].sum()), stats["diverging"].size)
-        try:
+        with blaming(file):
             source = inputs.adapt(tree, request.options)
-        except ValueError as error:
-            raise ValueError(f"{file}: {error}") from None
     return Reading(source.blocks, [*source.notes, *notes])
 
 
@@ -95,6 +94,3 @@ def _zarr_store(file: File, stack: ExitStack) -> tuple[Any, dict[str, Any]]:
         if "pickle" in str(stored).lower():
             raise ValueError(f"{name} is pickled, and unpickling could run any code")
     return store, {"engine": "zarr", "consolidated": False, "group": root or None}
-
-
-_CODEC_KEYS = ("codecs", "compressor", "filters")

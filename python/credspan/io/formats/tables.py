@@ -1,7 +1,7 @@
 """Plain tables with one row per draw: delimited text and Parquet."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from credspan.inputs import Floats
 from credspan.inputs.table import is_bookkeeping, steers_rows, table_blocks
 from credspan.inputs.weights import may_be_weights
 from credspan.io.file import PARQUET, File
-from credspan.io.request import Reading, Request, listing
+from credspan.io.request import Reading, Request, blaming, listing
 from credspan.io.table import EMPTY, UNNAMED, Table, missing_column_notes
 from credspan.io.text import rows
 
@@ -75,20 +75,29 @@ def read_parquet(files: Sequence[File], request: Request) -> Reading:
     if not any(lengths):
         raise ValueError(f"there are no draws in {listing(files)}: the table has no rows")
     names = _needed(dict.fromkeys(name for own in held.values() for name in own), request)
-    notes = missing_column_notes(held, names)
-    values = np.full((sum(lengths), len(names)), EMPTY, order="F")
-    labels, text = _chain_column(names), {}
+    notes, labels = missing_column_notes(held, names), _chain_column(names)
+    values = np.empty((sum(lengths), len(names)), order="F")
+    slots = {name: at for at, name in enumerate(names)}
+    text = {}
     for file, out in zip(files, np.split(values, np.cumsum(lengths)[:-1]), strict=True):
-        slots = {name: at for at, name in enumerate(names)}
-        with file.damage("Parquet"), file.open() as stream:
-            columns = parquet.ParquetFile(stream).read([n for n in held[str(file)] if n in slots])
-            for name, column in zip(columns.column_names, columns.columns, strict=True):
-                if (numbers := _numbers(column, name == labels)) is None:
-                    text[name] = str(column.type)
-                out[:, slots[name]] = np.nan if numbers is None else numbers
-    return _reading(
-        Table(names, values, tuple(filter(None, lengths)), bool(notes), text), request, notes
-    )
+        present = [name for name in held[str(file)] if name in slots]
+        out[:, [slots[name] for name in slots.keys() - present]] = EMPTY
+        for name, column in _columns(file, present):
+            if (numbers := _numbers(column, name == labels)) is None:
+                text[name] = str(column.type)
+            out[:, slots[name]] = np.nan if numbers is None else numbers
+    table = Table(listing(files), names, values, tuple(filter(None, lengths)), bool(notes), text)
+    return _reading(table, request, notes)
+
+
+def _columns(file: File, names: list[str]) -> Iterator[tuple[str, Any]]:
+    """A Parquet file's columns, decoded a few at a time so that they are never all held twice."""
+    with file.damage("Parquet"), file.open() as stream:
+        source = require("pyarrow.parquet", "io").ParquetFile(stream)
+        step = max(1, len(names) // 8)
+        for start in range(0, len(names), step):
+            batch = source.read(names[start : start + step])
+            yield from zip(batch.column_names, batch.columns, strict=True)
 
 
 def _numbers(column: Any, labels: bool) -> Any:
@@ -106,8 +115,7 @@ def _numbers(column: Any, labels: bool) -> Any:
 
 def _needed(names: Collection[str], request: Request) -> list[str]:
     """The wanted parameters, and after them the columns that say what each row is."""
-    given = [value for value in request.options.values() if isinstance(value, str)]
-    steering = [name for name in names if steers_rows(name) or name in given or not name]
+    steering = [name for name in names if steers_rows(name) or request.mentions(name) or not name]
     # Going by its name alone, a column that steers rows may yet be a parameter.
     parameters = [name for name in names if name.isalpha() or not is_bookkeeping(name)]
     picked = request.selection.pick(parameters)
@@ -129,7 +137,9 @@ def _reading(table: Table, request: Request, notes: list[str]) -> Reading:
     if (chains := _chain_numbers(table)) is not None:
         names = [f"{name}__" if name == _CHAIN else name for name in names] + [_CHAIN]
         parts.append(chains[:, None])
-    blocks, tidied = table.tidy(table_blocks(names, parts, request.options))
+    with blaming(table.files):
+        blocks = table_blocks(names, parts, request.options)
+    blocks, tidied = table.tidy(blocks)
     return Reading(blocks, notes + tidied)
 
 

@@ -11,7 +11,7 @@ from credspan._core import text as core
 from credspan._progress import progress_bar
 from credspan.inputs.names import check_distinct
 from credspan.io.file import File
-from credspan.io.request import listing
+from credspan.io.request import blaming, listing
 from credspan.io.table import EMPTY, Table, missing_column_notes
 
 # Fewer cells than this are read before a bar would appear, and importing tqdm would add to that.
@@ -54,7 +54,9 @@ def scan(files: Sequence[File], *, ends_lines: bool = False) -> tuple[list[Part]
 
 
 def _stops_inside_a_number(row: str, kinds: str) -> bool:
-    return kinds[-1] == "t" and bool(re.search(r"(^|[\s,;|])[-+\d.]+([eE][-+]?)?$", row))
+    return kinds[-1] == "t" and bool(
+        re.search(r"[\s,;|]([-+]?[\d.]+[eE][-+]?|-)$", f" {row[-40:]}")
+    )
 
 
 def with_draws(parts: Sequence[Part]) -> tuple[list[Part], list[str]]:
@@ -70,10 +72,8 @@ def column_names(parts: Sequence[Part]) -> list[str]:
     found: dict[str, None] = {}
     for part in parts:
         names = [name for name in part.names if name is not None]
-        try:
+        with blaming(part.file):
             check_distinct(names)
-        except ValueError as error:
-            raise ValueError(f"{part.file}: {error}") from None
         found |= dict.fromkeys(names)
     return list(found)
 
@@ -97,7 +97,8 @@ def load(
         if _NUMBER_LIKE.fullmatch(cell) or not np.isnan(values[:, slot]).all():
             raise ValueError(_not_a_number(parts[part].file, line, names[slot], cell))
     text = {names[slot]: cell for slot, (_, _, cell) in found.items()}
-    return Table(names, values, lengths, gaps or absent, text), notes
+    files = listing(held)
+    return Table(files, names, values, lengths, gaps or absent, text), notes
 
 
 def _not_a_number(file: File, line: int, column: str, cell: str) -> str:
