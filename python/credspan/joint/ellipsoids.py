@@ -18,6 +18,7 @@ Method = Literal["empirical", "gaussian"]
 
 # The standard errors by which batch means must scatter too much for draws to count as correlated.
 _SURELY = 4.0
+_SQUARED = 32
 
 
 class Ellipsoid:
@@ -192,10 +193,13 @@ def _is_autocorrelated(whitened: Floats, shares: Floats) -> bool:
     """Whether batch means of the scores, or of their squares, vary more than chance allows."""
     if len(shares) < 2 * BATCHES:
         return False
-    starts = edges(len(shares))[:-1]
-    for terms in (whitened * shares, (whitened * whitened - 1) * shares):
-        between = np.square(np.add.reduceat(terms, starts, axis=1)).sum() / np.vdot(terms, terms)
-        if between > 1 + _SURELY * math.sqrt(2 / (BATCHES * len(terms))):
+    # An antithetic chain, as NUTS often is, shows its memory only in the squares. A few will do.
+    weighted = whitened if shares.min() == shares.max() else whitened * shares
+    squares = (np.square(whitened[:_SQUARED]) - 1) * shares
+    for terms in (weighted, squares):
+        sums = np.add.reduceat(terms, edges(len(shares))[:-1], axis=1)
+        allowed = 1 + _SURELY * math.sqrt(2 / sums.size)
+        if np.vdot(sums, sums) > allowed * np.vdot(terms, terms):
             return True
     return False
 

@@ -1,5 +1,6 @@
 """The mean and covariance of joint draws, in a form that survives any scale."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -66,10 +67,21 @@ def moments(sample: Sample) -> tuple[Moments, Floats]:
     correlation = covariance / spread / spread[:, None]
     center, scale = middle + reach * mean, reach * spread
 
-    variances, directions = np.linalg.eigh(correlation)
     # Draws are known only to the precision of their type.
-    noise = np.square(directions.T) @ np.square(sample.precision * (1 + np.abs(center) / scale))
-    if (flat := variances < _SINGULAR * variances[-1] + noise).any():
+    noise = np.square(sample.precision * (1 + np.abs(center) / scale))
+    whitener = _whitener(correlation, noise, names)
+    return Moments(center, scale, correlation, whitener), (whitener / spread) @ scaled
+
+
+def _whitener(correlation: Floats, noise: Floats, names: np.ndarray) -> Floats:
+    """An inverse square root, unless some direction has no more variance than rounding gives."""
+    with suppress(np.linalg.LinAlgError):
+        whitener: Floats = np.linalg.inv(np.linalg.cholesky(correlation))
+        # The squares sum to more than the inverse of the least variance, so this is a safe screen.
+        if np.vdot(whitener, whitener) * (_SINGULAR * len(names) + noise.max()) < 1:
+            return whitener
+    variances, directions = np.linalg.eigh(correlation)
+    if (flat := variances < _SINGULAR * variances[-1] + np.square(directions.T) @ noise).any():
         loadings = np.linalg.norm(directions[:, flat], axis=1)
         dependent = listed(list(names[loadings > 1e-3 * loadings.max()]))
         raise ValueError(
@@ -77,4 +89,4 @@ def moments(sample: Sample) -> tuple[Moments, Floats]:
             f"leave out {np.count_nonzero(flat)} of them"
         )
     whitener = directions.T / np.sqrt(variances)[:, None]
-    return Moments(center, scale, correlation, whitener), (whitener / spread) @ scaled
+    return whitener

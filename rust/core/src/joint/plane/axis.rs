@@ -1,5 +1,6 @@
 //! One axis of a frame: a monotone map from a coordinate onto the unit interval.
 
+use super::approx;
 use super::sketch::Line;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -24,19 +25,19 @@ impl Axis {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn standardise(&self, x: f64) -> f64 {
-        (x - self.center) / self.scale
+        (x - self.center) * self.scale.recip()
     }
 
     /// An inverse hyperbolic sine, which draws in long tails.
-    #[inline]
+    #[inline(always)]
     pub fn warp(&self, z: f64) -> f64 {
         if self.bend == 0.0 {
             return z;
         }
-        let z = (z - self.peak) * self.bend;
-        (z.abs() + (z * z + 1.0).sqrt()).ln().copysign(z) / self.bend
+        let z = (((z - self.peak) * self.bend) as f32).clamp(-1e18, 1e18);
+        f64::from(approx::ln(z.abs() + (z * z + 1.0).sqrt()).copysign(z)) * self.bend.recip()
     }
 
     pub fn unwarp(&self, u: f64) -> f64 {

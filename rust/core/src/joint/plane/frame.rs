@@ -7,7 +7,9 @@ use super::axis::Axis;
 use super::islands::Island;
 use super::sketch::Line;
 use super::trend::{Pair, Trend};
-use super::{Bounds, Point};
+use super::{Bounds, Place, Point};
+use crate::simd::vectorised;
+use crate::{Result, interrupt};
 
 /// Removing a trend slants a bound and distorts separate peaks. Then it must gain this much log
 /// likelihood per draw, as a correlation of 0.9 does.
@@ -30,7 +32,7 @@ pub struct Frame {
 
 impl Frame {
     /// A frame that holds all but a share `spare` of the island. `None` if that lies on a line.
-    pub(super) fn new(island: &Island, bounds: Bounds, spare: f64) -> Option<Self> {
+    pub(super) fn new(island: &Island, bounds: Bounds, spare: f64) -> Result<Option<Self>> {
         let sketch = &island.sketch;
         let mut lines = [0, 1].map(|i| Line::new(sketch, |point| point[i]));
         let axes = [0, 1].map(|i| {
@@ -42,7 +44,7 @@ impl Frame {
             axis.tamed(&lines[i])
         });
         if !axes.iter().all(|axis| axis.scale.is_normal()) {
-            return None;
+            return Ok(None);
         }
         let bounds = [0, 1].map(|i| bounds[i].map(|bound| axes[i].standardise(bound)));
         let has_peaks = lines.iter().any(Line::has_valley);
@@ -63,7 +65,8 @@ impl Frame {
                 _ => (plain, 0.0),
             }
         });
-        let (mut frame, _) = candidates.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let [first, second] = candidates;
+        let (mut frame, _) = if first.1 > second.1 { first } else { second };
         let (mut bounds, i) = (bounds, frame.follower);
         if frame.trend != Trend::default() {
             lines[i] = Line::new(sketch, |point| frame.residual(point));
@@ -71,14 +74,14 @@ impl Frame {
             bounds[i] = [f64::NEG_INFINITY, f64::INFINITY];
         }
         if !lines.iter().all(|line| line.spread() > THINNEST) {
-            return None;
+            return Ok(None);
         }
-        (0..2).for_each(|i| frame.enclose(i, island, &lines[i], bounds[i], spare));
-        frame
+        frame.enclose(island, &lines, bounds, spare)?;
+        Ok(frame
             .axes
             .iter()
             .all(|axis| axis.length.is_normal())
-            .then_some(frame)
+            .then_some(frame))
     }
 
     fn from_parts(axes: [Axis; 2], trend: Trend, follower: usize) -> Self {
@@ -90,83 +93,125 @@ impl Frame {
         }
     }
 
-    /// Sets the sides on axis `i`: a little beyond the draws, short of far outliers, within bounds.
-    fn enclose(&mut self, i: usize, island: &Island, line: &Line, bounds: [f64; 2], spare: f64) {
-        let axis = self.axes[i];
-        let [low, high] = line.trimmed(0.005).map(|z| axis.warp(z));
-        let mut reach = (0.4 * (high - low)).max(THINNEST);
-        let [first, last] = loop {
-            let near = axis.unwarp(low - reach)..=axis.unwarp(high + reach);
-            let (mut first, mut last, mut lost) = (f64::INFINITY, f64::NEG_INFINITY, 0.0);
-            for draw in &island.draws {
-                let z = if i == self.follower {
-                    self.residual(draw.point)
-                } else {
-                    axis.standardise(draw.point[i])
-                };
-                if near.contains(&z) {
-                    first = if z < first { z } else { first };
-                    last = if z > last { z } else { last };
-                } else {
-                    lost += draw.weight;
+    /// Sets the sides: a little beyond the draws, short of far outliers, and within the bounds.
+    fn enclose(
+        &mut self,
+        island: &Island,
+        lines: &[Line; 2],
+        bounds: Bounds,
+        spare: f64,
+    ) -> Result<()> {
+        let bulk = [0, 1].map(|i| lines[i].trimmed(0.005).map(|z| self.axes[i].warp(z)));
+        // First the square is put round the bulk, so that places are measured against that.
+        for (axis, [low, high]) in self.axes.iter_mut().zip(bulk) {
+            (axis.start, axis.length) = (low, (high - low).max(THINNEST));
+        }
+        let (rows, mut reach) = (island.rows(), 0.4_f32);
+        let extents = loop {
+            let (mut extents, mut lost) = ([[0.0_f32, 1.0]; 2], 0.0);
+            self.each_place(&island.points, |index, place| {
+                if !is_within(place, reach) {
+                    lost += rows.weight(index);
+                } else if !is_within(place, 0.0) {
+                    extents =
+                        [0, 1].map(|i| [extents[i][0].min(place[i]), extents[i][1].max(place[i])]);
                 }
-            }
-            if lost <= spare * island.weight / 2.0 || !reach.is_finite() {
-                break [first, last].map(|z| axis.warp(z));
+            })?;
+            if lost <= spare * island.weight || reach.is_infinite() {
+                break extents;
             }
             reach *= 4.0;
         };
-        // The fewer the draws, the farther a region reaches beyond them.
-        let margin = (last - first) * (0.02 + 1.5 / island.size.sqrt());
-        // A hair is left outside a bound, so that rounding keeps a draw on it in the square.
-        let hair = 1e-9 * (last - first);
-        let limits = [axis.warp(bounds[0]) - hair, axis.warp(bounds[1]) + hair];
-        let sides = [
-            (first - margin).max(limits[0]),
-            (last + margin).min(limits[1]),
-        ];
-        self.walls[i] = [sides[0] == limits[0], sides[1] == limits[1]];
-        (self.axes[i].start, self.axes[i].length) = (sides[0], sides[1] - sides[0]);
+        for (i, axis) in self.axes.iter_mut().enumerate() {
+            let [first, last] = extents[i].map(|u| axis.start + f64::from(u) * axis.length);
+            // The fewer the draws, the farther a region reaches beyond them.
+            let margin = (last - first) * (0.02 + 1.5 / island.size.sqrt());
+            // A hair is left outside a bound, so that rounding keeps a draw on it in the square.
+            let hair = 1e-6 * (last - first);
+            let limits = [
+                axis.warp(bounds[i][0]) - hair,
+                axis.warp(bounds[i][1]) + hair,
+            ];
+            let sides = [
+                (first - margin).max(limits[0]),
+                (last + margin).min(limits[1]),
+            ];
+            self.walls[i] = [sides[0] == limits[0], sides[1] == limits[1]];
+            (axis.start, axis.length) = (sides[0], sides[1] - sides[0]);
+        }
+        Ok(())
     }
 
-    #[inline]
+    /// Two things about the axes as leader's and follower's, or the other way about.
+    #[inline(always)]
+    fn in_turn<T>(&self, [x, y]: [T; 2]) -> [T; 2] {
+        if self.follower == 0 { [y, x] } else { [x, y] }
+    }
+
+    #[inline(always)]
     fn pair(&self, point: Point) -> Pair {
-        let (i, j) = (self.follower & 1, !self.follower & 1);
-        let leader = self.axes[j].standardise(point[j]);
+        let ([a, b], [x, y]) = (self.in_turn(self.axes), self.in_turn(point));
         Pair {
-            leader,
-            tamed: self.axes[j].warp(leader),
-            follower: self.axes[i].standardise(point[i]),
+            leader: a.standardise(x),
+            tamed: a.warp(a.standardise(x)),
+            follower: b.standardise(y),
         }
     }
 
     /// How far a point is from the trend.
-    #[inline]
     pub(super) fn residual(&self, point: Point) -> f64 {
         self.trend.residual(self.pair(point))
     }
 
-    /// Where a point lies in the unit square, if it does.
+    /// Where a point lies in the plane of the unit square.
+    #[inline(always)]
+    fn place(&self, point: Point) -> Place {
+        let (pair, [a, b]) = (self.pair(point), self.in_turn(self.axes));
+        let across = b.warp(self.trend.residual(pair));
+        let along = |axis: Axis, u: f64| ((u - axis.start) * axis.length.recip()) as f32;
+        self.in_turn([along(a, pair.tamed), along(b, across)])
+    }
+
+    /// Calls `visit` with the index and place of each point. Places are found a vector at a time.
     #[inline]
-    pub(super) fn place(&self, point: Point) -> Option<Point> {
-        let pair = self.pair(point);
-        let across = self.axes[self.follower & 1].warp(self.trend.residual(pair));
-        let [x, y] = if self.follower == 0 {
-            [across, pair.tamed]
-        } else {
-            [pair.tamed, across]
-        };
-        let [a, b] = &self.axes;
-        let place = [(x - a.start) / a.length, (y - b.start) / b.length];
-        place
-            .iter()
-            .all(|u| (0.0..=1.0).contains(u))
-            .then_some(place)
+    fn each_place(&self, points: &[Point], mut visit: impl FnMut(usize, Place)) -> Result<()> {
+        const PASS: usize = 1024;
+        let mut places = [[0.0; 2]; PASS];
+        for (pass, points) in points.chunks(PASS).enumerate() {
+            interrupt::check()?;
+            vectorised(
+                #[inline(always)]
+                || {
+                    let frame = self.clone();
+                    for (place, &point) in places.iter_mut().zip(points) {
+                        *place = frame.place(point);
+                    }
+                },
+            );
+            for (index, &place) in places[..points.len()].iter().enumerate() {
+                visit(pass * PASS + index, place);
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls `visit` with the index and place of each point that is in the unit square.
+    #[inline]
+    pub(super) fn each_inside(
+        &self,
+        points: &[Point],
+        mut visit: impl FnMut(usize, Place),
+    ) -> Result<()> {
+        self.each_place(points, |index, place| {
+            if is_within(place, 0.0) {
+                visit(index, place);
+            }
+        })
     }
 
     /// The inverse of [`place`](Self::place).
-    pub(super) fn point(&self, place: Point) -> Point {
-        let (i, j) = (self.follower, 1 - self.follower);
+    pub(super) fn point(&self, place: [f64; 2]) -> Point {
+        let [j, i] = self.in_turn([0, 1]);
         let warped = [0, 1].map(|k| self.axes[k].start + place[k] * self.axes[k].length);
         let mut z = [0, 1].map(|k| self.axes[k].unwarp(warped[k]));
         z[i] = self.trend.restore(Pair {
@@ -233,4 +278,10 @@ impl Frame {
             second.into(),
         )
     }
+}
+
+/// Whether a place is within `reach` of the unit square on both axes.
+#[inline(always)]
+fn is_within([u, v]: Place, reach: f32) -> bool {
+    ((u - 0.5).abs() <= 0.5 + reach) & ((v - 0.5).abs() <= 0.5 + reach)
 }

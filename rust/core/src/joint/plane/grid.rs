@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Point, approx};
+use super::{Place, approx};
 use crate::simd::vectorised;
 
 /// Kernels are cut off this many bandwidths from their centre.
@@ -37,9 +37,9 @@ impl Grid {
 
     /// The first corner of the cell around a place in the unit square, and the place in that cell.
     #[inline]
-    fn cell(&self, place: Point) -> (usize, [f32; 2]) {
+    fn cell(&self, place: Place) -> (usize, [f32; 2]) {
         let cells = self.rows as i32 - 1;
-        let [u, v] = place.map(|u| u as f32 * cells as f32);
+        let [u, v] = place.map(|u| u * cells as f32);
         let (row, column) = ((u as i32).min(cells - 1), (v as i32).min(cells - 1));
         let corner = row as usize * self.columns + column as usize;
         (corner, [u - row as f32, v - column as f32])
@@ -47,7 +47,7 @@ impl Grid {
 
     /// Bilinear interpolation.
     #[inline]
-    pub fn at(&self, place: Point) -> f64 {
+    pub fn at(&self, place: Place) -> f64 {
         let (corner, [s, t]) = self.cell(place);
         let along = |row: &[f32]| row[0] + t * (row[1] - row[0]);
         let near = along(&self.values[corner..][..2]);
@@ -57,7 +57,7 @@ impl Grid {
 
     /// Shares `amount` among the corners of the cell around `place`.
     #[inline]
-    pub fn deposit(&mut self, place: Point, amount: f32) {
+    pub fn deposit(&mut self, place: Place, amount: f32) {
         let (corner, [s, t]) = self.cell(place);
         for (start, amount) in [
             (corner, amount * (1.0 - s)),

@@ -1,9 +1,11 @@
 //! Cutting draws at wide gaps, since one lattice cannot resolve peaks that lie far apart.
 
+use std::borrow::Cow;
+
 use super::sketch::{self, Line};
 use super::{Bounds, Frame, Point, rounding};
 use crate::joint::Rows;
-use crate::{Result, interrupt, memory};
+use crate::{Result, memory};
 
 const MAX_ISLANDS: usize = 32;
 
@@ -14,54 +16,63 @@ const SHORE: usize = 8;
 const MIN_SHARE: f64 = 0.1;
 const MIN_SHORES: f64 = 2.0;
 
-#[derive(Debug, Clone, Copy)]
-pub struct Draw {
-    pub point: Point,
-    pub weight: f64,
-    pub batch: usize,
-}
-
 /// At least one draw.
 #[derive(Debug)]
-pub struct Island {
-    pub draws: Vec<Draw>,
+pub struct Island<'a> {
+    pub points: Cow<'a, [Point]>,
+    weights: Option<Cow<'a, [f64]>>,
+    batches: Cow<'a, [u8]>,
     pub weight: f64,
     /// Kish's effective number of draws.
     pub size: f64,
     pub sketch: Vec<Point>,
 }
 
-impl Island {
-    pub fn whole(points: &[Point], rows: Rows, bounds: Bounds) -> Result<Self> {
-        let draws = points.iter().enumerate().map(|(index, &point)| Draw {
-            point,
-            weight: rows.weight(index),
-            batch: rows.batch(index),
-        });
-        let mut island = Self::new(memory::collect(draws)?);
-        if rounding::spread(&mut island.draws, &island.sketch, bounds) {
-            island = Self::new(island.draws);
-        }
-        Ok(island)
+impl<'a> Island<'a> {
+    pub fn whole(points: &'a [Point], rows: Rows<'a>, bounds: Bounds) -> Result<Self> {
+        let whole = |points| Self::new(points, rows.weights.map(Cow::from), rows.batches.into());
+        let island = whole(points.into());
+        let spread = rounding::spread(points, &island.sketch, bounds)?;
+        Ok(spread.map_or(island, |points| whole(points.into())))
     }
 
-    fn new(draws: Vec<Draw>) -> Self {
-        let add = |(sum, squares), draw: &Draw| (sum + draw.weight, squares + draw.weight.powi(2));
-        let (weight, squares) = draws.iter().fold((0.0, 0.0), add);
+    fn new(
+        points: Cow<'a, [Point]>,
+        weights: Option<Cow<'a, [f64]>>,
+        batches: Cow<'a, [u8]>,
+    ) -> Self {
+        let count = points.len() as f64;
+        let (weight, squares) = weights.as_ref().map_or((count, count), |weights| {
+            weights
+                .iter()
+                .fold((0.0, 0.0), |(sum, squares), w| (sum + w, squares + w * w))
+        });
         Self {
-            sketch: sketch::of(&draws, weight),
+            sketch: sketch::of(&points, weights.as_deref(), weight),
             size: weight * weight / squares,
-            draws,
+            points,
+            weights,
+            batches,
             weight,
         }
     }
 
+    pub fn rows(&self) -> Rows<'_> {
+        Rows {
+            weights: self.weights.as_deref(),
+            batches: &self.batches,
+        }
+    }
+
     fn part(&self, keep: impl Fn(Point) -> bool) -> Result<Self> {
-        let kept = self.draws.iter().filter(|draw| keep(draw.point));
-        let mut draws = Vec::new();
-        draws.try_reserve_exact(kept.clone().count())?;
-        draws.extend(kept);
-        Ok(Self::new(draws))
+        fn picked<T: Copy>(items: &[T], kept: &[usize]) -> Result<Cow<'static, [T]>> {
+            Ok(memory::collect(kept.iter().map(|&index| items[index]))?.into())
+        }
+        let mut kept = memory::collect(0..self.points.len())?;
+        kept.retain(|&index| keep(self.points[index]));
+        let weights = self.weights.as_ref().map(|weights| picked(weights, &kept));
+        let (points, batches) = (picked(&self.points, &kept)?, picked(&self.batches, &kept)?);
+        Ok(Self::new(points, weights.transpose()?, batches))
     }
 
     /// The two sides of the widest gap along either axis or across the trend, if there is one.
@@ -88,17 +99,19 @@ impl Island {
 
 /// The islands, each with its frame. `None` if all the draws lie on a line.
 pub fn split(all: Island, bounds: Bounds, spare: f64) -> Result<Option<Vec<(Island, Frame)>>> {
-    let framed = |island: Island| Frame::new(&island, bounds, spare).map(|frame| (island, frame));
-    let Some(all) = framed(all) else {
+    let framed = |island| Frame::new(&island, bounds, spare).map(|frame| Some(island).zip(frame));
+    let Some(all) = framed(all)? else {
         return Ok(None);
     };
     let (mut pending, mut done) = (vec![all], Vec::new());
     while let Some((island, frame)) = pending.pop() {
-        interrupt::check()?;
-        let has_room = pending.len() + done.len() + 2 <= MAX_ISLANDS;
-        match island.halves(&frame)?.map(|halves| halves.map(framed)) {
-            Some([Some(first), Some(second)]) if has_room => pending.extend([first, second]),
-            _ => done.push((island, frame)),
+        if pending.len() + done.len() + 2 <= MAX_ISLANDS
+            && let Some([first, second]) = island.halves(&frame)?
+            && let (Some(first), Some(second)) = (framed(first)?, framed(second)?)
+        {
+            pending.extend([first, second]);
+        } else {
+            done.push((island, frame));
         }
     }
     Ok(Some(done))

@@ -22,12 +22,15 @@ pub use frame::{Frame, Numbers};
 
 use super::Rows;
 use crate::batch::Strided;
-use crate::{Error, Result, interrupt, memory};
+use crate::{Error, Result, memory};
 use grid::Grid;
 use islands::Island;
 use tally::Tally;
 
 pub type Point = [f64; 2];
+
+/// A point as its frame maps it.
+type Place = [f32; 2];
 
 /// The lower and upper limit on each axis; infinite where there is none.
 pub type Bounds = [[f64; 2]; 2];
@@ -81,14 +84,11 @@ pub fn fit(values: &Strided, rows: Rows, bounds: Bounds, spare: f64) -> Result<O
     };
     for (island, frame) in islands {
         let (patch, pull) = Patch::fit(&island, frame, total)?;
-        for (index, &point) in points.iter().enumerate() {
-            poll(index)?;
-            if let Some(place) = patch.frame.place(point) {
-                let height = patch.at(place);
-                fit.given[index] = fit.given[index].max(height);
-                fit.held_out[index] = fit.held_out[index].max(height - pull.at(place));
-            }
-        }
+        patch.frame.each_inside(&points, |index, place| {
+            let height = patch.at(place);
+            fit.given[index] = fit.given[index].max(height);
+            fit.held_out[index] = fit.held_out[index].max(height - pull.at(place));
+        })?;
         fit.surface.patches.push(patch);
     }
     Ok(Some(fit))
@@ -100,12 +100,9 @@ impl Surface {
         let points = points(values)?;
         let mut heights = memory::filled(points.len(), f64::NEG_INFINITY)?;
         for patch in &self.patches {
-            for (index, (height, &point)) in heights.iter_mut().zip(&points).enumerate() {
-                poll(index)?;
-                if let Some(place) = patch.frame.place(point) {
-                    *height = height.max(patch.at(place));
-                }
-            }
+            patch.frame.each_inside(&points, |index, place| {
+                heights[index] = heights[index].max(patch.at(place));
+            })?;
         }
         Ok(heights)
     }
@@ -138,7 +135,7 @@ impl Patch {
         self.heights.values.iter().enumerate().map(node).collect()
     }
 
-    fn at(&self, place: Point) -> f64 {
+    fn at(&self, place: Place) -> f64 {
         self.heights.at(place) + self.offset
     }
 
@@ -190,13 +187,4 @@ fn points(values: &Strided) -> Result<Vec<Point>> {
         }
     }
     Ok(points)
-}
-
-/// Checks for an interrupt once in many turns of a loop over draws.
-#[inline]
-fn poll(turn: usize) -> Result<()> {
-    if turn % (1 << 20) == (1 << 20) - 1 {
-        interrupt::check()?;
-    }
-    Ok(())
 }

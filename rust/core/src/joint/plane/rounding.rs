@@ -1,31 +1,29 @@
 //! Spreading counts and rounded draws over their cells, so that they do not pass for spikes.
 
-use super::islands::Draw;
 use super::sketch::Line;
 use super::{Bounds, Point};
+use crate::{Result, memory};
 
 /// Steps of the additive sequence, from the plastic number, that fills a square most evenly.
 const STEPS: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_3];
 
-/// Spreads each coordinate that takes evenly spaced values. Returns whether there was one.
-pub fn spread(draws: &mut [Draw], sketch: &[Point], bounds: Bounds) -> bool {
-    let mut any = false;
-    for axis in 0..2 {
-        let Some(step) = step(Line::new(sketch, |point| point[axis])) else {
-            continue;
-        };
-        any = true;
-        let [lower, upper] = bounds[axis];
-        for (index, draw) in draws.iter_mut().enumerate() {
-            let value = &mut draw.point[axis];
-            let (from, to) = (
-                (*value - step / 2.0).max(lower),
-                (*value + step / 2.0).min(upper),
-            );
-            *value = from + (to - from) * ((index + 1) as f64 * STEPS[axis]).fract();
-        }
+/// The points with each coordinate that takes evenly spaced values spread, if there is one.
+pub fn spread(points: &[Point], sketch: &[Point], bounds: Bounds) -> Result<Option<Vec<Point>>> {
+    let steps = [0, 1].map(|axis| step(Line::new(sketch, |point| point[axis])));
+    if steps == [None; 2] {
+        return Ok(None);
     }
-    any
+    let moved = |(index, point): (usize, &Point)| {
+        [0, 1].map(|axis| {
+            let (half, [lower, upper]) = (steps[axis].unwrap_or(0.0) / 2.0, bounds[axis]);
+            let (from, to) = (
+                (point[axis] - half).max(lower),
+                (point[axis] + half).min(upper),
+            );
+            from + (to - from) * ((index + 1) as f64 * STEPS[axis]).fract()
+        })
+    };
+    memory::collect(points.iter().enumerate().map(moved)).map(Some)
 }
 
 /// The spacing of values that often repeat and lie on an even grid.

@@ -1,7 +1,6 @@
 //! A few hundred equally weighted draws that stand for all of them when shapes are judged.
 
 use super::Point;
-use super::islands::Draw;
 
 const SIZE: usize = 768;
 
@@ -10,16 +9,19 @@ const GOLDEN: f64 = 0.618_033_988_749_894_9;
 
 /// One draw from each equal slice of the `total` weight. The place within the slice varies, so
 /// that interleaved chains are all sampled.
-pub fn of(draws: &[Draw], total: f64) -> Vec<Point> {
-    let size = SIZE.min(draws.len());
+pub fn of(points: &[Point], weights: Option<&[f64]>, total: f64) -> Vec<Point> {
+    let (size, last) = (SIZE.min(points.len()), points.len() - 1);
     let (mut index, mut passed) = (0, 0.0);
     let pick = |slice: usize| {
         let target = (slice as f64 + ((slice + 1) as f64 * GOLDEN).fract()) * total / size as f64;
-        while index + 1 < draws.len() && passed + draws[index].weight <= target {
-            passed += draws[index].weight;
+        let Some(weights) = weights else {
+            return points[last.min(target as usize)];
+        };
+        while index < last && passed + weights[index] <= target {
+            passed += weights[index];
             index += 1;
         }
-        draws[index].point
+        points[index]
     };
     (0..size).map(pick).collect()
 }

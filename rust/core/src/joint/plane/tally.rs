@@ -3,8 +3,8 @@
 use super::Frame;
 use super::grid::Grid;
 use super::islands::Island;
+use crate::Result;
 use crate::joint::BATCHES;
-use crate::{Result, interrupt};
 
 /// Cells a side in the finest table of visits by batch; the others halve it in turn.
 const TABLE: usize = 32;
@@ -47,28 +47,26 @@ impl Visits {
 impl Tally {
     pub fn new(island: &Island, frame: &Frame, size: usize) -> Result<Self> {
         let unit = island.weight / island.size;
-        let is_weighted = island.size < 0.99 * island.draws.len() as f64;
+        let is_weighted = island.size < 0.99 * island.points.len() as f64;
         let zeros = || Grid::zeros(size, size);
         let (mut counts, mut squares) = (zeros(), zeros());
         let mut table = vec![Visits::default(); TABLE * TABLE];
-        for draws in island.draws.chunks(PASS) {
-            interrupt::check()?;
+        let rows = island.rows();
+        for (pass, points) in island.points.chunks(PASS).enumerate() {
             let (mut new_counts, mut new_squares) = (zeros(), zeros());
-            for draw in draws {
-                let Some(place) = frame.place(draw.point) else {
-                    continue;
-                };
-                let weight = (draw.weight / unit) as f32;
+            frame.each_inside(points, |index, place| {
+                let draw = pass * PASS + index;
+                let weight = (rows.weight(draw) * unit.recip()) as f32;
                 new_counts.deposit(place, weight);
                 if is_weighted {
                     new_squares.deposit(place, weight * weight);
                 }
                 let [row, column] =
-                    place.map(|u| ((u * TABLE as f64) as u8 as usize).min(TABLE - 1));
+                    place.map(|u| usize::from((u * TABLE as f32) as u8).min(TABLE - 1));
                 let visits = &mut table[row * TABLE + column];
-                visits.weights[draw.batch] += weight;
+                visits.weights[rows.batch(draw)] += weight;
                 visits.squares += weight * weight;
-            }
+            })?;
             counts.add(&new_counts);
             squares.add(&new_squares);
         }

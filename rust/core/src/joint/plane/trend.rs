@@ -3,6 +3,8 @@
 //! Taking this away straightens ridges and bananas and opens the necks of funnels. It is only a
 //! change of coordinates, so whatever it misses is left to the local fits.
 
+use super::approx;
+
 /// The degrees of freedom of the Student t residuals, which keep outliers from steering the fit.
 const FREEDOM: f64 = 5.0;
 
@@ -52,7 +54,7 @@ impl Trend {
     }
 
     /// What is left of the follower without the trend.
-    #[inline]
+    #[inline(always)]
     pub fn residual(&self, pair: Pair) -> f64 {
         (pair.follower - self.location(pair)) * self.shrinkage(pair.tamed)
     }
@@ -62,18 +64,14 @@ impl Trend {
         pair.follower / self.shrinkage(pair.tamed) + self.location(pair)
     }
 
-    #[inline]
+    #[inline(always)]
     fn location(&self, pair: Pair) -> f64 {
         self.level + self.slope * pair.leader + self.bow * pair.tamed * pair.tamed
     }
 
-    #[inline]
+    #[inline(always)]
     fn shrinkage(&self, tamed: f64) -> f64 {
-        if self.flare == 0.0 {
-            1.0
-        } else {
-            (-self.flare * tamed).exp()
-        }
+        approx::exp((-self.flare * tamed) as f32).into()
     }
 }
 
@@ -95,7 +93,8 @@ impl Model<'_> {
         }
         let each = |&pair: &Pair| {
             let square = self.trend.residual(pair).powi(2) / self.variance;
-            -0.5 * (FREEDOM + 1.0) * (1.0 + square / FREEDOM).ln() - self.trend.flare * pair.tamed
+            -0.5 * (FREEDOM + 1.0) * f64::from(approx::ln((1.0 + square / FREEDOM) as f32))
+                - self.trend.flare * pair.tamed
         };
         self.pairs.iter().map(each).sum::<f64>() / self.pairs.len() as f64
             - 0.5 * self.variance.ln()
