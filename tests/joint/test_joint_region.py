@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from matplotlib.path import Path
 from scipy import signal, stats
-from support import run_python
 
 import credspan as cs
+from support import run_python
 
 
 @pytest.fixture

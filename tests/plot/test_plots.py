@@ -7,9 +7,9 @@ import xarray as xr
 from matplotlib import pyplot
 from matplotlib.text import Text
 from scipy import stats
-from support import run_python
 
 import credspan as cs
+from support import run_python
 
 matplotlib.use("agg")
 

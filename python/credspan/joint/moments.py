@@ -88,5 +88,4 @@ def _whitener(correlation: Floats, noise: Floats, names: np.ndarray) -> Floats:
             f"the covariance is singular, because {dependent} are linearly dependent; "
             f"leave out {np.count_nonzero(flat)} of them"
         )
-    whitener = directions.T / np.sqrt(variances)[:, None]
-    return whitener
+    return np.asarray(directions.T / np.sqrt(variances)[:, None])

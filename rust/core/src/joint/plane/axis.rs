@@ -40,6 +40,15 @@ impl Axis {
         f64::from(approx::ln(z.abs() + (z * z + 1.0).sqrt()).copysign(z)) * self.bend.recip()
     }
 
+    #[inline(always)]
+    pub fn warp_all(self, values: &mut [f64]) {
+        if self.bend != 0.0 {
+            for z in values {
+                *z = self.warp(*z);
+            }
+        }
+    }
+
     pub fn unwarp(&self, u: f64) -> f64 {
         if self.bend == 0.0 {
             u

@@ -18,6 +18,9 @@ const RELUCTANCE: f64 = 0.8;
 /// Draws whose scatter about a trend is less than this share of their spread lie on a line.
 const THINNEST: f64 = 1e-11;
 
+/// Points that are mapped at a time.
+const PASS: usize = 512;
+
 /// A frame as plain numbers: its axes, its trend, and the axis that follows the trend.
 pub type Numbers = ([[f64; 6]; 2], [f64; 4], bool);
 
@@ -148,7 +151,6 @@ impl Frame {
         if self.follower == 0 { [y, x] } else { [x, y] }
     }
 
-    #[inline(always)]
     fn pair(&self, point: Point) -> Pair {
         let ([a, b], [x, y]) = (self.in_turn(self.axes), self.in_turn(point));
         Pair {
@@ -163,33 +165,57 @@ impl Frame {
         self.trend.residual(self.pair(point))
     }
 
-    /// Where a point lies in the plane of the unit square.
+    /// Where up to [`PASS`] points lie in the plane of the unit square, one axis after the other.
+    /// Each step is a loop of its own, which is what lets the compiler vectorise them.
     #[inline(always)]
-    fn place(&self, point: Point) -> Place {
-        let (pair, [a, b]) = (self.pair(point), self.in_turn(self.axes));
-        let across = b.warp(self.trend.residual(pair));
-        let along = |axis: Axis, u: f64| ((u - axis.start) * axis.length.recip()) as f32;
-        self.in_turn([along(a, pair.tamed), along(b, across)])
+    fn places(&self, points: &[Point], work: &mut [[f64; PASS]; 3], places: &mut [[f32; PASS]; 2]) {
+        let [x, y, tamed] = work.each_mut().map(|line| &mut line[..points.len()]);
+        for ((x, y), point) in x.iter_mut().zip(&mut *y).zip(points) {
+            (*x, *y) = (
+                self.axes[0].standardise(point[0]),
+                self.axes[1].standardise(point[1]),
+            );
+        }
+        let ([leaders, followers], [a, b]) = (self.in_turn([x, y]), self.in_turn(self.axes));
+        tamed.copy_from_slice(leaders);
+        a.warp_all(tamed);
+        let trend = self.trend;
+        if trend != Trend::default() {
+            for ((slot, &leader), &tamed) in followers.iter_mut().zip(&*leaders).zip(&*tamed) {
+                let follower = *slot;
+                *slot = trend.residual(Pair {
+                    leader,
+                    tamed,
+                    follower,
+                });
+            }
+        }
+        b.warp_all(followers);
+        let lines = self.in_turn([tamed, followers]);
+        for ((places, line), axis) in places.iter_mut().zip(lines).zip(self.axes) {
+            for (place, u) in places.iter_mut().zip(&*line) {
+                *place = ((u - axis.start) * axis.length.recip()) as f32;
+            }
+        }
     }
 
-    /// Calls `visit` with the index and place of each point. Places are found a vector at a time.
+    /// Calls `visit` with the index and place of each point.
     #[inline]
     fn each_place(&self, points: &[Point], mut visit: impl FnMut(usize, Place)) -> Result<()> {
-        const PASS: usize = 1024;
-        let mut places = [[0.0; 2]; PASS];
+        let (mut work, mut places) = ([[0.0; PASS]; 3], [[0.0; PASS]; 2]);
         for (pass, points) in points.chunks(PASS).enumerate() {
             interrupt::check()?;
             vectorised(
                 #[inline(always)]
-                || {
-                    let frame = self.clone();
-                    for (place, &point) in places.iter_mut().zip(points) {
-                        *place = frame.place(point);
-                    }
-                },
+                || self.places(points, &mut work, &mut places),
             );
-            for (index, &place) in places[..points.len()].iter().enumerate() {
-                visit(pass * PASS + index, place);
+            for (index, (&u, &v)) in places[0]
+                .iter()
+                .zip(&places[1])
+                .take(points.len())
+                .enumerate()
+            {
+                visit(pass * PASS + index, [u, v]);
             }
         }
         Ok(())
@@ -209,7 +235,7 @@ impl Frame {
         })
     }
 
-    /// The inverse of [`place`](Self::place).
+    /// The point at a place in the unit square.
     pub(super) fn point(&self, place: [f64; 2]) -> Point {
         let [j, i] = self.in_turn([0, 1]);
         let warped = [0, 1].map(|k| self.axes[k].start + place[k] * self.axes[k].length);
