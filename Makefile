@@ -11,7 +11,8 @@ in-venv = VIRTUAL_ENV="$(CURDIR)/$(VENV)" PATH="$(BIN):$$PATH"
 install = $(in-venv) uv pip install --quiet --requirement pyproject.toml
 develop = $(in-venv) maturin develop --release --uv
 
-.PHONY: help demo test test-rust test-python test-neon lint bench docs dist trials fuzz clean rust build
+.PHONY: help demo build test test-rust test-python test-neon test-avx512 fuzz lint bench docs dist
+.PHONY: trials clean rust
 
 help: ## List these commands
 	@awk -F ':.*## ' 'NF == 2 { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -38,6 +39,19 @@ test-neon: rust ## Run the Rust tests on an emulated aarch64 processor
 	@command -v qemu-aarch64 >/dev/null && command -v aarch64-linux-gnu-gcc >/dev/null || { \
 		echo "This needs: apt-get install qemu-user gcc-aarch64-linux-gnu" >&2; exit 1; }
 	scripts/with-aarch64.sh cargo test --package credspan-core --target $(AARCH64)
+
+test-avx512: rust ## Run the Rust tests on an emulated AVX-512 processor
+	scripts/test-avx512.sh $(ARGS)
+
+# Link-time optimisation discards the fuzzer's counters, and reports need symbols.
+fuzz: export CARGO_PROFILE_RELEASE_LTO := false
+fuzz: export CARGO_PROFILE_RELEASE_STRIP := none
+fuzz: rust ## Fuzz each native entry point for a minute, under AddressSanitizer
+	@cargo +nightly fuzz --version >/dev/null 2>&1 || { \
+		echo "This needs: rustup toolchain install nightly; cargo install --locked cargo-fuzz" >&2; exit 1; }
+	for name in $$(cargo +nightly fuzz list --fuzz-dir rust/fuzz); do \
+		cargo +nightly fuzz run --fuzz-dir rust/fuzz $$name -- -max_total_time=60 -timeout=20 $(ARGS) || exit; \
+	done
 
 lint: rust $(VENV)/bin/uv ## Check style and types
 	@$(install) --all-extras --group test --group lint

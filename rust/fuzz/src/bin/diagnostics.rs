@@ -1,0 +1,41 @@
+//! `ess`, `rhat`, `mean`, `mcse` and `summary`: no size or error is negative.
+
+#![no_main]
+
+use credspan_core::batch;
+use credspan_core::diagnostics::{self, EssKind, Kind, Summariser, Workspace};
+use credspan_fuzz::{Case, Level, on_every_backend};
+
+libfuzzer_sys::fuzz_target!(|input: (Level, bool, u8, Case)| {
+    let (level, shortest, statistic, case) = input;
+    let (prob, kind) = (level.get(), if shortest { Kind::Hpd } else { Kind::Eti });
+    case.with_block(|block| {
+        let blocks = [block];
+        if statistic % 8 == 7 {
+            let _ = on_every_backend(|| {
+                batch::map(&blocks, |column, summariser: &mut Summariser| {
+                    Ok(summariser.row(column, kind, prob)?.values)
+                })
+            });
+            return;
+        }
+        let results = on_every_backend(|| {
+            batch::map(&blocks, |column, work: &mut Workspace| {
+                Ok(match statistic % 8 {
+                    0 => vec![diagnostics::ess(column, EssKind::Bulk, work)?],
+                    1 => vec![diagnostics::ess(column, EssKind::Tail, work)?],
+                    2 => vec![diagnostics::ess(column, EssKind::Mean, work)?],
+                    3 => vec![diagnostics::rhat(column, work)?],
+                    4 => vec![diagnostics::mean(column, work)?[1]],
+                    5 => vec![diagnostics::probability(column, work)?[1]],
+                    _ => diagnostics::mcse(column, kind, &[prob], work)?[0]
+                        .errors
+                        .to_vec(),
+                })
+            })
+        });
+        for values in results.iter().flatten().flatten() {
+            assert!(!values.iter().any(|&value| value < 0.0), "{values:?}");
+        }
+    });
+});

@@ -1,0 +1,44 @@
+//! The text reader: its fast path agrees with reading cell by cell, wherever chunks are cut.
+
+#![no_main]
+
+use credspan_core::text::{Dialect, Value, parse_bytes};
+
+/// More than the reader takes at once.
+const SEVERAL_CHUNKS: usize = 600_000;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let [flags, repeat, text @ ..] = input else {
+        return;
+    };
+    let separator = b",;\t "[usize::from(flags & 3)];
+    let dialect = Dialect {
+        separator,
+        decimal_comma: flags & 4 != 0 && separator != b',',
+        newline: if flags & 8 == 0 { b'\n' } else { b'\r' },
+    };
+    let width = usize::from(flags >> 4);
+    let Ok(values) = parse_bytes(text, dialect, width) else {
+        return;
+    };
+
+    let lines = text.split(|&byte| byte == dialect.newline);
+    let rows = Vec::from_iter(lines.filter(|line| dialect.is_row(line)));
+    assert_eq!(values.len(), rows.len() * width);
+    let cells = rows.iter().flat_map(|row| dialect.cells(row).take(width));
+    for (&value, cell) in values.iter().zip(cells) {
+        match Value::of(cell, dialect.decimal_comma) {
+            Value::Number(number) if !number.is_nan() => assert_eq!(value, number),
+            _ => assert!(value.is_nan()),
+        }
+    }
+
+    // Seldom, since it is slow.
+    if *repeat == text.len() as u8 && text.len() % 64 == 63 {
+        let line = [text, &[dialect.newline]].concat();
+        let times = SEVERAL_CHUNKS / line.len();
+        let repeated = parse_bytes(&line.repeat(times), dialect, width).unwrap();
+        let bits = |values: &[f64]| Vec::from_iter(values.iter().map(|value| value.to_bits()));
+        assert!(bits(&repeated) == bits(&values).repeat(times));
+    }
+});
