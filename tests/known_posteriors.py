@@ -16,6 +16,15 @@ class Known(NamedTuple):
     marginals: Mapping[str, Any]
 
 
+def end_errors(known: Known, posterior: Any) -> Any:
+    """The error of each end of each 95% HPD interval, as a share of the exact width."""
+    errors = []
+    for name, marginal in known.marginals.items():
+        exact = cs.hpd(marginal)
+        errors.append((np.asarray(cs.hpd(posterior[name])) - np.asarray(exact)) / exact.width)
+    return np.concatenate(errors, axis=None)
+
+
 def _model(priors: Mapping[str, Any], log_likelihood: Callable[..., Any]) -> Any:
     return cs.Model(priors, log_likelihood, vectorized=True)
 
@@ -129,12 +138,12 @@ def funnel() -> Known:
 
 
 def ring() -> Known:
-    """A thin circle."""
+    """A thin circle, with more mass on one side."""
     model = _model(
-        {"x": cs.flat(), "y": cs.flat()}, lambda x, y: _log_normal(np.hypot(x, y), 5, 0.1)
+        {"x": cs.flat(), "y": cs.flat()}, lambda x, y: _log_normal(np.hypot(x, y), 5, 0.1) + x / 5
     )
     x, y = np.linspace(-6, 6, 1201), np.linspace(0, 6, 601)[:, None]
-    density = np.exp(_log_normal(np.hypot(x, y), 5, 0.1)).sum(axis=0)
+    density = np.exp(_log_normal(np.hypot(x, y), 5, 0.1) + x / 5).sum(axis=0)
     return Known(model, {"x": cs.Grid(x, density)})
 
 

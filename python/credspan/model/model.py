@@ -1,6 +1,7 @@
 """Priors and a log-likelihood, and what can be asked of them."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -130,6 +131,9 @@ class Model:
         with np.errstate(all="ignore"):
             values = maximum(Target(self._parameters, self._likelihood))
         return {name: unwrap(part) for name, part in self._parameters.split(values).items()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Model, vectorized=self.vectorized), (self._priors, self.log_likelihood)
 
     def __repr__(self) -> str:
         shapes = {name: prior.shape for name, prior in self._parameters.priors.items()}

@@ -20,13 +20,16 @@ class GuidedMove(emcee.moves.Move):  # type: ignore[misc]
     evolution, which does not depend on the mixture.
     """
 
-    def __init__(self, mixture: Mixture) -> None:
+    def __init__(self, mixture: Mixture, walkers: int) -> None:
         self._moves = [
             emcee.moves.MHMove(self._jump),
             emcee.moves.MHMove(self._redraw),
             emcee.moves.MHMove(self._nudge),
             emcee.moves.DEMove(sigma=0.5),
         ]
+        self.jumps = 0
+        self.waits = np.zeros(walkers, dtype=int)
+        """How many jumps in a row each walker has refused."""
         self.use(mixture, jump_rate=0.2, tau=1)
 
     def use(self, mixture: Mixture, jump_rate: float, tau: float) -> None:
@@ -49,6 +52,8 @@ class GuidedMove(emcee.moves.Move):  # type: ignore[misc]
         state, accepted = self._moves[kind].propose(model, state)
         if kind == 0:
             self._jump_rates.append(accepted.mean())
+            self.jumps += 1
+            self.waits = np.where(accepted, 0, self.waits + 1)
         return state, accepted
 
     # Each of these gives the proposed points and the log of their Hastings ratio.

@@ -98,7 +98,7 @@ class _Independent(Prior):
     """A SciPy distribution of one variable, or an array of them."""
 
     def __init__(self, given: Any) -> None:
-        self._distribution = adapt(given)
+        self._given, self._distribution = given, adapt(given)
         if self._distribution.discrete:
             raise TypeError(
                 "it is discrete, and only continuous parameters can be sampled; sum over its "
@@ -115,7 +115,10 @@ class _Independent(Prior):
         return terms.reshape(len(values), -1).sum(axis=1) if self.shape else terms
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        return self._distribution.ppf(rng.random((count, *self.shape)))
+        # Inverting the distribution function would take seconds for some families.
+        if hasattr(self._given, "rvs"):
+            return np.asarray(self._given.rvs(size=(count, *self.shape), random_state=rng), float)
+        return np.asarray(self._given.sample(count, rng=rng), float)
 
 
 class _Correlated(Prior):

@@ -69,8 +69,8 @@ def _warm_up(walkers: Walkers, max_steps: int) -> None:
 def _sample(walkers: Walkers, target: Target, goal: Goal, max_steps: int, bar: Any) -> None:
     """Lengthen the chain until it meets the goal or the limit.
 
-    Proposals are refitted only when the run has grown by half. That makes adaptation die away, so the
-    chain keeps the posterior as its limit.
+    Proposals are refitted only when the run has grown by half. That makes adaptation die away, so
+    the chain keeps the posterior as its limit.
     """
     more, learnt = max(64, walkers.steps // 2), walkers.steps
     while True:
@@ -86,6 +86,9 @@ def _sample(walkers: Walkers, target: Target, goal: Goal, max_steps: int, bar: A
         if walkers.steps >= 1.5 * learnt and tau * walkers.stride > _GOOD_TAU:
             walkers.learn(tau)
             learnt = walkers.steps
+        if max_steps - walkers.steps > kept and walkers.revive():
+            walkers.forget()
+            more = kept
         walkers.thin(tau)
 
 

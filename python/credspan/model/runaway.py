@@ -32,9 +32,9 @@ def check_walkers(parameters: Parameters, start: Floats, points: Floats) -> None
         touching = np.abs(values - bounds) < np.maximum(1 / _HUGE, 100 * np.spacing(np.abs(bounds)))
         for i in np.flatnonzero(touching.mean(axis=0) > 0.5):
             raise ValueError(
-                f"the walkers ran into the bound of {parameters.names[i]!r} at {bounds[i]:g}, closer "
-                "than floats can follow, so the posterior is improper there or nearly so. Use a "
-                "prior with less mass near the bound"
+                f"the walkers ran into the bound of {parameters.names[i]!r} at {bounds[i]:g}, "
+                "closer than floats can follow, so the posterior is improper there or nearly so. "
+                "Use a prior with less mass near the bound"
             )
 
 

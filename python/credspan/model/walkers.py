@@ -20,6 +20,9 @@ _CANDIDATES_PER_WALKER = 8
 _TRAINING = (4000, 300)
 # Proposals resemble the posterior, so no more than about this share of it is lost to overflow.
 _MAX_OVERFLOWS = 0.002
+# A walker is stuck if it has gone without a jump for this many times the usual wait, and for this
+# share of the whole run. The second makes sure that a long run ends up leaving every walker alone.
+_STUCK_WAITS, _STUCK_SHARE = 40, 0.2
 # Once there are this many rows, and neighbours are nearly alike, every other one is dropped.
 _THIN_FROM_ROWS, _THIN_FROM_TAU = 1024, 8
 
@@ -39,7 +42,7 @@ class Walkers:
         self.count = max(_MIN_WALKERS, 2 * size)
         self._first, self._state = _start(target, peaks, self.count, rng)
         self._began = self._state.coords.copy()
-        self._move = GuidedMove(self._first)
+        self._move = GuidedMove(self._first, self.count)
         self._sampler = emcee.EnsembleSampler(
             self.count, size, self._log_density, moves=self._move, vectorize=True
         )
@@ -47,6 +50,7 @@ class Walkers:
         self._sampler.log_prob_fn = self._log_density
         self._sampler.random_state = np.random.RandomState(rng.integers(2**32, size=4)).get_state()
         self._rows: list[Floats] = []
+        self._dropped: list[Floats] = []
         self._overflows: list[Floats] = []
         self.stride = 1
         """The number of steps from one row of `chain` to the next."""
@@ -54,8 +58,8 @@ class Walkers:
 
     @property
     def chain(self) -> Floats:
-        """(row, walker, coordinate) positions."""
-        return np.array(self._rows)
+        """(row, walker, coordinate) positions: the latest dropped ones if there are no others."""
+        return np.array(self._rows or self._dropped)
 
     @property
     def jump_rate(self) -> float:
@@ -97,17 +101,18 @@ class Walkers:
         self._move.use(fitted, rate, tau * self.stride)
 
     def revive(self) -> bool:
-        """Put walkers that have all but stopped where others are. True if there were any."""
-        chain = self.chain
-        moves = (chain[1:] != chain[:-1]).any(axis=2).sum(axis=0)
-        stuck = moves < np.median(moves) / 20
+        """Put stuck walkers where others are. True if any were, which spoils the chain so far."""
+        waits = self._move.waits
+        stuck = waits > max(_STUCK_WAITS * (1 + np.median(waits)), _STUCK_SHARE * self._move.jumps)
         donors = self._rng.choice(np.flatnonzero(~stuck), stuck.sum(), replace=False)
+        waits[stuck] = 0
         self._state.coords[stuck] = self._state.coords[donors]
         self._state.log_prob[stuck] = self._state.log_prob[donors]
         return bool(stuck.any())
 
     def forget(self) -> None:
         """Drop the chain so far as burn-in."""
+        self._dropped = self._rows
         self._rows, self._overflows, self.stride, self.forgotten = [], [], 1, self.steps
 
     def thin(self, tau: float) -> None:

@@ -1,0 +1,86 @@
+"""`logistic_regression`: its inputs, its priors and its stability."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import credspan as cs
+
+
+@pytest.fixture
+def data():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(700, 2))
+    return X, rng.random(700) < special.expit(0.5 + X @ [1, -2])
+
+
+def test_the_likelihood_is_exact_for_any_predictor(data):
+    X, y = data
+    beta = np.random.default_rng(1).normal(size=(3, 150)) * np.geomspace(1e-3, 1e9, 150)
+    model = cs.logistic_regression(X, y, priors=cs.flat())
+    found = model.log_likelihood(intercept=beta[0], x0=beta[1], x1=beta[2])
+    margins = np.where(y, 1, -1)[:, None] * (beta[0] + X @ beta[1:])
+    np.testing.assert_allclose(found, special.log_expit(margins).sum(axis=0), rtol=1e-12)
+
+
+def test_default_priors_follow_the_units(data):
+    X, y = data
+    plain = cs.logistic_regression(X, y).sample(seed=1, draws=2000)
+    scaled = cs.logistic_regression(X * [1e4, 1e-8] + [1.7e9, 0], y).sample(seed=1, draws=2000)
+    np.testing.assert_allclose(cs.eti(scaled["x0"] * 1e4), cs.eti(plain["x0"]), atol=0.04)
+    np.testing.assert_allclose(cs.eti(scaled["x1"] * 1e-8), cs.eti(plain["x1"]), atol=0.06)
+
+
+def test_complete_separation():
+    x = np.linspace(-1, 1, 20)
+    posterior = cs.logistic_regression(x, x > 0).sample(seed=1)
+    assert not posterior.notes
+    assert 1 < cs.hpd(posterior["x0"]).lower < cs.hpd(posterior["x0"]).upper < 20
+    with pytest.raises(ValueError, match="'x0' ran off to infinity"):
+        cs.logistic_regression(x, x > 0, priors=cs.flat()).sample(seed=1)
+
+
+def test_one_prior_can_be_replaced(data):
+    mode = cs.logistic_regression(*data, priors={"x0": stats.norm(3, 1e-4)}).map()
+    assert mode["x0"] == pytest.approx(3, abs=1e-3)
+    assert mode["x1"] < -2
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_data_frames(data, library):
+    X, y = data
+    frame = pytest.importorskip(library).DataFrame({"a": X[:, 0], "self": X[:, 1] > 0, "y": y})
+    expected = cs.logistic_regression(np.c_[X[:, 0], X[:, 1] > 0], y, ["a", "self"]).map()
+    assert cs.logistic_regression(frame[["a", "self"]], frame["y"]).map() == pytest.approx(expected)
+    assert list(cs.logistic_regression(frame["a"], frame[["y"]]).priors) == ["intercept", "a"]
+
+
+def test_the_model_pickles(data):
+    model = cs.logistic_regression(*data)
+    assert pickle.loads(pickle.dumps(model)).map() == model.map()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"y": [1, 2, 1]}, "binary.*1, 2.*y == 2"),
+        ({"y": [0.2, 0, 1]}, "binary"),
+        ({"y": ["no", "yes", "no"]}, "no, yes.*binary"),
+        ({"y": [0, None, 1]}, "y is missing.*row 1"),
+        ({"y": [0, 1]}, "each of the 3 rows"),
+        ({"X": {"town": ["a", "b", "a"]}}, "'town'.*0/1 column"),
+        ({"X": [1, 2, np.inf]}, "row 2"),
+        ({"X": np.ma.masked_equal([[1], [2], [3]], 2)}, "row 1"),
+        ({"X": [1, 1, 1]}, "constant"),
+        ({"X": []}, "empty"),
+        ({"names": ["a", "b"]}, "2 names"),
+        ({"names": ["intercept"]}, "distinct"),
+        ({"priors": {"slope": cs.flat()}}, "'slope'"),
+        ({"priors": cs.flat(shape=2)}, "one number"),
+    ],
+)
+def test_bad_input(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        cs.logistic_regression(**{"X": [1, 2, 3], "y": [0, 1, 0]} | arguments)

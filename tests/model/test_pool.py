@@ -1,0 +1,48 @@
+"""`pool=` gives the same draws as no pool."""
+
+import threading
+from multiprocessing.pool import ThreadPool
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import credspan as cs
+from support import run_python
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_closures_reach_other_processes(method):
+    result = run_python(
+        f"""
+        import multiprocessing, threading
+        import numpy as np
+        import credspan as cs
+
+        def model(log_likelihood):
+            return cs.Model({{"mu": cs.flat(-9, 9)}}, log_likelihood)
+
+        with multiprocessing.get_context("{method}").Pool(2) as pool:
+            for y in 1, 2:
+                fit = model(lambda mu: -((y - mu) ** 2)).sample
+                same = fit(1, max_steps=8, pool=pool)["mu"].values == fit(1, max_steps=8)["mu"].values
+                assert same.all()
+            lock = threading.Lock()
+            for bad in (lambda mu: lock.locked() - mu**2), (lambda mu: np.nan):
+                try:
+                    model(bad).sample(pool=pool)
+                except (TypeError, ValueError) as error:
+                    print(error)
+        """
+    )
+    assert result.returncode == 0, result.stderr
+    assert "cannot be pickled" in result.stdout
+    assert "returned NaN at mu=" in result.stdout
+
+
+def test_threads_need_no_pickling():
+    lock = threading.Lock()
+    model = cs.Model({"mu": stats.norm()}, lambda mu: lock.locked() - mu**2, vectorized=True)
+    with ThreadPool(2) as pool:
+        shared = model.sample(1, max_steps=8, pool=pool)
+    np.testing.assert_array_equal(shared["mu"].values, model.sample(1, max_steps=8)["mu"].values)
