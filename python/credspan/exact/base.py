@@ -20,9 +20,9 @@ _SLACK = 1e-13
 FLAT = 1e-12
 
 
-def slack(prob: Any) -> Any:
+def slack(prob: float) -> float:
     """How far a computed probability may fall short of `prob` and still count as reaching it."""
-    return np.minimum(_SLACK, 1e-3 * np.minimum(prob, 1 - prob))
+    return min(_SLACK, 1e-3 * prob, 1e-3 * (1 - prob))
 
 
 def just_inside(lower: Any, upper: Any) -> tuple[Floats, Floats]:
@@ -40,7 +40,6 @@ class Distribution(ABC):
     support: tuple[Floats, Floats]
     shape: tuple[int, ...] = ()
     discrete: bool = False
-    family: Family = UNKNOWN
     parameters: tuple[Floats, ...] = ()
     """The shape parameters that the functions of `family` take."""
     jumps: Floats = np.empty(0)
@@ -67,6 +66,11 @@ class Distribution(ABC):
         """A point with probability `q` above it."""
 
     @property
+    def family(self) -> Family:
+        """What is known in advance about the shape of the density."""
+        return UNKNOWN
+
+    @property
     def size(self) -> int:
         """The number of distributions in the batch."""
         return math.prod(self.shape)
@@ -75,6 +79,10 @@ class Distribution(ABC):
     def interior(self) -> tuple[Floats, Floats]:
         """The support without its very ends."""
         return just_inside(*self.support)
+
+    def flat(self) -> Self:
+        """The same distributions along one axis, or a lone one as it is."""
+        return self.take(np.arange(self.size)) if len(self.shape) > 1 else self
 
     def take(self, index: Index | int) -> Self:
         """The distributions at flat positions `index`. A lone one stands for them all."""

@@ -13,11 +13,10 @@ _SUMMIT = 0.1
 
 def quantiles(distribution: Distribution, below: Floats, above: Floats) -> Floats:
     """(level, distribution): the points with these masses, which sum to 1, below and above."""
-    flat = distribution.take(np.arange(distribution.size))
     found = np.empty((below.size, distribution.size))
     low = below <= above
-    found[low] = flat.ppf(below[low, None])
-    found[~low] = flat.isf(above[~low, None])
+    found[low] = distribution.ppf(below[low, None])
+    found[~low] = distribution.isf(above[~low, None])
     return found
 
 
@@ -65,7 +64,7 @@ def modes(distribution: Distribution) -> Floats:
         one = distribution.take(i)
         profile = peaks.profile(one)
         peak = profile.x[[peaks.highest(profile.log_density)]]
-        found[i] = windows.snapped(peak, one.jumps, 1e-15 * np.abs(peak) + 1e-299)[0]
+        found[i] = windows.snapped(peak, one.jumps)[0]
     return found
 
 

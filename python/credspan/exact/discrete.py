@@ -22,9 +22,9 @@ _MANY = 16
 
 def quantiles(distribution: Distribution, below: Floats, above: Floats) -> Floats:
     """(level, distribution): the lowest values with at least `below` at or below them."""
-    q = below - slack(below)
+    q = np.array([mass - slack(mass) for mass in below.tolist()])
     if _searchable(distribution):
-        return distribution.take(np.arange(distribution.size)).ppf(q[:, None])
+        return distribution.ppf(q[:, None])
     columns = [table.up_to(one, q.max()).quantiles(q) for one in _each(distribution)]
     return np.transpose(columns)
 
@@ -140,7 +140,7 @@ def _tables(distribution: Distribution, prob: float) -> Iterator[table.Table] | 
     """For levels up to `prob`: a table of each distribution, or one search of them all."""
     if not _searchable(distribution):
         return (table.around_peaks(one, prob) for one in _each(distribution))
-    search = _Search(distribution.take(np.arange(distribution.size)), prob)
+    search = _Search(distribution, prob)
     if distribution.size >= _MANY or (search.last - search.first).max() > _WIDE:
         return search
     return map(table.between, _each(distribution), search.first, search.last)

@@ -61,6 +61,8 @@ def adapt(given: Any) -> Shifted:
     if isinstance(given, Grid):
         return Shifted(PiecewiseLinear(given.x, given.density))
     style = style_of(given)
+    if style and isinstance(given, type):
+        raise TypeError(f"{given.__name__} is a class; call it to give it its parameters")
     with np.errstate(all="ignore"):
         if style == "frozen":
             return _classic(given.dist, *given.dist._parse_args(*given.args, **given.kwds))

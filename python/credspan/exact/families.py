@@ -18,7 +18,7 @@ _STYLES: dict[str, Style] = {
 
 
 def style_of(given: object) -> Style | None:
-    """Which of SciPy's interfaces an object has, if any."""
+    """Which of SciPy's interfaces an object or a class has, if any."""
     return _lineage(given)[0]
 
 
@@ -33,7 +33,7 @@ def scipy_name(given: object) -> str:
 
 
 def _lineage(given: object) -> tuple[Style | None, tuple[str, ...]]:
-    kind: type = type(given)
+    kind: type = given if isinstance(given, type) else type(given)
     return _trace(kind)
 
 
@@ -72,6 +72,10 @@ def _invgamma_ratio(x: Any, y: Any, a: Any) -> Any:
     return (x - y) / x / y - (a + 1) * _log_quotient(x, y, x - y)
 
 
+def _betaprime_ratio(x: Any, y: Any, a: Any, b: Any) -> Any:
+    return (a - 1) * _log_quotient(x, y, x - y) - (a + b) * _log_quotient(1 + x, 1 + y, x - y)
+
+
 def _beta_mode(a: Any, b: Any) -> Any:
     # Of two infinite peaks, the one with the smaller exponent holds more mass close to it.
     return np.where((a > 1) & (b > 1), (a - 1) / (a + b - 2), a > b)
@@ -84,7 +88,7 @@ _SYMMETRIC_NAMES = """
     anglit cauchy cosine gennorm hypsecant laplace logistic norm semicircular t vonmises
 """
 _PEAKED_NAMES = """
-    alpha argus betaprime bradford burr burr12 chi expon exponnorm f fatiguelife fisk foldnorm
+    alpha argus bradford burr burr12 chi expon exponnorm fatiguelife fisk foldnorm
     genextreme gengamma genhyperbolic geninvgauss genlogistic genpareto gibrat gompertz gumbel_l
     gumbel_r halfcauchy halfgennorm halflogistic halfnorm invgauss invweibull irwinhall jf_skew_t
     johnsonsu kstwobign landau laplace_asymmetric levy levy_l levy_stable loggamma loglaplace lomax
@@ -100,11 +104,18 @@ _FAMILIES = {
     **dict.fromkeys(_PEAKED_NAMES.split(), _PEAKED),
     **dict.fromkeys(_SYMMETRIC_NAMES.split(), _PEAKED._replace(symmetric=True, mode=lambda *_: 0)),
     "beta": Family(lambda a, b: (a >= 1) | (b >= 1), mode=_beta_mode, log_ratio=_beta_ratio),
+    "betaprime": _PEAKED._replace(
+        mode=lambda a, b: np.maximum(a - 1, 0) / (b + 1), log_ratio=_betaprime_ratio
+    ),
     "chi2": _PEAKED._replace(
         mode=lambda df: np.maximum(df - 2, 0),
         log_ratio=lambda x, y, df: _gamma_ratio(x / 2, y / 2, df / 2),
     ),
     "erlang": _GAMMA,
+    "f": _PEAKED._replace(
+        mode=lambda m, n: np.maximum(1 - 2 / m, 0) / (1 + 2 / n),
+        log_ratio=lambda x, y, m, n: _betaprime_ratio(x * (m / n), y * (m / n), m / 2, n / 2),
+    ),
     "gamma": _GAMMA,
     "invgamma": _PEAKED._replace(mode=lambda a: 1 / (a + 1), log_ratio=_invgamma_ratio),
     "lognorm": _PEAKED._replace(mode=lambda s: np.exp(-s * s)),

@@ -1,5 +1,6 @@
 """The set on which the density of one continuous distribution is highest."""
 
+import math
 from bisect import bisect_left
 from functools import cache
 
@@ -22,8 +23,8 @@ def region(distribution: Distribution, profile: Profile, prob: float) -> Region:
     if prob == 1:
         edges, log_level = _positive(distribution), -np.inf
     else:
-        log_level = _threshold(distribution, profile, 1 - prob)
-        inner, outer = (_above(distribution, profile, log_level + s * FLAT) for s in (1, -1))
+        log_level, doubt = _threshold(distribution, profile, 1 - prob)
+        inner, outer = (_above(distribution, profile, log_level + d) for d in (doubt, -doubt))
         edges = _filled(distribution, inner, outer, prob)
     pieces = edges.reshape(-1, 2)
     masses = np.diff(distribution.cdf(pieces)).ravel()
@@ -42,7 +43,7 @@ def _above(distribution: Distribution, profile: Profile, log_level: float) -> Fl
     else:
         left, right = (Point(x[i], heights[i] - log_level) for i in (cells, cells + 1))
         crossings = roots(lambda x, _: distribution.logpdf(x) - log_level, left, right)
-        crossings = snapped(crossings, distribution.jumps, 1e-15 * np.abs(crossings) + 1e-299)
+        crossings = snapped(crossings, distribution.jumps)
     return np.concatenate([x[:1][inside[:1]], crossings, x[-1:][inside[-1:]]])
 
 
@@ -54,8 +55,8 @@ def _left_out(distribution: Distribution, edges: Floats) -> float:
     return float(below[0] + np.sum(below[2::2] - below[1::2]) + distribution.sf(edges[-1]))
 
 
-def _threshold(distribution: Distribution, profile: Profile, alpha: float) -> float:
-    """The highest log density whose level set leaves out no more than `alpha`."""
+def _threshold(distribution: Distribution, profile: Profile, alpha: float) -> tuple[float, float]:
+    """The highest log density whose level set leaves out at most `alpha`, and its uncertainty."""
     from scipy.optimize import brentq
 
     @cache
@@ -69,8 +70,9 @@ def _threshold(distribution: Distribution, profile: Profile, alpha: float) -> fl
     step = bisect_left(levels, True, lo=1, key=lambda level: excess(level - FLAT) > enough)
     floor = float(levels[step - 1])
     if step == levels.size or excess(floor + FLAT) >= -enough:
-        return floor
-    return float(brentq(excess, floor + FLAT, levels[step] - FLAT, xtol=FLAT / 10, maxiter=500))
+        return floor, FLAT
+    found = brentq(excess, floor + FLAT, levels[step] - FLAT, xtol=2e-16, maxiter=500)
+    return found, 2e-16 + 1e-15 * abs(found)
 
 
 def _filled(distribution: Distribution, inner: Floats, outer: Floats, prob: float) -> Floats:
@@ -88,10 +90,10 @@ def _filled(distribution: Distribution, inner: Floats, outer: Floats, prob: floa
         lower, upper = stretches[whole].tolist()
         if touching[whole, 1] and not touching[whole, 0]:
             end = distribution.isf(distribution.sf(upper) + missing[whole])
-            lower = np.clip(end, lower, np.nextafter(upper, lower))
+            lower = min(max(float(end), lower), math.nextafter(upper, lower))
         else:
             end = distribution.ppf(distribution.cdf(lower) + missing[whole])
-            upper = np.clip(end, np.nextafter(lower, upper), upper)
+            upper = min(max(float(end), math.nextafter(lower, upper)), upper)
         added = np.append(added, [lower, upper])
     return _joined(np.concatenate([inner, added]))
 

@@ -93,8 +93,13 @@ def highest(heights: Floats) -> Index:
 
 def _polished(distribution: Distribution, x: Floats, lower: Floats, upper: Floats) -> Floats:
     """Comparing heights places a smooth peak to 1e-8; a Newton step on the slope, to 1e-11."""
-    step = np.minimum((upper - lower) / 256, np.minimum(x - lower, upper - x))
-    heights = distribution.logpdf(x + step * np.array([-2, -1, 0, 1, 2])[:, None])
+    offsets = np.arange(-2, 3)[:, None]
+    step = np.minimum(x - lower, upper - x) / 8
+    left, middle, right = distribution.logpdf(x + step * offsets[1:4])
+    # A step that lowers the log density by about 1e-6 balances rounding against truncation.
+    step = np.nan_to_num(step * np.sqrt(2e-6 / np.abs(left - 2 * middle + right)), posinf=0)
+    step = np.minimum(step, upper - lower)
+    heights = distribution.logpdf(x + step * offsets)
     near, far = heights[3] - heights[1], heights[4] - heights[0]
     bend, far_bend = (heights[2 + k] - 2 * heights[2] + heights[2 - k] for k in (1, 2))
     shift = (far - 8 * near) / (12 * bend)

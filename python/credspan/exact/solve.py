@@ -1,8 +1,10 @@
-"""Runs the solvers on the standard form of a posterior, and shapes their answers for the user."""
+"""Runs the solvers on the standard form of a posterior, and shapes their answers for the user.
+
+`continuous` and `discrete` offer the same four functions, each of a flat batch of distributions.
+"""
 
 import math
 from collections.abc import Mapping
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,9 @@ from credspan.inputs.block import Floats
 from credspan.interval import Interval
 from credspan.levels import Levels
 from credspan.region import Region
+
+# Distributions solved together: enough to hide Python's costs, few enough to answer Ctrl-C.
+_BATCH = 2**15
 
 _ADVICE = {
     "bounds": "its support is part of it; use scipy.stats.truncate, or a narrower grid",
@@ -31,65 +36,82 @@ class Problem:
                 raise TypeError(f"{name}= does not apply to a distribution or grid: {advice}")
         self._whole = adapt(posterior)
         self._standard = self._whole.standard
-        self._solver: ModuleType = discrete if self._standard.discrete else continuous
+        self._solver = discrete if self._standard.discrete else continuous
 
     def quantile(self, levels: Levels) -> Any:
         """The quantiles at `levels`."""
         q = np.array(levels.values)
-        return self._placed(self._quantiles(q, 1 - q), levels.shape)
+        return _plain(self._placed(self._quantiles(q, 1 - q), levels.shape))
 
     def eti(self, levels: Levels) -> Interval:
         """The equal-tail intervals at `levels`."""
-        tail = (1 - np.array(levels.values)) / 2
-        below, above = np.concatenate([tail, 1 - tail]), np.concatenate([1 - tail, tail])
-        ends = self._quantiles(below, above).reshape(2, tail.size, self._standard.size)
-        return Interval(*(self._placed(end, levels.shape) for end in ends))
+        tails = [(1 - prob) / 2 for prob in levels.values]
+        rests = [1 - tail for tail in tails]
+        ends = self._quantiles(np.array(tails + rests), np.array(rests + tails))
+        return self._interval(ends, levels)
 
     def hpd(self, levels: Levels) -> Interval:
         """The shortest intervals at `levels`."""
-        ends = np.empty((2, len(levels.values), self._standard.size))
-        ends[0], ends[1] = (np.ravel(bound) for bound in self._standard.support)
-        if partial := [level for level, prob in enumerate(levels.values) if prob < 1]:
-            self._run(
-                "shortest", ends, (slice(None), partial), tuple(levels.values[i] for i in partial)
-            )
-        return Interval(*(self._placed(end, levels.shape) for end in ends))
+        probs = tuple(prob for prob in levels.values if prob < 1)
+        ends = self._solve("shortest", (2, len(probs)), probs)
+        if len(probs) < len(levels.values):
+            found, ends = ends, np.repeat(self._support()[:, None], len(levels.values), axis=1)
+            ends[:, np.less(levels.values, 1)] = found
+        return self._interval(ends, levels)
 
     def hpd_region(self, levels: Levels) -> Any:
         """The highest-density regions at `levels`."""
-        standard = np.empty((len(levels.values), self._standard.size), dtype=object)
-        self._run("regions", standard, ..., levels.values)
+        found = self._solve("regions", (len(levels.values),), levels.values)
         probs = np.reshape(levels.values, levels.shape + (1,) * len(self._whole.shape))
-        parts = self._aligned(standard, levels.shape), self._whole.loc, self._whole.scale, probs
-        return np.frompyfunc(_placed_region, 4, 1)(*parts)
+        parts = self._aligned(found, levels.shape), self._whole.loc, self._whole.scale, probs
+        with np.errstate(all="ignore"):  # or the ufunc reports flags that comparisons leave set
+            return np.frompyfunc(_placed_region, 4, 1)(*parts)
 
     def mode(self) -> Any:
         """The highest peak."""
-        found = np.empty(self._standard.size)
-        self._run("modes", found, ...)
-        return self._placed(found, ())
+        found = self._solve("modes", ())
+        return _plain(self._placed(np.where(np.isinf(found), np.nan, found), ()))
 
     def _quantiles(self, below: Floats, above: Floats) -> Floats:
-        lower, upper = (np.ravel(bound) for bound in self._standard.support)
-        found = np.where(below[:, None] == 0, lower, upper)
-        if (inner := (below > 0) & (above > 0)).any():
-            self._run("quantiles", found, inner, below[inner], above[inner])
+        inner = below * above > 0
+        if inner.all():
+            return self._solve("quantiles", below.shape, below, above)
+        found: Floats = self._support()[(below > 0).astype(int)]
+        found[inner] = self._solve("quantiles", below[inner].shape, below[inner], above[inner])
         return found
 
-    def _run(self, task: str, out: np.ndarray, where: Any, *arguments: Any) -> None:
-        if self._standard.size:
-            with np.errstate(all="ignore"):
-                out[where] = getattr(self._solver, task)(self._standard, *arguments)
+    def _solve(self, task: str, leading: tuple[int, ...], *arguments: Any) -> np.ndarray:
+        """An array with `leading` axes, and then one along the flattened batch."""
+        size = self._standard.size
+        if not size or 0 in leading:
+            return np.empty((*leading, size))
+        solve = getattr(self._solver, task)
+        with np.errstate(all="ignore"):
+            if size <= _BATCH:
+                return np.asarray(solve(self._standard.flat(), *arguments))
+            batches = np.split(np.arange(size), range(_BATCH, size, _BATCH))
+            parts = [solve(self._standard.take(batch), *arguments) for batch in batches]
+        return np.concatenate(parts, axis=-1)
+
+    def _support(self) -> Floats:
+        return np.reshape(self._standard.support, (2, self._standard.size))
 
     def _aligned(self, flat: np.ndarray, leading: tuple[int, ...]) -> np.ndarray:
         """Shape results for the standard form so that they broadcast against loc and scale."""
         padding = (1,) * (len(self._whole.shape) - len(self._standard.shape))
         return flat.reshape(leading + padding + self._standard.shape)
 
-    def _placed(self, flat: Floats, leading: tuple[int, ...]) -> Any:
+    def _placed(self, flat: Floats, leading: tuple[int, ...]) -> Floats:
         _require_numbers(flat)
-        placed = self._whole.place(self._aligned(flat, leading))
-        return placed if placed.ndim else float(placed)
+        return self._whole.place(self._aligned(flat, leading))
+
+    def _interval(self, flat: Floats, levels: Levels) -> Interval:
+        ends = self._placed(flat, (2, *levels.shape))
+        return Interval(_plain(ends[0]), _plain(ends[1]))
+
+
+def _plain(values: Any) -> Any:
+    return values if values.ndim else float(values)
 
 
 def _placed_region(region: Region, loc: float, scale: float, prob: float) -> Region:

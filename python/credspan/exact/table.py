@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from credspan.exact.base import FLAT, Distribution, slack
-from credspan.exact.families import inherits
+from credspan.exact.families import inherits, scipy_name
 from credspan.exact.wrappers import Classic
 from credspan.inputs.block import Floats
 from credspan.region import Region
 
 MOST_VALUES = 2**22
-# SciPy's probabilities are summed, so all of them may come to this much less than 1.
+# If listing more values adds nothing, no other peak is sought for a missing mass as small as this.
 _LOST = 1e-9
 
 
@@ -74,18 +74,15 @@ def between(distribution: Distribution, lower: float, upper: float) -> Table:
 
 def up_to(distribution: Distribution, q: float) -> Table:
     """Enough values for the quantiles up to `q`."""
-    bounded = np.isfinite(distribution.support[0])
-    return _grown(distribution, lambda table: bool(bounded and table.masses.sum() >= q))
+    return _grown(distribution, lambda table: bool(table.masses.sum() >= q))
 
 
 def around_peaks(distribution: Distribution, prob: float) -> Table:
     """Enough values for the shortest interval and the region at `prob`, and for the mode."""
     single = distribution.family.single_peak(*distribution.parameters)
-    bounded = np.isfinite(distribution.support[0])
 
     def enough(table: Table) -> bool:
-        unseen = 1 - table.masses.sum()
-        if not bounded or unseen > 1 - prob:
+        if table.masses.sum() < prob:
             return False
         # A heavy tail cannot be listed to its end. If the last half of the list is all below the
         # level, the rest is too: for certain with one peak, and as far as can be told without.
@@ -104,11 +101,12 @@ def listed(distribution: Distribution) -> Table | None:
 
 
 def _grown(distribution: Distribution, enough: Callable[[Table], bool]) -> Table:
-    """List ever more values, outwards from zero, until they are `enough` or hold everything."""
+    """List ever more values, until they hold everything, or start at the first and are `enough`."""
     if (table := listed(distribution)) is not None:
         return table
     first, last = map(float, distribution.support)
-    centre = first if first > -np.inf else min(0.0, last)
+    centre = min(max(_mean(distribution), first), last)
+    single = distribution.family.single_peak(*distribution.parameters)
     reach, seen = 64, 0.0
     while reach <= MOST_VALUES:
         lower, upper = max(first, centre - reach), min(last, centre + reach)
@@ -116,12 +114,22 @@ def _grown(distribution: Distribution, enough: Callable[[Table], bool]) -> Table
         seen, before = table.masses.sum(), seen
         if np.isnan(seen):
             raise ValueError("SciPy gives NaN for a probability of this distribution")
-        exhausted = seen > 1 - _LOST and seen - before < 1e-16
-        if (lower, upper) == (first, last) or exhausted or enough(table):
+        exhausted = seen - before < 1e-15 and seen > (0.5 if single else 1 - _LOST)
+        if exhausted or (lower, upper) == (first, last):
+            return table._replace(masses=table.masses / seen)
+        if lower == first and enough(table):
             return table
         reach *= 4
     raise ValueError(
-        f"this distribution has to be summed value by value, and the {MOST_VALUES:,} values "
-        f"nearest {centre:g}, which hold {seen:.6g}, are not enough; lower the level, or use a "
+        f"this distribution has to be summed value by value, and those within {MOST_VALUES:,} "
+        f"of {centre:g}, which hold {seen:.6g}, are not enough; lower the level, or use a "
         "continuous approximation or draws"
     )
+
+
+def _mean(distribution: Distribution) -> float:
+    """The whole number below the mean, if SciPy has a formula for it and it is finite; else 0."""
+    if not (isinstance(distribution, Classic) and scipy_name(distribution.generator)):
+        return 0.0
+    mean = np.asarray(distribution.generator._stats(*distribution.parameters)[0], dtype=float)
+    return float(np.floor(mean.item())) if np.isfinite(mean) else 0.0

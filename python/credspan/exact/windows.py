@@ -6,8 +6,6 @@ where the log of their ratio, the tilt, turns from negative to non-negative. In 
 tilt is close to linear, and neither tail's mass is lost to rounding.
 """
 
-from typing import Any
-
 import numpy as np
 
 from credspan.exact.base import FLAT, Distribution, Index, slack
@@ -16,9 +14,9 @@ from credspan.exact.roots import Point, roots
 from credspan.inputs.block import Floats
 
 # Steps in t taken in search of a bracket. After the last, a tail holds under 1e-43 of α.
-_STRIDES = (1, 3, 12, 24, 60)
+_STRIDES = (4, 12, 24, 60)
 # Added to each tilt, so that rounding does not slide a window along a flat stretch.
-_BIAS = 1e-14
+_BIAS = 1e-15
 
 
 def of_single_peak(distribution: Distribution, prob: float) -> tuple[Floats, Floats]:
@@ -29,7 +27,7 @@ def of_single_peak(distribution: Distribution, prob: float) -> tuple[Floats, Flo
         return lower, -lower
     t = np.zeros(distribution.size)
     t = _descend(distribution, alpha, Point(t, _tilt(distribution, alpha, t)))
-    return _settled(*_window(distribution, alpha, t), *distribution.support)
+    return _settled(distribution, *_window(distribution, alpha, t))
 
 
 def of_any(distribution: Distribution, profile: Profile, prob: float) -> tuple[float, float]:
@@ -38,29 +36,31 @@ def of_any(distribution: Distribution, profile: Profile, prob: float) -> tuple[f
     t = _scan(distribution, profile, alpha)
     tilt = _tilt(distribution, alpha, t)
     (turn,) = ((tilt[:-1] < 0) & (tilt[1:] >= 0)).nonzero()
-    brackets = Point(t[turn], tilt[turn]), Point(t[turn + 1], tilt[turn + 1])
-    turns = roots(lambda t, _: _tilt(distribution, alpha, t), *brackets)
+    # A bracket around a jump is already tight, and bisecting it would take most of the time.
+    start = turn + (np.diff(t)[turn] < 1e-10)
+    brackets = Point(t[start], tilt[start]), Point(t[turn + 1], tilt[turn + 1])
+    turns = roots(lambda t, _: _tilt(distribution, alpha, t), *brackets, tolerance=1e-13)
     outer = np.array([0, -1])[[tilt[0] >= 0, tilt[-1] < 0]]
     beyond = _descend(distribution, alpha, Point(t[outer], tilt[outer]))
     level = t[np.abs(tilt) < 10 * FLAT]
     sliding = _window(distribution, alpha, np.concatenate([turns, beyond, level]))
     lower, upper = np.concatenate([sliding, *_anchored(distribution, prob)], axis=1)
-    lower, upper = _settled(lower, upper, *distribution.support)
+    lower, upper = _settled(distribution, lower, upper)
     width = upper - lower
     if np.isnan(width).all():
         return np.nan, np.nan
     rounding = FLAT * width + 2 * np.spacing(np.maximum(np.abs(lower), np.abs(upper)))
     best = np.argmin(np.where(width - rounding <= np.nanmin(width), lower, np.inf))
-    ends = snapped(np.array([lower[best], upper[best]]), distribution.jumps, rounding[best])
+    ends = snapped(np.array([lower[best], upper[best]]), distribution.jumps, FLAT * width[best])
     return ends[0], ends[1]
 
 
-def snapped(x: Floats, jumps: Floats, tolerance: Any) -> Floats:
-    """`x`, with each value that is within `tolerance` of one of `jumps` moved onto it."""
+def snapped(x: Floats, jumps: Floats, tolerance: float = 1e-299) -> Floats:
+    """`x`, with each value within a few ulp and `tolerance` of one of `jumps` moved onto it."""
     if not jumps.size:
         return x
     nearest = jumps[np.searchsorted((jumps[:-1] + jumps[1:]) / 2, x)]
-    return np.where(np.abs(nearest - x) <= tolerance, nearest, x)
+    return np.where(np.abs(nearest - x) <= tolerance + 1e-15 * np.abs(x), nearest, x)
 
 
 def _window(distribution: Distribution, alpha: float, t: Floats) -> tuple[Floats, Floats]:
@@ -83,7 +83,9 @@ def _descend(distribution: Distribution, alpha: float, start: Point) -> Floats:
     far = Point(start.x.copy(), start.value.copy())
     down = start.value >= 0
     moving = np.arange(down.size)
-    for stride in _STRIDES:
+    # The tilt's slope is about 1/1.2 near a bell shape, so this puts the root mid-bracket.
+    guess = np.clip(2.4 * np.abs(start.value), 1e-3, 4)
+    for stride in (guess, *_STRIDES):
         if not moving.size:
             break
         near.x[moving], near.value[moving] = far.x[moving], far.value[moving]
@@ -91,16 +93,20 @@ def _descend(distribution: Distribution, alpha: float, start: Point) -> Floats:
         far.value[moving] = values = tilt(far.x[moving], moving)
         moving = moving[np.where(down[moving], values >= 0, values < 0)]
     near.x[moving] = far.x[moving]  # these have reached a bound
-    return roots(tilt, near, far, tolerance=1e-13)
+    return roots(tilt, near, far, tolerance=1e-10 * (1 - alpha))
 
 
-def _settled(lower: Floats, upper: Floats, first: Floats, last: Floats) -> tuple[Floats, Floats]:
-    """Put an end that is only a rounding error from a bound of the support on that bound."""
-    tiny = 1e-20 * (upper - lower)
-    return (
-        np.where(lower - first <= tiny + 1e-15 * np.abs(lower), first, lower),
-        np.where(last - upper <= tiny + 1e-15 * np.abs(upper), last, upper),
-    )
+def _settled(distribution: Distribution, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """Put an end on a bound of the support if only rounding has kept it off."""
+
+    def settle(end: Floats, bound: Floats) -> Floats:
+        gap = np.abs(end - bound)
+        near = gap <= FLAT * (upper - lower)
+        if near.any():  # in a very wide window, the density may yet fall to zero in that gap
+            near &= distribution.log_ratio(bound, end) > -1e-6
+        return np.where(near | (gap <= 1e-15 * np.abs(end)), bound, end)
+
+    return settle(lower, distribution.support[0]), settle(upper, distribution.support[1])
 
 
 def _scan(distribution: Distribution, profile: Profile, alpha: float) -> Floats:
@@ -108,8 +114,9 @@ def _scan(distribution: Distribution, profile: Profile, alpha: float) -> Floats:
     found = [np.linspace(-8, 8, 33)]
     for sign, tail in ((1, distribution.cdf), (-1, distribution.sf)):
         at_jumps = tail(distribution.jumps)
-        masses = np.concatenate([tail(profile.landmarks), at_jumps - FLAT, at_jumps + FLAT])
-        masses = masses[(masses > 1e-16 * alpha) & (masses < alpha)]
+        masses = np.concatenate([tail(profile.landmarks), at_jumps - 1e-13, at_jumps + 1e-13])
+        # Further out, the quantiles that SciPy finds by integration can fail to converge.
+        masses = masses[np.minimum(masses, alpha - masses) > 1e-5 * alpha]
         found.append(sign * np.log(masses / (alpha - masses)))
     return np.unique(np.concatenate(found))
 

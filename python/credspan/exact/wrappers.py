@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from credspan.exact.base import Distribution, Index
-from credspan.exact.families import family_of, inherits, scipy_name
+from credspan.exact.families import Family, family_of, inherits, scipy_name
 from credspan.inputs.block import Floats
 
 
@@ -57,7 +57,6 @@ class Classic(_Wrapper):
 
     def __init__(self, generator: Any, parameters: tuple[Floats, ...]) -> None:
         self.generator, self.parameters = generator, parameters
-        self.family = family_of(generator)
         self.discrete = inherits(generator, "rv_discrete")
         self.shape = parameters[0].shape if parameters else ()
         lower, upper = generator._get_support(*parameters)
@@ -67,6 +66,10 @@ class Classic(_Wrapper):
         if self.discrete:
             self.interior = self.support
 
+    @property
+    def family(self) -> Family:
+        return family_of(self.generator)
+
     def take(self, index: Index | int) -> Self:
         if not self.shape:
             return self
@@ -74,15 +77,16 @@ class Classic(_Wrapper):
 
     def _call(self, method: str, x: Any) -> Floats:
         x = np.asarray(x, dtype=np.float64)
-        # Hooks are written for flat arrays of one length.
-        shape = np.broadcast_shapes(x.shape, self.shape) if self.shape else x.shape
-        arrays = [
-            (a if a.shape == shape else np.full(shape, a)).ravel() for a in (x, *self.parameters)
-        ]
-        if not arrays[0].size:
-            return np.empty(shape)
-        result = np.asarray(getattr(self.generator, "_" + method)(*arrays), dtype=np.float64)
-        return result.reshape(shape) if result.size == arrays[0].size else np.full(shape, result)
+        parameters = self.parameters
+        # Hooks are written for flat arrays of one length, or else parameters of length 1.
+        if self.shape and self.shape != x.shape:
+            shape = np.broadcast(x, parameters[0]).shape
+            x, parameters = np.full(shape, x), tuple(np.full(shape, p) for p in parameters)
+        if not x.size:
+            return np.empty(x.shape)
+        found = getattr(self.generator, "_" + method)(x.ravel(), *[p.ravel() for p in parameters])
+        result = np.asarray(found, dtype=np.float64)
+        return result.reshape(x.shape) if result.size == x.size else np.full(x.shape, result)
 
 
 class NewStyle(_Wrapper):
