@@ -74,10 +74,10 @@ def cases() -> Iterator[harness.Case]:
 
 def main() -> None:
     """Print the measured bulk ESS per second of whole runs, search and burn-in included."""
-    ours(0, max_steps=10)
+    ours(0, draws=10)  # imports everything
     runs: dict[str, tuple[Callable[[int], Any], int]] = {
         "emcee, default move, unvectorised": (lambda seed: plain_emcee(seed, 2000), 1),
-        "credspan, default precision": (ours, 7),
+        "credspan, default precision": (ours, 15),
     }
     print("| Sampler | Seconds: median (most) | Bulk ESS per second |\n|---|--:|--:|")
     for name, (run, count) in runs.items():

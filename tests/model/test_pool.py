@@ -25,8 +25,8 @@ def test_closures_reach_other_processes(method):
         with multiprocessing.get_context("{method}").Pool(2) as pool:
             for y in 1, 2:
                 fit = model(lambda mu: -((y - mu) ** 2)).sample
-                same = fit(1, max_steps=8, pool=pool)["mu"].values == fit(1, max_steps=8)["mu"].values
-                assert same.all()
+                shared, alone = fit(1, max_steps=8, pool=pool), fit(1, max_steps=8)
+                assert np.array_equal(shared["mu"].values, alone["mu"].values)
             lock = threading.Lock()
             for bad in (lambda mu: lock.locked() - mu**2), (lambda mu: np.nan):
                 try:

@@ -35,7 +35,7 @@ class GuidedMove(emcee.moves.Move):  # type: ignore[misc]
     def use(self, mixture: Mixture, jump_rate: float, tau: float) -> None:
         """Be guided by `mixture`, and share out the steps by how the chain has lately mixed."""
         self.mixture = mixture
-        jump = float(np.clip(0.2 + 1.2 * jump_rate, 0.2, 0.9))
+        jump = float(np.interp(jump_rate, [0, 0.55, 0.85], [0.2, 0.85, 0.97]))
         if tau * jump_rate > 8:  # Most walkers jump freely, but a few must find their own way out.
             jump /= 2
         self._thresholds = jump + (1 - jump) * np.array([0, 0.4, 0.7])

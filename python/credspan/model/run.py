@@ -18,7 +18,7 @@ _FIRST_ROUND = 24
 # A round of warm-up this many autocorrelation times long has forgotten where it began.
 _SETTLED_TAUS = 6
 # The chain grows by a factor between these from one look at it to the next.
-_GROWTH = (1.15, 2.0)
+_GROWTH = (1.1, 1.4)
 # With an autocorrelation time below this, better proposals could gain little.
 _GOOD_TAU = 2.5
 
