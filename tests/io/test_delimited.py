@@ -198,6 +198,12 @@ def test_large_files_read_back_exactly(tmp_path, shape):
     assert np.array_equal(cs.read(tmp_path / "draws.txt").blocks[0].values[0], values)
 
 
+def test_decimal_commas_of_any_length_read_back_exactly(write):
+    cells = [f"1,{'3' * digits}e-2" for digits in range(1, 50)]
+    post = cs.read(write(f"{';'.join(cells)}\n" * 3))
+    assert post.blocks[0].values[0, 0].tolist() == [float(c.replace(",", ".")) for c in cells]
+
+
 def test_limits(write):
     with pytest.raises(ValueError, match="limit of 2,000,000 columns"):
         cs.read(write("1," * MAX_COLUMNS + "1\n"))

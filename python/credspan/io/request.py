@@ -67,9 +67,10 @@ class Request(NamedTuple):
     """Where the draws and their weights are, for the formats that do not say."""
     progress: bool | None
 
-    def mentions(self, name: str) -> bool:
-        """Whether an option such as `weights` names this column or variable."""
-        return any(isinstance(value, str) and value == name for value in self.options.values())
+    @property
+    def mentioned(self) -> list[str]:
+        """The columns or variables that options such as `weights` name."""
+        return [value for value in self.options.values() if isinstance(value, str)]
 
     def unnamed(self, count: int) -> list[str]:
         """What to call `count` columns that have no names in their file."""

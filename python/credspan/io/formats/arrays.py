@@ -56,7 +56,7 @@ def _read(file: File, request: Request) -> Reading:
 def _variables(file: File, stored: Any, request: Request) -> tuple[Any, Shapes, list[str]]:
     """The wanted arrays of an archive or fields of a record, and the shapes of all of them."""
     names = list(stored.dtype.names if isinstance(stored, np.ndarray) else stored.files)
-    wanted = set(request.selection.candidates(names))
+    wanted = {*request.selection.candidates(names), *request.mentioned}
     arrays, shapes, others = {}, {}, []
     for name in names:
         with file.damage("NumPy arrays without unpickling"):
@@ -65,7 +65,7 @@ def _variables(file: File, stored: Any, request: Request) -> tuple[Any, Shapes, 
             others.append(name)
             continue
         shapes[name] = array.shape
-        if name in wanted or request.mentions(name) or steers_rows(name):
+        if name in wanted or steers_rows(name):
             arrays[name] = array
     if not arrays:
         raise ValueError(

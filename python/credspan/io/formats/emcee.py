@@ -16,7 +16,12 @@ _DEFAULT_GROUP = "mcmc"
 
 
 def recognises(file: File) -> bool:
-    return file.magic == HDF5 and bool(_runs(file))
+    if file.magic != HDF5:
+        return False
+    with _opened(file) as root:
+        if "_NCProperties" in root.attrs:  # netCDF, whose many nodes take long to visit
+            return False
+    return bool(_runs(file))
 
 
 def read(files: Sequence[File], request: Request) -> Reading:

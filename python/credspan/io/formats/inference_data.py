@@ -45,12 +45,9 @@ def _read(file: File, request: Request) -> Reading:
         notes = []
         if f"/{name}" in tree.groups or tree.data_vars:
             node = tree[name] if f"/{name}" in tree.groups else tree
-            wanted = set(request.selection.candidates(list(node.data_vars)))
-            unwanted = [
-                key
-                for key in node.data_vars
-                if not (key in wanted or request.mentions(key) or may_be_weights(key))
-            ]
+            held = list(node.data_vars)
+            wanted = {*request.selection.candidates(held), *request.mentioned}
+            unwanted = [key for key in held if key not in wanted and not may_be_weights(key)]
             with file.damage("labelled arrays"):
                 node.dataset = node.to_dataset().drop_vars(unwanted).load()
                 stats = tree.children.get("sample_stats")
@@ -70,7 +67,7 @@ def _opened(file: File) -> Iterator[Any]:
             warnings.simplefilter("ignore")
             if is_netcdf(file):
                 require("h5netcdf", "io")
-                source = stack.enter_context(file.open())
+                source: Any = file.open() if isinstance(file.source, bytes) else file.path
                 settings = {"engine": "h5netcdf", "phony_dims": "sort"}
             else:
                 source, settings = _zarr_store(file, stack)

@@ -115,7 +115,8 @@ def _numbers(column: Any, labels: bool) -> Any:
 
 def _needed(names: Collection[str], request: Request) -> list[str]:
     """The wanted parameters, and after them the columns that say what each row is."""
-    steering = [name for name in names if steers_rows(name) or request.mentions(name) or not name]
+    steering = [name for name in names if steers_rows(name) or not name]
+    steering += [name for name in request.mentioned if name in names]
     # Going by its name alone, a column that steers rows may yet be a parameter.
     parameters = [name for name in names if name.isalpha() or not is_bookkeeping(name)]
     picked = request.selection.pick(parameters)
@@ -125,7 +126,7 @@ def _needed(names: Collection[str], request: Request) -> list[str]:
 
 
 def _chain_column(names: Sequence[str]) -> str | None:
-    found = [name for name in names if is_bookkeeping(name) and "chain" in name.lower()]
+    found = [name for name in names if "chain" in name.lower() and is_bookkeeping(name)]
     return min(found, key=str.isalpha, default=None)
 
 

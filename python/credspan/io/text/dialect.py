@@ -1,6 +1,7 @@
 """The ways in which rows of numbers are spelt."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from credspan._core import text as core
@@ -41,6 +42,8 @@ class Dialect(NamedTuple):
 
     def names(self, line: str) -> list[str]:
         """The cells of a header, in which not every writer quotes a name such as ``B[1,2]``."""
+        if not re.search(rf"\[\w{{1,20}}{re.escape(self.separator)}", line):
+            return self.cells(line)
         names: list[str] = []
         for cell in self.cells(line):
             is_open = names and names[-1].rfind("[") > names[-1].rfind("]")
@@ -51,10 +54,10 @@ class Dialect(NamedTuple):
         return names
 
 
-def plausible_dialects(head: Head) -> list[Dialect]:
+def plausible_dialects(head: Head) -> Iterator[Dialect]:
     """The dialects that a file with these first lines may be in, the commoner first."""
-    return [
+    return (
         Dialect(separator, decimal_comma, head.newline)
         for separator, decimal_comma, sign in _SPELLINGS
         if any(re.search(sign, line.text) for line in head.lines)
-    ]
+    )

@@ -9,8 +9,8 @@ from credspan._core import text as core
 MAX_COMMENTS = 1_000_000
 
 # A head is this many lines, or fewer once all but the last two hold this many characters.
-_LINES = 100
-_SIZE = 8_000
+_LINES = 40
+_SIZE = 4_000
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _EMPTY = re.compile(r'[\s,;|"]*$')

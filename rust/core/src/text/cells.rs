@@ -2,7 +2,7 @@
 
 use memchr::memchr;
 
-use super::number::Value;
+use super::number::{Value, leading_with_comma};
 
 /// How a file spells its rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,11 +47,17 @@ impl<'a> Cells<'a> {
     /// Takes the next cell if it is a bare number, in one pass over it.
     #[inline]
     pub(super) fn next_number(&mut self) -> Option<f64> {
-        if self.dialect.decimal_comma {
-            return None;
-        }
         let rest = self.unpadded()?;
-        let (number, length) = fast_float2::parse_partial(rest).ok()?;
+        let (number, length) = match self.dialect {
+            Dialect {
+                decimal_comma: false,
+                ..
+            } => fast_float2::parse_partial(rest).ok()?,
+            Dialect {
+                separator: b',', ..
+            } => return None,
+            _ => leading_with_comma(rest)?,
+        };
         self.rest = match rest[length..].split_first() {
             None => None,
             Some((&next, after)) if self.separates(next) => Some(after),

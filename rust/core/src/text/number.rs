@@ -54,6 +54,21 @@ impl Value {
     }
 }
 
+/// The number with a decimal comma that `text` starts with, and its length, if it is short.
+#[inline]
+pub(super) fn leading_with_comma(text: &[u8]) -> Option<(f64, usize)> {
+    // A fixed size makes the swap a few vector instructions.
+    let mut window = [0; 32];
+    let length = text.len().min(window.len());
+    window[..length].copy_from_slice(&text[..length]);
+    let window = window.map(|byte| match byte {
+        b',' => b'.',
+        b'.' => b',',
+        _ => byte,
+    });
+    fast_float2::parse_partial(window).ok()
+}
+
 fn word(text: &str) -> Option<f64> {
     let known = WORDS
         .iter()
