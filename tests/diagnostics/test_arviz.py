@@ -48,7 +48,7 @@ def test_error_of_the_mean_equals_arviz():
 
 def test_error_of_equal_tail_ends_is_close_to_arviz():
     draws = autoregressive(np.random.default_rng(4), 0.5, (4, 10_000))
-    expected = [arviz.mcse(draws, method="quantile", prob=q) for q in (0.025, 0.975)]
+    expected = [float(arviz.mcse(draws, method="quantile", prob=q)) for q in (0.025, 0.975)]
     assert cs.mcse(draws, "eti", chain_axis=0) == pytest.approx(expected, rel=0.06)
 
 

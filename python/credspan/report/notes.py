@@ -33,6 +33,15 @@ class _Problem(NamedTuple):
     severity: Floats | None = None
 
 
+def describe(findings: Findings) -> Iterator[str]:
+    """What is worth saying about the input, though nothing is wrong with it."""
+    if len(set(findings.lengths)) > 1 and not findings.fields["independent"].all():
+        yield (
+            f"The chains differ in length, from {min(findings.lengths):,} to "
+            f"{max(findings.lengths):,} draws. All the draws were used, also for ESS and R-hat."
+        )
+
+
 def judge(findings: Findings) -> tuple[list[str], Rows]:
     """One note for each kind of problem, and the rows that have any."""
     notes, doubtful = [], np.zeros(len(findings.names), bool)
@@ -41,11 +50,6 @@ def judge(findings: Findings) -> tuple[list[str], Rows]:
             if problem.rows.any():
                 notes.append(_note(problem, findings))
                 doubtful |= problem.rows
-    if len(set(findings.lengths)) > 1 and not findings.fields["independent"].all():
-        notes.append(
-            f"The chains differ in length, from {min(findings.lengths):,} to "
-            f"{max(findings.lengths):,} draws. All the draws were used, also for ESS and R-hat."
-        )
     return notes, doubtful
 
 

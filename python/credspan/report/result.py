@@ -12,7 +12,7 @@ from credspan.inputs.names import check_distinct, suggest
 from credspan.levels import read_prob
 from credspan.report import data, latex, markup, text
 from credspan.report.findings import COLUMNS, Findings, find
-from credspan.report.notes import Rows, judge
+from credspan.report.notes import Rows, describe, judge
 from credspan.report.table import Table, tabulate
 
 File = str | PathLike[str] | None
@@ -67,9 +67,9 @@ class Summary:
     text, and also writes it to `path` if one is given.
     """
 
-    def __init__(self, findings: Findings, notes: Sequence[str] = ()) -> None:
-        problems, self._doubtful = judge(findings)
-        self._findings, self._notes = findings, (*notes, *problems)
+    def __init__(self, findings: Findings, reports: Sequence[str] = ()) -> None:
+        self._findings, self._reports = findings, [*reports, *describe(findings)]
+        self._problems, self._doubtful = judge(findings)
 
     @property
     def names(self) -> list[str]:
@@ -84,7 +84,7 @@ class Summary:
     @property
     def notes(self) -> list[str]:
         """What was dropped on the way in, and what makes a row untrustworthy, with a remedy."""
-        return list(self._notes)
+        return [*self._reports, *self._problems]
 
     @property
     def doubtful(self) -> Rows:
@@ -154,7 +154,7 @@ class Summary:
 
     def to_json(self, path: File = None) -> str:
         """The level, the notes and every column at full precision, with null for NaN."""
-        return _deliver(data.to_json(self._findings, self._notes), path)
+        return _deliver(data.to_json(self._findings, self.notes), path)
 
     def to_pandas(self) -> Any:
         """A DataFrame indexed by name. Its `attrs` hold the level, the kind and the notes."""
@@ -171,8 +171,8 @@ class Summary:
     def _table(self, notes: bool, max_rows: int | None = None) -> Table:
         if max_rows is not None and operator.index(max_rows) < 1:
             raise ValueError(f"max_rows must be at least 1, or None for all, not {max_rows}")
-        doubtful = self._doubtful.tolist()
-        return tabulate(self._findings, doubtful, self._notes if notes else (), max_rows)
+        reports, problems = (self._reports, self._problems) if notes else ((), ())
+        return tabulate(self._findings, self._doubtful.tolist(), reports, problems, max_rows)
 
 
 def _deliver(content: str, path: File) -> str:

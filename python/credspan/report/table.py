@@ -110,7 +110,15 @@ class Table(NamedTuple):
     findings: Findings
     rows: list[Row | None]
     """None stands for the rows that are left out."""
-    notes: Sequence[str]
+    reports: Sequence[str]
+    """The notes that came with the input."""
+    problems: Sequence[str]
+    """The notes on doubtful rows, which carry the same `MARK`."""
+
+    @property
+    def notes(self) -> list[str]:
+        """The reports and then the problems."""
+        return [*self.reports, *self.problems]
 
     @property
     def level(self) -> str:
@@ -153,7 +161,7 @@ class Table(NamedTuple):
             yield "...", {}
             return
         cells = {header: row.cell(header) for header in HEADERS}
-        cells[""] = MARK if row.doubtful and self.notes else ""
+        cells[""] = MARK if row.doubtful and self.problems else ""
         limit = row.limit()
         as_limit = {limit[0]: f"{limit[1]} {limit[2]}"} if limit else {}
         if limit and self.findings.kind == "hpd":
@@ -168,7 +176,11 @@ class Table(NamedTuple):
 
 
 def tabulate(
-    findings: Findings, doubtful: Sequence[bool], notes: Sequence[str], max_rows: int | None
+    findings: Findings,
+    doubtful: Sequence[bool],
+    reports: Sequence[str],
+    problems: Sequence[str],
+    max_rows: int | None,
 ) -> Table:
     """The table of all the rows, or of the first and last if there are over `max_rows`."""
     count = len(findings.names)
@@ -187,7 +199,7 @@ def tabulate(
     ]
     if len(shown) < count:
         rows.insert((len(shown) + 1) // 2, None)
-    return Table(findings, rows, [printable(note) for note in notes])
+    return Table(findings, rows, [*map(printable, reports)], [*map(printable, problems)])
 
 
 def printable(text: str) -> str:

@@ -39,10 +39,11 @@ def render(table: Table) -> str:
     footer = table.footer
     if left_out:
         footer.append(f"Left out for width: {', '.join(left_out)}.")
-    for note in table.notes:
-        footer += textwrap.wrap(
-            note, WIDTH, initial_indent=f"{MARK} ", subsequent_indent="  ", break_on_hyphens=False
-        )
+    for bullet, notes in (("-", table.reports), (MARK, table.problems)):
+        for note in notes:
+            footer += textwrap.wrap(
+                f"{bullet} {note}", WIDTH, subsequent_indent="  ", break_on_hyphens=False
+            )
     return "\n".join([*lines, "", *footer] if footer else lines)
 
 

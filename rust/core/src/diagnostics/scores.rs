@@ -23,7 +23,7 @@ struct Sequence {
 #[derive(Debug, Default)]
 struct Buffers {
     folded: Sequence,
-    /// The score of each rank, for as many draws as it is long.
+    /// The score of each whole and half rank, from the first to the last.
     table: Vec<f64>,
     scores: Vec<f64>,
 }
@@ -63,7 +63,7 @@ impl Scorer {
                 order: &order[..n],
             };
         }
-        if self.buffers.table.len() != n {
+        if self.buffers.table.len() != 2 * n - 1 {
             fill_table(&mut self.buffers.table, n)?;
         }
         Ok(Ranks {
@@ -121,18 +121,16 @@ fn scatter(
     scores: &mut [f64],
 ) -> Result<()> {
     interrupt::check()?;
-    let n = table.len();
-    let total = sums::total(n, weights);
+    let steps = table.len() as f64 / sums::total(scores.len(), weights);
     let (mut first, mut below) = (0, 0.0);
     for ties in sorted.values.chunk_by(|a, b| a == b) {
         let draws = &sorted.order[first..first + ties.len()];
         let score = match weights {
-            None if ties.len() % 2 == 1 => table[first + ties.len() / 2],
-            None => score(first as f64 + (ties.len() - 1) as f64 / 2.0, n),
+            None => table[2 * first + ties.len() - 1],
             Some(weights) => {
                 let weight: f64 = draws.iter().map(|&draw| weights[draw as usize]).sum();
                 below += weight;
-                table[(((below - weight / 2.0) / total * n as f64) as usize).min(n - 1)]
+                table[(((below - weight / 2.0) * steps) as usize).min(table.len() - 1)]
             }
         };
         for &draw in draws {
@@ -143,20 +141,16 @@ fn scatter(
     Ok(())
 }
 
-/// `n` is even, as chains have two halves.
+/// Blom's scores for `n` draws.
 fn fill_table(table: &mut Vec<f64>, n: usize) -> Result<()> {
-    memory::resize(table, n, 0.0)?;
-    let (lower, upper) = table.split_at_mut(n / 2);
-    for (rank, (low, high)) in lower.iter_mut().zip(upper.iter_mut().rev()).enumerate() {
-        *low = score(rank as f64, n);
+    memory::resize(table, 2 * n - 1, 0.0)?;
+    let (lower, upper) = table.split_at_mut(n - 1);
+    upper[0] = 0.0;
+    for (step, (low, high)) in lower.iter_mut().zip(upper.iter_mut().rev()).enumerate() {
+        *low = normal_quantile((step as f64 / 2.0 + 0.625) / (n as f64 + 0.25));
         *high = -*low;
     }
     Ok(())
-}
-
-/// Blom's score for a rank counted from zero.
-fn score(rank: f64, n: usize) -> f64 {
-    normal_quantile((rank + 0.625) / (n as f64 + 0.25))
 }
 
 /// Wichura's algorithm AS 241, without its branch for tails under 1e-11, which no rank reaches.

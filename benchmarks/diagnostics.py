@@ -1,0 +1,86 @@
+"""`ess`, `rhat`, `mcse` and `summary` beside ArviZ."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import arviz_stats
+import numpy as np
+import xarray as xr
+from arviz_stats.base import array_stats
+from scipy import signal
+
+import credspan as cs
+from benchmarks.harness import Case, main
+
+# Both libraries read (parameter, chain, draw) arrays, which is ArviZ's own default.
+_AXES = {"chain_axis": -2, "axis": -1}
+
+
+def chains(shape: tuple[int, ...], rho: float, rng: np.random.Generator) -> np.ndarray:
+    """Autoregressive chains along the last axis."""
+    return signal.lfilter([1], [1, -rho], rng.normal(size=shape))
+
+
+def metropolis(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """Chains that repeat their last draw seven times in ten."""
+    last_move = np.maximum.accumulate((rng.random(shape) < 0.3) * np.arange(shape[-1]), axis=-1)
+    return np.take_along_axis(chains(shape, 0.95, rng), last_move, axis=-1)
+
+
+def dataset(make: Callable[..., np.ndarray], rng: np.random.Generator) -> xr.Dataset:
+    """The draws as samplers store them: (chain, draw, parameter)."""
+    values = np.ascontiguousarray(np.moveaxis(make(rng), 0, -1))
+    return xr.Dataset({"theta": (("chain", "draw", "index"), values)})
+
+
+def _arrays(name: str, make: Any, target: float, rounds: int = 3) -> Iterator[Case]:
+    ess = {"ArviZ": array_stats.ess}
+    yield Case(f"ess, {name}", make, partial(cs.ess, **_AXES), ess, target, rounds)
+    rhat = {"ArviZ": array_stats.rhat}
+    yield Case(f"rhat, {name}", make, partial(cs.rhat, **_AXES), rhat, target, rounds)
+
+
+def cases() -> Iterator[Case]:
+    usual = (200, 4, 1000)
+    mixing = {
+        "4 × 1,000 × 200": partial(chains, usual, 0.3),
+        "4 × 1,000 × 200, slowly mixing": partial(chains, usual, 0.99),
+        "4 × 1,000 × 200, Metropolis repeats": partial(metropolis, usual),
+    }
+    summary = {"ArviZ": partial(arviz_stats.summary, ci_prob=0.95, ci_kind="hdi")}
+    for name, make in mixing.items():
+        yield from _arrays(name, make, 15)
+        yield Case(f"summary, {name}", partial(dataset, make), cs.summary, summary, 15, 3)
+    make = mixing["4 × 1,000 × 200"]
+    yield Case(
+        "ess, 4 × 1,000 × 200, Dataset",
+        partial(dataset, make),
+        cs.ess,
+        {"ArviZ": arviz_stats.ess},
+        15,
+        3,
+    )
+    for kind, options in (("tail", {"prob": (0.05, 0.95)}), ("mean", {})):
+        peer = {"ArviZ": partial(array_stats.ess, method=kind, **options)}
+        yield Case(
+            f"ess {kind}, 4 × 1,000 × 200", make, partial(cs.ess, kind=kind, **_AXES), peer, 15, 3
+        )
+    ends = {
+        "ArviZ": lambda x: [array_stats.mcse(x, method="quantile", prob=q) for q in (0.025, 0.975)]
+    }
+    yield Case(
+        "mcse of eti, 4 × 1,000 × 200", make, partial(cs.mcse, kind="eti", **_AXES), ends, 1, 3
+    )
+    for name, shape in (
+        ("4 × 100", (1, 4, 100)),
+        ("4 × 1,000", (1, 4, 1000)),
+        ("4 × 250,000", (1, 4, 250_000)),
+    ):
+        make = partial(chains, shape, 0.9)
+        yield from _arrays(name, make, 1)
+        yield Case(f"summary, {name}", partial(dataset, make), cs.summary, summary, 1, 3)
+
+
+if __name__ == "__main__":
+    main(cases())
