@@ -121,9 +121,9 @@ fn is_flat(
     const FEWEST_OUTSIDE: f64 = 20.0;
     /// The 99.9% point of χ² with two degrees of freedom.
     const CHI_SQUARED: f64 = 13.8;
-    /// A ratio of densities beyond this logarithm is not flat, however noisy.
-    const STEEP: f64 = 0.8;
-    /// Under a peak the window slides by about 0.5 of its range over the cube root of the draws outside.
+    /// Log ratios of density beyond this are not flat, however noisy. A parabola has twice as much.
+    const STEEP: f64 = 0.85;
+    /// Under a normal peak, the slide in the units below is about a quarter of this.
     const WANDERING: f64 = 2.0;
 
     let (room, [low, high]) = (1.0 - prob.get(), prob.tails());
@@ -133,21 +133,18 @@ fn is_flat(
         return Ok(false);
     }
     // Moving through each half of its range, a window on a plateau gains the length that it loses.
-    let length = |from: f64| {
-        Ok(width(
+    let length = |from| {
+        Result::Ok(width(
             quantile(ranked, from)?,
             quantile(ranked, from + room / 2.0)?,
         ))
     };
-    let log_ratio = |from: f64| -> Result<f64> {
-        let (gained, lost): (Result<f64>, Result<f64>) = (length(from + prob.get()), length(from));
-        Ok((gained? / lost?).ln())
-    };
+    let log_ratio = |from| Result::Ok((length(from + prob.get())? / length(from)?).ln());
     let (first, second) = (log_ratio(0.0)?, log_ratio(room / 2.0)?);
     let is_level = (first * first + second * second) * outside / 4.0 < CHI_SQUARED
-        && first.abs() < STEEP
-        && second.abs() < STEEP;
-    Ok(is_level || slide / room > WANDERING / outside.cbrt())
+        && (first - second).abs().max((first + second).abs()) < STEEP;
+    // That misses a plateau with sloping edges, and equal peaks, but there the window wanders.
+    Ok(is_level || slide / room * (outside * prob.get().powi(2)).cbrt() > WANDERING)
 }
 
 /// On a circle, by the shorter way round.
