@@ -24,6 +24,7 @@ TARGETS = {
     "exponential": stats.expon(),
 }
 INTERVALS = {"hpd": cs.hpd, "eti": cs.eti}
+SEED = 5
 
 _SCORES = np.linspace(-7, 7, 5601)
 _QUANTILES = [target.ppf(special.ndtr(_SCORES)) for target in TARGETS.values()]
@@ -112,18 +113,28 @@ def planning(
     return [true_errors(size)[i] / tolerance[i] for i, size in enumerate(sizes)]
 
 
+def print_true_errors(rng: np.random.Generator, runs: int) -> None:
+    print(
+        "\nTrue error of an end for normal draws:\n\n| Draws | Equal tails | HPD |\n|--:|--:|--:|"
+    )
+    for size in (400, 1000, 10_000, 100_000):
+        samples = (rng.normal(size=size) for _ in range(runs))
+        errors = np.std([[tuple(cs.eti(x)), tuple(cs.hpd(x))] for x in samples], axis=0).mean(1)
+        print(f"| {size:,} | {errors[0]:.3f} | {errors[1]:.3f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400)
     parser.add_argument("--emcee-runs", type=int, default=200, help="each takes half a second")
     parser.add_argument("--prob", type=float, default=0.95, help="the level of the first table")
     arguments = parser.parse_args()
-    rng = np.random.default_rng(2027)
+    rng = np.random.default_rng(SEED)
     header = f"| Draws | Kind | {' | '.join(TARGETS)} |\n|---|---|{'--:|' * len(TARGETS)}"
     print(f"Reported error over true error, for the lower and upper end:\n\n{header}")
     for name, sampler in SAMPLERS.items():
         if count := arguments.emcee_runs if name == "emcee" else arguments.runs:
-            runs = map(sampler, rng.spawn(count))
+            runs = map(sampler, np.random.default_rng(SEED).spawn(count))
             for kind, ratios in calibration(runs, arguments.prob).items():
                 cells = " | ".join(f"{lower:.2f}, {upper:.2f}" for lower, upper in ratios.T)
                 print(f"| {name} | {kind} | {cells} |", flush=True)
@@ -133,6 +144,7 @@ def main() -> None:
             ratios = planning(partial(sampler, rng), pilot, kind, 2, arguments.runs // 2)
             cells = " | ".join(f"{ratio:.2f}" for ratio in ratios)
             print(f"| {sampler.__name__} | {kind} | {cells} |", flush=True)
+    print_true_errors(rng, arguments.runs)
 
 
 if __name__ == "__main__":

@@ -12,13 +12,13 @@ def place_of(error: float) -> int | None:
 
 
 def rounded(value: float, place: int | None) -> str:
-    """`value` to the digit worth 10**place, or with all its digits if `place` is None.
+    """`value` to the digit worth 10**place, or to at most 8 digits if `place` is None.
 
     >>> rounded(17.49612, -4), rounded(1234.5, 1), rounded(3.0012e-9, -11), rounded(2.5, None)
     ('17.4961', '1230', '3.00e-09', '2.5')
     """
     if place is None or not math.isfinite(value):
-        return repr(value + 0.0).removesuffix(".0")
+        return f"{value:z.8g}"
     size = abs(value)
     if -5 <= place <= 0 and size < 1e11:
         return f"{value:z.{-place}f}"

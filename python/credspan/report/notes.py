@@ -23,6 +23,8 @@ _ENOUGH_FOR_FLAT = 100
 _TIMES_PER_CHAIN = 20
 # Slow but steady chains seldom show a trend of this many standard errors.
 _TREND = 6
+# The share of the weight from which one draw can move an end by itself.
+_HEAVY = 0.02
 _NAMED = 5
 
 
@@ -119,7 +121,8 @@ def _of_mixing(findings: Findings) -> Iterator[_Problem]:
     unsettled = (size < _ENOUGH) | short | (apart & ~walkers)
     # Each row's shift is the largest of several, hence the margin.
     drifting = (f["shift"] * np.sqrt(size) > chance + 1.5) | (unsettled & (f["trend"] > _TREND))
-    lopsided = (f["kish"] < _ENOUGH) & (f["kish"] < f["draws"] / 2) & (f["constant"] == 0)
+    uneven = f["kish"] < f["draws"] / np.where(f["heaviest"] > _HEAVY, 2, 10)
+    lopsided = uneven & (f["kish"] < _ENOUGH) & (f["constant"] == 0)
     unmixed = unsettled & ~walkers & (f["rhat"] > _RHAT)
     yield _Problem(
         unmixed & (f["chains"] > 1),
@@ -141,8 +144,8 @@ def _of_mixing(findings: Findings) -> Iterator[_Problem]:
     )
     yield _Problem(
         walkers & short,
-        "the run is only {down}{times:.0f} autocorrelation times long. Run it for 50 or more; if "
-        "that time keeps growing, some walkers are stuck or in another mode.",
+        "the run is too short ({down}{times:.0f} autocorrelation times, where 50 are advised). Run "
+        "it longer; if that time keeps growing, some walkers are stuck or in another mode.",
         -f["ess_bulk"],
     )
     yield _Problem(

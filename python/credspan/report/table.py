@@ -44,7 +44,8 @@ class Row:
             return self._own_place(column)
         lower, upper = self._end_places
         # Ends that are known about equally well get the same last digit.
-        if lower is not None and upper is not None and abs(lower - upper) == 1:
+        smaller, larger = sorted((self.values["mcse_lower"], self.values["mcse_upper"]))
+        if lower is not None and upper is not None and larger < 3 * smaller:
             return max(lower, upper)
         return lower if column == "lower" else upper
 

@@ -123,8 +123,8 @@ fn is_flat(
     const CHI_SQUARED: f64 = 13.8;
     /// Log ratios of density beyond this are not flat, however noisy. A parabola has twice as much.
     const STEEP: f64 = 0.85;
-    /// Under a normal peak, the slide in the units below is about a quarter of this.
-    const WANDERING: f64 = 2.0;
+    /// Under a normal peak, the slide in the units below is about a fifth of this.
+    const WANDERING: f64 = 2.5;
 
     let (room, [low, high]) = (1.0 - prob.get(), prob.tails());
     let size = size_at(ranked, split, low, sizer)?.min(size_at(ranked, split, high, sizer)?);
