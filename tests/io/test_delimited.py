@@ -86,6 +86,7 @@ def test_every_way_of_saving_gives_the_same(write, variant):
     [
         (ROWS, {"x[0]": CLEAN["a"], "x[1]": CLEAN["b"]}),
         ("\ufeff" + german(ROWS), {"x[0]": CLEAN["a"], "x[1]": CLEAN["b"]}),
+        ("My draws,\n" + ROWS, {"x[0]": CLEAN["a"], "x[1]": CLEAN["b"]}),
         ("My draws\n" + ROWS, {"x[0]": CLEAN["a"], "x[1]": CLEAN["b"]}),
         (
             "0,1\n" + ROWS.replace("20", "20.0").replace("3,", "3.0,"),

@@ -68,7 +68,7 @@ def _opened(file: File) -> Iterator[Any]:
             if is_netcdf(file):
                 require("h5netcdf", "io")
                 source: Any = file.open() if isinstance(file.source, bytes) else file.path
-                settings = {"engine": "h5netcdf", "phony_dims": "sort"}
+                settings = {"engine": "h5netcdf", "phony_dims": "access"}
             else:
                 source, settings = _zarr_store(file, stack)
             tree = xarray.open_datatree(source, decode_timedelta=False, **settings)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from credspan.io.text.dialect import MAX_COLUMNS, Dialect, plausible_dialects
 from credspan.io.text.head import Head, Line
 
-_FRACTION = re.compile(r"(?<![\w\[.,])\d+[.,]\d+(?![\]%,.])")  # but not in B[1,2] or B.1.2
+_FRACTION = re.compile(r"(?<![\w\[.,])\d+[.,．]\d+(?![\]%,.])")  # but not in B[1,2] or B.1.2
 _UNIT = re.compile(r"-?|\(\D*\)|\[\D*\]")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -152,12 +152,13 @@ class _Trial:
         layout = self._from(row, names, header)
         if self.width == 1 and self.dialect.decimal_comma and len(Dialect(",").names(text)) > 1:
             return _DIFFERS + 1, layout  # under a,b it is no use reading 1,5 as one number
-        if self.filled <= len(names) <= self.width:
+        is_padded_title = len(names) > 1 and not any(names[1:])
+        if self.filled <= len(names) <= self.width and not is_padded_title:
             return _FITS, layout
         if len(names) == self.filled - 1 and _has_row_names(layout):
             return _LACKS_ROW_NAMES, self._from(row, ["", *names], header)
         if 2 * len(list(filter(None, names))) <= self.filled:
-            typed = self._fitting_names(text) if "," in text else None
+            typed = self._fitting_names(text) if "," in text.rstrip(", ") else None
             return _IS_A_TITLE, self._from(row, typed, header if typed else None)
         return _DIFFERS, layout
 
