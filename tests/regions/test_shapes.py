@@ -170,6 +170,12 @@ class TestWeights:
         repeated = cs.hpd_region(np.repeat(x, counts), 0.9, independent=True)
         np.testing.assert_array_equal(weighted.pieces, repeated.pieces)
 
+    def test_tiny_weights_on_huge_draws(self, rng):
+        x = rng.uniform(-1, 1, 150) * 1e308
+        region = cs.hpd_region(x, 1, weights=np.r_[1, np.full(149, 1e-90)])
+        assert x[0] in region.modes
+        assert region.level >= 0
+
     def test_weightless_draws_have_no_effect(self, rng):
         x, weights = rng.normal(size=1000), rng.random(1000)
         padded = cs.hpd_region(np.r_[x, [50] * 300], weights=np.r_[weights, [0] * 300])

@@ -66,6 +66,11 @@ impl Estimator {
             )?;
             (column.values, column.bounds) = (&self.wrapped, [f64::NEG_INFINITY, f64::INFINITY]);
         }
+        if column.weights.is_none() {
+            return self
+                .buffers
+                .fit(&column, self.sorter.sort_values(column.values)?, &[]);
+        }
         let sorted = self.sorter.sort(column.values)?;
         self.buffers.fit(&column, sorted.values, sorted.order)
     }

@@ -85,7 +85,7 @@ impl Segment<'_> {
                 let noise = (self.dependence.repeats * from.noise_to(to)).clamp(1e-10, 1.0);
                 let [t, bowl] = self.coordinates(middle);
                 // Half the variance undoes the bias of the log of a mean.
-                let y = (from.distance_to(to) / (to.rank - from.rank)).ln() + noise / 2.0;
+                let y = from.distance_to(to).ln() - (to.rank - from.rank).ln() + noise / 2.0;
                 let weight = 1.0 / noise;
                 (middle, Knot { t, bowl, y, weight })
             })

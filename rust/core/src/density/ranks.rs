@@ -125,11 +125,14 @@ impl<'a> Ranks<'a> {
 
     /// The value whose mass covers `rank`.
     pub fn index_at(&self, rank: f64) -> usize {
-        let index = match self.sums {
-            None => rank as usize,
-            Some(sums) => sums[1..].partition_point(|sums| sums.mass <= rank),
-        };
-        index.min(self.len() - 1)
+        // Right whenever the values up to there are single draws.
+        let guess = (rank as usize).min(self.len() - 1);
+        match self.sums {
+            Some(sums) if rank < sums[guess].mass || sums[guess + 1].mass <= rank => {
+                sums[1..self.len()].partition_point(|sums| sums.mass <= rank)
+            }
+            _ => guess,
+        }
     }
 
     /// How many values have most of their mass below `rank`.

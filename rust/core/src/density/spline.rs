@@ -193,3 +193,61 @@ fn relax(bends: &mut [Bend], evidence: &[[f64; 2]]) {
         bend.variance = (squares + PRIOR_FREEDOM * PRIOR_VARIANCE) / (freedom + PRIOR_FREEDOM);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn knots(y: impl Fn(f64, f64) -> f64, weight: f64) -> Vec<Knot> {
+        let knot = |i: i32| {
+            let t = (f64::from(i) / 12.0).sinh();
+            let bowl = t.cosh().ln();
+            Knot {
+                t,
+                bowl,
+                y: y(t, bowl),
+                weight,
+            }
+        };
+        (-20..=20).map(knot).collect()
+    }
+
+    fn worst_miss(knots: &[Knot]) -> f64 {
+        let spline = Spline::fit(knots);
+        let misses = knots
+            .iter()
+            .map(|knot| (spline.at(knot.t, knot.bowl) - knot.y).abs());
+        misses.fold(0.0, f64::max)
+    }
+
+    #[test]
+    fn a_line_plus_a_bowl_is_not_smoothed() {
+        assert!(worst_miss(&knots(|t, bowl| 700.0 - 2.0 * t + 0.6 * bowl, 100.0)) < 1e-3);
+    }
+
+    #[test]
+    fn a_kink_survives() {
+        assert!(worst_miss(&knots(|t, _| 3.0 * (t - 0.5).abs(), 400.0)) < 0.05);
+    }
+
+    #[test]
+    fn the_band_is_that_of_the_inverse() {
+        const N: usize = 7;
+        // Solving for a unit vector gives one column of the inverse.
+        for column in 0..N {
+            let mut rows = [Row::default(); N + 2];
+            for (i, row) in rows[..N].iter_mut().enumerate() {
+                row.band = [
+                    9.0 + i as f64,
+                    -4.0 * f64::from(i + 1 < N),
+                    f64::from(i + 2 < N),
+                ];
+                row.sides[0] = f64::from(i == column);
+            }
+            solve(&mut rows);
+            for (entry, row) in rows[column].band.iter().zip(&rows[column..]) {
+                assert!((entry - row.sides[0]).abs() < 1e-15);
+            }
+        }
+    }
+}

@@ -12,7 +12,7 @@ use crate::{Result, interrupt};
 const MOST_CELLS: usize = 2048;
 /// The share of a range that is trimmed at a time.
 const TRIM: f64 = 1.0 / 12.0;
-/// A gap as long as this many draws on either side of it is a hole in the support.
+/// A gap longer than this many draws on both sides of it together is a hole in the support.
 const HOLE: f64 = 16.0;
 
 /// Where a valley is, in ranks.
@@ -88,7 +88,7 @@ fn survey(ranks: &Ranks, gap: f64, room: f64, dependence: Dependence) -> Valley 
     let floor = 2.0 * inner * inner / (outer * outer - 4.0 * inner * inner).max(0.0).sqrt();
     let draw = ranks.unit() * dependence.repeats;
     let [across, nearby] = [draw, HOLE * draw].map(|half| ranks.distance(gap - half, gap + half));
-    let is_hole = across > (nearby - across) / 2.0;
+    let is_hole = across > nearby - across;
     Valley {
         gap,
         centre: (from + to) / 2.0,
