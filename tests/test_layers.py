@@ -7,10 +7,10 @@ import credspan
 
 LAYERS = [
     ["__version__", "_core", "_extras", "_progress"],
-    ["config", "levels", "interval", "_observations"],
+    ["config", "levels", "interval"],
     ["region"],
     ["inputs"],
-    ["draws"],
+    ["draws", "_observations"],
     ["posterior"],
     ["exact", "conjugate", "confidence"],
     ["intervals", "regions", "diagnostics"],
