@@ -96,6 +96,7 @@ def store(request, tmp_path):
     return shutil.make_archive(path, "zip", tmp_path, "fit") if request.param == "zip" else path
 
 
+@pytest.mark.filterwarnings("ignore:The codec `vlen-utf8`")  # from Zarr 3.1.0, on writing
 def test_arviz_posterior_is_found_by_name(store):
     post = cs.read(store)
     assert sorted(post) == ["mu", "theta"]
