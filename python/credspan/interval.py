@@ -116,7 +116,7 @@ class Interval:
         """Apply `by_name` to each entry of dict ends, or else `whole` to the ends and period."""
         if isinstance(self._lower, dict):
             return {name: by_name(self._named(name), name) for name in self._lower}
-        with np.errstate(invalid="ignore", over="ignore"):
+        with np.errstate(all="ignore"):
             return _plain(whole(self._lower, self._upper, self._period))
 
 
@@ -135,8 +135,11 @@ def _contains(lower: Any, upper: Any, period: Any, x: Any) -> Any:
     inside = (lower <= x) & (upper >= x)
     if period is None:
         return inside
-    inside = inside | ((lower > upper) & (upper == x))
-    return inside | (np.mod(-lower + x, period) <= _width(lower, upper, period))
+    # An interval that crosses the wrap is all but the gap from its upper end to its lower one.
+    start, crosses = np.minimum(lower, upper), lower > upper
+    turned = np.floor(np.divide(-start + x, period)) * -period + x  # unchanged within a turn of the start
+    after, before = lower <= turned, upper >= turned
+    return inside | (after & before) | (crosses & (after | before))
 
 
 def _plain(value: Any) -> Any:

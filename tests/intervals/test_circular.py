@@ -47,6 +47,15 @@ def test_width_and_contains_go_round():
     assert interval.contains([23, 2, 0, -0.5, 49, 12, 22.9]).tolist() == [True] * 5 + [False] * 2
 
 
+@pytest.mark.parametrize("centre", [0, 3])
+def test_contains_is_exact_at_the_ends(centre):
+    for seed in range(50):
+        x = np.random.default_rng(seed).vonmises(centre, 2, 50) % (2 * np.pi)
+        interval = cs.hpd(x, 0.8, period=2 * np.pi)
+        assert interval.contains(x).sum() == 40
+        assert not interval.contains(np.nextafter(interval, [-np.inf, np.inf])).any()
+
+
 def test_an_infinite_angle_is_refused():
     with pytest.raises(ValueError, match="infinite"):
         cs.hpd([1.0, np.inf], period=360)
