@@ -9,7 +9,7 @@ from matplotlib.text import Text
 from scipy import stats
 
 import credspan as cs
-from support import run_python
+from support import run_example, run_python
 
 matplotlib.use("agg")
 
@@ -151,3 +151,8 @@ def test_a_missing_extra_names_the_install_command():
         cs.plot.forest([1.0, 2.0, 3.0])
     """)
     assert "pip install" in result.stderr and "[plot]" in result.stderr
+
+
+def test_the_readme_figure_makes_its_case(rng):
+    found = run_example("readme_figure")
+    assert found["shorter"] > 0.2 and found["smaller"] > 0.5 and found["pointwise"] < 0.75

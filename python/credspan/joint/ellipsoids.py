@@ -18,6 +18,8 @@ Method = Literal["empirical", "gaussian"]
 
 # The standard errors by which batch means must scatter too much for draws to count as correlated.
 _SURELY = 4.0
+
+# The scores whose squares are checked too.
 _SQUARED = 32
 
 
@@ -154,7 +156,9 @@ def fit(sample: Sample, prob: ArrayLike, method: Method) -> Any:
     """`ellipsoid` of finite draws."""
     levels = read_probs(prob)
     weights = None if sample.weights is None else sample.weights.copy()
-    sample = sample._replace(values=np.array(sample.values, order="F"), weights=weights)
+    # NumPy is slow along short rows, and slow to transpose long ones.
+    values = sample.values.copy("F" if len(sample.space.names) < 64 else "K")
+    sample = sample._replace(values=values, weights=weights)
     shape, whitened = moments(sample)
     if method == "gaussian":
         from scipy.special import gammaincinv
@@ -193,7 +197,7 @@ def _is_autocorrelated(whitened: Floats, shares: Floats) -> bool:
     """Whether batch means of the scores, or of their squares, vary more than chance allows."""
     if len(shares) < 2 * BATCHES:
         return False
-    # An antithetic chain, as NUTS often is, shows its memory only in the squares. A few will do.
+    # An antithetic chain, as NUTS often is, shows its memory only in the squares.
     weighted = whitened if shares.min() == shares.max() else whitened * shares
     squares = (np.square(whitened[:_SQUARED]) - 1) * shares
     for terms in (weighted, squares):
