@@ -110,3 +110,17 @@ def test_a_summary_pickles_and_cannot_be_changed_by_accident():
 def test_bad_arguments(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         cs.summary(np.random.default_rng(0).normal(size=(100, 2)), **options)
+
+
+def test_extreme_draws_and_weights_never_fail():
+    rng = np.random.default_rng(0)
+    pools = ([0, 1, np.inf, -np.inf], [-1.7e308, 1.7e308, 0, 5e-324], [0, 0, 0, 1], [1, 1 + 3e-16])
+    for _ in range(300):
+        shape = rng.choice([1, 5]), rng.choice([1, 3, 4, 9, 10, 17, 40])
+        draws = rng.choice(pools[rng.integers(4)], shape)
+        log_weights = rng.normal(size=shape) * rng.choice([0, 1, 300])
+        prob, kind = rng.choice([1e-9, 0.3, 0.95, 1]), str(rng.choice(["hpd", "eti"]))
+        s = cs.summary(draws, prob, kind, chain_axis=0, log_weights=log_weights)
+        assert s["lower"] <= s["upper"]
+        assert max(map(len, str(s).split("\n"))) <= 100
+        assert "nan" not in s.to_latex(notes=False)

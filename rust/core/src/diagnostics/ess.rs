@@ -132,7 +132,12 @@ impl Sizer {
             }
         };
         size.draws *= efficiency;
-        Ok(size)
+        // The pulls underflow if one draw holds all but a trace of the weight.
+        Ok(if size.draws.is_finite() {
+            size
+        } else {
+            Size::UNKNOWN
+        })
     }
 }
 
