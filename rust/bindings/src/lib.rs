@@ -1,5 +1,7 @@
 //! `credspan._core`: arrays in, arrays out, errors and interrupts.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod blocks;
 mod call;
 mod diagnostics;

@@ -82,32 +82,28 @@ impl Keys {
         if values.is_sorted() {
             return None;
         }
-        let (mut low, mut high, mut tiny) = ([f64::MAX; 8], [f64::MIN; 8], [f64::MAX; 8]);
+        let (mut low, mut high, mut tiny) = (f64::MAX, f64::MIN, f64::MAX);
         vectorised(
             #[inline(always)]
             || {
-                let (groups, rest) = values.as_chunks::<8>();
-                let last = std::array::from_fn(|i| *rest.get(i).unwrap_or(&values[0]));
-                for group in groups.iter().chain([&last]) {
-                    for (i, &x) in group.iter().enumerate() {
-                        let size = if x == 0.0 { f64::MAX } else { x.abs() };
-                        low[i] = if x < low[i] { x } else { low[i] };
-                        high[i] = if x > high[i] { x } else { high[i] };
-                        tiny[i] = if size < tiny[i] { size } else { tiny[i] };
-                    }
+                for piece in values.chunks(2048) {
+                    low = low.min(smallest(piece, |x| x));
+                    high = high.max(-smallest(piece, |x| -x));
+                    tiny = tiny.min(smallest(
+                        piece,
+                        |x| if x == 0.0 { f64::MAX } else { x.abs() },
+                    ));
                 }
             },
         );
-        let floor = tiny.into_iter().fold(f64::MAX, f64::min).to_bits() as i64 - 1;
+        let floor = tiny.to_bits() as i64 - 1;
         let unscaled = Self {
             floor,
             least: 0,
             shift: 0,
         };
-        let least = unscaled.signed(low.into_iter().fold(f64::MAX, f64::min));
-        let range = unscaled
-            .signed(high.into_iter().fold(f64::MIN, f64::max))
-            .abs_diff(least);
+        let least = unscaled.signed(low);
+        let range = unscaled.signed(high).abs_diff(least);
         Some(Self {
             floor,
             least,
@@ -129,6 +125,24 @@ impl Keys {
     fn of(self, x: f64) -> u64 {
         self.signed(x).wrapping_sub(self.least) as u64 >> self.shift
     }
+}
+
+/// The least `measure` of any value, or the largest float if that is less.
+#[inline(always)]
+fn smallest(values: &[f64], measure: impl Fn(f64) -> f64) -> f64 {
+    const LANES: usize = 16;
+    let lesser = |a: f64, b: f64| if b < a { b } else { a };
+    let (groups, rest) = values.as_chunks::<LANES>();
+    let mut lanes = [f64::MAX; LANES];
+    for group in groups {
+        for (lane, &x) in lanes.iter_mut().zip(group) {
+            *lane = lesser(*lane, measure(x));
+        }
+    }
+    rest.iter()
+        .map(|&x| measure(x))
+        .chain(lanes)
+        .fold(f64::MAX, lesser)
 }
 
 /// The buffers of one level of the recursion.
