@@ -96,8 +96,8 @@ def main() -> None:
     """Print both tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the posteriors whose names hold all these")
-    parser.add_argument("--runs", type=int, default=6, help="runs on each known posterior")
-    parser.add_argument("--simulations", type=int, default=200, help="data sets for each model")
+    parser.add_argument("--runs", type=int, default=4, help="runs on each known posterior")
+    parser.add_argument("--simulations", type=int, default=150, help="data sets for each model")
     arguments = parser.parse_args()
     if arguments.runs:
         accuracy(arguments.runs, arguments.words)
