@@ -53,7 +53,9 @@ fuzz: rust ## Fuzz each native entry point for a minute, under AddressSanitizer
 		cargo +nightly fuzz run --fuzz-dir rust/fuzz $$name -- -max_total_time=60 -timeout=20 $(ARGS) || exit; \
 	done
 
-lint: rust $(VENV)/bin/uv ## Check style and types
+# mypy's verdict depends on NumPy's type stubs, so it runs beside one pinned version of them.
+lint: VENV := .venv-lint
+lint: rust .venv-lint/bin/uv ## Check style and types (Python 3.13 or later)
 	@$(install) --all-extras --group test --group lint
 	$(in-venv) ruff check
 	$(in-venv) ruff format --check
@@ -69,7 +71,7 @@ bench: rust .venv-bench/bin/uv ## Time credspan beside its peers (Python 3.12 or
 
 docs: $(VENV)/bin/uv ## Build the manual into site/
 	@$(install) --group docs
-	$(in-venv) mkdocs build --strict
+	$(in-venv) NO_MKDOCS_2_WARNING=1 mkdocs build --strict
 
 dist: rust $(VENV)/bin/uv ## Build the sdist and the manylinux wheels into dist/
 	@$(install) --group dist
@@ -89,7 +91,7 @@ trials: dist ## Install the wheel, the sdist and the git URL in clean environmen
 	done
 
 clean: ## Remove everything that these commands made
-	rm -rf .venv .venv-bench dist site target python/credspan/_core.*.so
+	rm -rf .venv .venv-bench .venv-lint dist site target python/credspan/_core.*.so
 
 rust:
 	@scripts/check-rust.sh
@@ -99,3 +101,6 @@ $(VENV)/bin/uv:
 
 .venv-bench/bin/uv:
 	@scripts/make-venv.sh .venv-bench 12
+
+.venv-lint/bin/uv:
+	@scripts/make-venv.sh .venv-lint 13

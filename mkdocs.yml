@@ -12,6 +12,28 @@ theme:
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
 
+nav:
+  - index.md
+  - Guide:
+      - intervals.md
+      - draws.md
+      - regions.md
+      - distributions.md
+      - summary.md
+      - how-many-draws.md
+      - joint.md
+      - plots.md
+      - models.md
+      - credible-and-confidence.md
+      - files.md
+      - command-line.md
+      - migrating.md
+  - Reference:
+      - api.md
+      - performance.md
+      - architecture.md
+      - development.md
+
 validation:
   anchors: warn
   omitted_files: warn
