@@ -55,7 +55,7 @@ fuzz: rust ## Fuzz each native entry point for a minute, under AddressSanitizer
 
 # mypy's verdict depends on NumPy's type stubs, so it runs beside one pinned version of them.
 lint: VENV := .venv-lint
-lint: rust .venv-lint/bin/uv ## Check style and types (Python 3.13 or later)
+lint: rust .venv-lint/bin/uv ## Check style and types (Python 3.12 or later)
 	@$(install) --all-extras --group test --group lint
 	$(in-venv) ruff check
 	$(in-venv) ruff format --check
@@ -99,8 +99,5 @@ rust:
 $(VENV)/bin/uv:
 	@scripts/make-venv.sh $(VENV) 11
 
-.venv-bench/bin/uv:
-	@scripts/make-venv.sh .venv-bench 12
-
-.venv-lint/bin/uv:
-	@scripts/make-venv.sh .venv-lint 13
+.venv-%/bin/uv:
+	@scripts/make-venv.sh .venv-$* 12
