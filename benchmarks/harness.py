@@ -24,6 +24,8 @@ class Case(NamedTuple):
     peers: Mapping[str, Call]
     target: float = 1
     rounds: int = 5
+    peer_share: float = 1
+    """The share of our work that the peers are given, if all of it would take them too long."""
 
 
 class Timing(NamedTuple):
@@ -50,11 +52,12 @@ def measure(case: Case) -> Timing:
     for _ in range(case.rounds):
         inputs = [case.make(rng) for _ in range(count)]
         for name, call in calls.items():
-            call(warm_up) if slowest < ROUND_SECONDS else None  # loads its code into the caches
+            if slowest < ROUND_SECONDS:
+                call(warm_up)  # brings its code back into the caches
             times[name].append(_seconds(call, inputs))
     medians = {name: statistics.median(seconds) for name, seconds in times.items()}
     fastest = min(case.peers, key=medians.__getitem__)
-    return Timing(case.name, medians[""], medians[fastest], fastest, case.target)
+    return Timing(case.name, medians[""], medians[fastest] / case.peer_share, fastest, case.target)
 
 
 def _seconds(call: Call, inputs: list[Any]) -> float:
