@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import platform
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 from importlib.metadata import version
 from unittest import mock
 
@@ -13,7 +12,7 @@ from numpy._core import _multiarray_umath as numpy_core
 
 import credspan as cs
 from benchmarks import footprint
-from benchmarks.harness import Timing, measure, print_table
+from benchmarks.harness import Timing, measure_module, print_table
 
 HEADLINE = [
     "intervals",
@@ -25,10 +24,6 @@ HEADLINE = [
     "command_line",
 ]
 WIDER = ["awkward", "inputs"]
-
-
-def measure_module(name: str) -> list[Timing]:
-    return [measure(case) for case in import_module(f"benchmarks.{name}").cases()]
 
 
 def numpy_settings() -> list[dict[str, str]]:

@@ -5,6 +5,7 @@ import gc
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +59,11 @@ def measure(case: Case) -> Timing:
     medians = {name: statistics.median(seconds) for name, seconds in times.items()}
     fastest = min(case.peers, key=medians.__getitem__)
     return Timing(case.name, medians[""], medians[fastest] / case.peer_share, fastest, case.target)
+
+
+def measure_module(name: str) -> list[Timing]:
+    """Time the `cases()` of one module of this package."""
+    return [measure(case) for case in import_module(f"benchmarks.{name}").cases()]
 
 
 def _seconds(call: Call, inputs: list[Any]) -> float:
