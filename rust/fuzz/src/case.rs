@@ -19,7 +19,8 @@ pub struct Case {
     mask_every: Option<u8>,
     nan_policy: u8,
     period: Option<Number>,
-    bounds: Option<[Number; 2]>,
+    /// How far each bound lies beyond the draws.
+    margins: Option<[Number; 2]>,
     independent: Option<bool>,
     ensemble: bool,
     weights: Option<Series>,
@@ -70,10 +71,8 @@ impl Case {
             .and_then(|series| weights(series.take(draws)));
         let period = self.period.map(|period| period.get().abs());
         let periods = period.filter(|p| p.is_finite()).map(|p| vec![p; columns]);
-        let bounds = self.bounds.map(|ends| ends.map(Number::get));
-        let bounds = bounds
-            .filter(|[a, b]| a < b)
-            .map(|ends| vec![ends; columns]);
+        let bounds = self.margins.and_then(|margins| bounds(&values, margins));
+        let bounds = bounds.map(|ends| vec![ends; columns]);
         let policies = [NanPolicy::Propagate, NanPolicy::Omit, NanPolicy::Raise];
         visit(Block {
             values,
@@ -97,6 +96,22 @@ impl Case {
         let lengths = (0..count).map(|chain| start(chain + 1) - start(chain));
         lengths.filter(|&length| length > 0).collect()
     }
+}
+
+/// Every value of an array, parameter after parameter.
+pub fn elements(array: &Strided) -> Vec<f64> {
+    let (draws, columns) = (array.draws(), array.columns());
+    let mut all = vec![0.0; draws * columns];
+    array.gather(0..columns, 0..draws, &mut all).unwrap();
+    all
+}
+
+/// Bounds that hold all the draws.
+fn bounds(values: &Strided, margins: [Number; 2]) -> Option<[f64; 2]> {
+    let all = elements(values).into_iter();
+    let lower = all.clone().reduce(f64::min)? - margins[0].get().abs();
+    let upper = all.reduce(f64::max)? + margins[1].get().abs();
+    (lower < upper).then_some([lower, upper])
 }
 
 /// Weights that are finite, not negative and not all zero, scaled to at most one.

@@ -3,7 +3,7 @@
 mod case;
 mod numbers;
 
-pub use case::Case;
+pub use case::{Case, elements};
 pub use numbers::{Level, Number, Series};
 
 use std::fmt::Debug;

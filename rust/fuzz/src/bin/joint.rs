@@ -4,7 +4,7 @@
 
 use credspan_core::batch::Strided;
 use credspan_core::joint::{BATCHES, Rows, band::Ranking, plane};
-use credspan_fuzz::{Case, Level, on_every_backend};
+use credspan_fuzz::{Case, Level, elements, on_every_backend};
 
 libfuzzer_sys::fuzz_target!(|input: (Level, Case)| {
     let (level, case) = input;
@@ -31,17 +31,12 @@ libfuzzer_sys::fuzz_target!(|input: (Level, Case)| {
     });
 });
 
-fn check_plane(values: &Strided, rows: Rows, [lower, upper]: [f64; 2], spare: f64) {
-    // Python refuses draws that are not finite, or lie outside their bounds.
-    let mut all = vec![0.0; 2 * values.draws()];
-    values.gather(0..2, 0..values.draws(), &mut all).unwrap();
-    if !all
-        .iter()
-        .all(|x| x.is_finite() && (lower..=upper).contains(x))
-    {
+fn check_plane(values: &Strided, rows: Rows, bounds: [f64; 2], spare: f64) {
+    // Python refuses draws that are not finite.
+    if !elements(values).iter().all(|x| x.is_finite()) {
         return;
     }
-    if let Ok(Some(fit)) = plane::fit(values, rows, [[lower, upper]; 2], spare) {
+    if let Ok(Some(fit)) = plane::fit(values, rows, [bounds; 2], spare) {
         let heights = fit.surface.log_density(values).unwrap();
         assert!(
             !heights
