@@ -156,6 +156,7 @@ impl<'a> Ordered<'a> {
 }
 
 /// The weight of ranks `first..=last`, where `last` may be on the second lap.
+#[inline]
 fn held(cumulative: &[f64], first: usize, last: usize) -> f64 {
     let n = cumulative.len() - 1;
     match last.checked_sub(n) {

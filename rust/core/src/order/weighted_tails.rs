@@ -135,12 +135,22 @@ impl WeightedTails {
 
     /// Drops weightless draws and NaNs.
     fn clean(&mut self) {
-        let mut kept = 0;
-        for i in 0..self.values.len().min(self.weights.len()) {
-            let (value, weight) = (self.values[i], self.weights[i]);
-            (self.values[kept], self.weights[kept]) = (value, weight);
-            self.has_nan |= (weight > 0.0) & value.is_nan();
-            kept += usize::from((weight > 0.0) & !value.is_nan());
+        let is_kept = |value: f64, weight: f64| (weight > 0.0) & !value.is_nan();
+        let (values, weights) = (&mut self.values[..], &mut self.weights[..]);
+        let len = values.len().min(weights.len());
+        let mut kept = len;
+        if !values
+            .iter()
+            .zip(&*weights)
+            .fold(true, |all, (&x, &w)| all & is_kept(x, w))
+        {
+            kept = 0;
+            for i in 0..len {
+                let (value, weight) = (values[i], weights[i]);
+                (values[kept], weights[kept]) = (value, weight);
+                self.has_nan |= (weight > 0.0) & value.is_nan();
+                kept += usize::from(is_kept(value, weight));
+            }
         }
         self.values.truncate(kept);
         self.weights.truncate(kept);
@@ -180,7 +190,9 @@ fn weight_within(values: &[f64], weights: &[f64], [low, high]: [f64; 2]) -> f64 
             let (values, weights) = (values.as_chunks::<LANES>(), weights.as_chunks::<LANES>());
             let mut sums = [0.0; LANES];
             for (values, weights) in values.0.iter().zip(weights.0) {
-                sums = std::array::from_fn(|i| sums[i] + within(values[i], weights[i]));
+                for i in 0..LANES {
+                    sums[i] += within(values[i], weights[i]);
+                }
             }
             let rest = values
                 .1

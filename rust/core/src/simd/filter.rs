@@ -3,12 +3,14 @@
 use std::marker::PhantomData;
 
 use super::backend::{Kernel, run};
-use super::lanes::{Isa, Lanes, Real};
+use super::lanes::{Isa, Lanes, Real, prefetch};
 use super::scalar::One;
 use crate::Result;
 
 /// Room is made for this many values at a time, since few of them may be kept.
 const PIECE: usize = 4096;
+/// How many bytes ahead to prefetch: far enough to reach the next of many short parameters.
+const LOOKAHEAD: usize = 32_000;
 
 /// Appends to `out` each of `values` whose key is NaN or outside `low..=high`.
 #[inline]
@@ -35,8 +37,9 @@ pub fn split(values: &[f64], limits: [f64; 2], outs: [&mut Vec<f64>; 2]) -> Resu
 
 /// Which lanes go to each of `N` outputs.
 trait Rule<const N: usize> {
-    /// Whether the values kept are the keys themselves.
-    const OWN_KEYS: bool = true;
+    /// Whether this is the first pass over the input, whose values may differ from their keys and are
+    /// not yet in the cache.
+    const READS_INPUT: bool = false;
 
     /// A mask for each output, and one of lanes to count. The CPU must support `V`.
     unsafe fn masks<V: Lanes>(keys: V, low: V, high: V) -> ([u32; N], u32);
@@ -48,7 +51,7 @@ struct Split;
 
 #[allow(unsafe_op_in_unsafe_fn)]
 impl Rule<1> for Outside {
-    const OWN_KEYS: bool = false;
+    const READS_INPUT: bool = true;
 
     #[inline(always)]
     unsafe fn masks<V: Lanes>(keys: V, low: V, high: V) -> ([u32; 1], u32) {
@@ -136,11 +139,14 @@ impl<T: Real, R: Rule<N>, const N: usize> Filter<'_, '_, T, R, N> {
             let (low, high) = (V::splat(self.limits[0]), V::splat(self.limits[1]));
             for vector in 0..(end - start) / V::COUNT {
                 let at = start + vector * V::COUNT;
+                if R::READS_INPUT {
+                    prefetch(values.add(at).cast::<u8>().wrapping_add(LOOKAHEAD));
+                }
                 let key = V::load(keys.add(at));
-                let value = if R::OWN_KEYS {
-                    key
-                } else {
+                let value = if R::READS_INPUT {
                     V::load(values.add(at))
+                } else {
+                    key
                 };
                 let (masks, to_count) = R::masks(key, low, high);
                 for ((out, kept), mask) in outs.iter_mut().zip(masks) {

@@ -117,3 +117,16 @@ impl<const MASKS: usize, const BYTES: usize> Shuffles<MASKS, BYTES> {
         Self(table)
     }
 }
+
+/// Starts loading a cache line. Any address will do.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever its address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address; // Stable Rust has no prefetch here.
+}

@@ -3,9 +3,8 @@
 // The steps are unsafe only in needing a CPU that supports their vector type.
 #![allow(unsafe_op_in_unsafe_fn)]
 
-use super::Real;
 use super::backend::{Kernel, run};
-use super::lanes::{Isa, Lanes, Sortable};
+use super::lanes::{Isa, Lanes, Real, Sortable, prefetch};
 use super::scalar::One;
 
 /// How many rows ahead to prefetch. Rows are often a page apart, which the hardware does not follow.
@@ -114,16 +113,4 @@ unsafe fn swap_blocks<V: Sortable, const BIT: usize>(lines: &mut [V; 8]) {
                 (a.blend(b.exchange(BIT), BIT), a.exchange(BIT).blend(b, BIT));
         }
     }
-}
-
-#[inline(always)]
-fn prefetch(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of x86-64, and a prefetch never faults, whatever its address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address; // Stable Rust has no prefetch here.
 }
