@@ -45,11 +45,8 @@ def draws(n=20_000, parameters=12):
 
 def answer(name, x):
     """A call's result as text, at full precision."""
-    with np.printoptions(floatmode="unique"):
-        result = CALLS[name](x)
-        if isinstance(result, np.ndarray) and result.dtype == object:
-            result = [region.pieces for region in result]
-        return repr(result if isinstance(result, list) else np.asarray(result))
+    result = np.asarray(CALLS[name](x)).ravel().tolist()
+    return repr([item.pieces.tolist() if isinstance(item, cs.Region) else item for item in result])
 
 
 def answers():
