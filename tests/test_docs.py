@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import credspan
@@ -41,10 +42,10 @@ def examples(text):
         )
 
 
-def commands(example, program):
-    """The lines of a shell block that call `program`."""
+def commands(example):
+    """The lines of a shell block that call credspan."""
     lines = example.code.replace("\\\n", "").splitlines() if example.language in SHELLS else []
-    return [line for line in lines if line.startswith(f"{program} ")]
+    return [line for line in lines if line.startswith("credspan ")]
 
 
 def run_page(page, capfd):
@@ -54,7 +55,7 @@ def run_page(page, capfd):
         if example.language == "python":
             # The padding makes a traceback show the page's own line numbers.
             exec(compile("\n" * example.line + example.code, page, "exec"), namespace)
-        elif lines := commands(example, "credspan"):
+        elif lines := commands(example):
             for line in lines:
                 command = f"{shlex.quote(sys.executable)} -m {line}"
                 subprocess.run(command, shell=True, check=True)
@@ -69,6 +70,15 @@ def visible(text):
     return [line.rstrip() for line in text.strip("\n").splitlines()]
 
 
+def write_readers_files():
+    """The files that the page on the command line expects its reader to have."""
+    rng = np.random.default_rng(0)
+    Path("chains").mkdir()
+    for name in ("output_1.csv", "output_2.csv", "chains/1.csv", "chains/2.csv", "run.log"):
+        draws, header = rng.gamma(3, size=(500, 3)), "theta[1],theta[2],sigma"
+        np.savetxt(name, draws, delimiter=",", header=header, comments="")
+
+
 @pytest.fixture
 def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -79,6 +89,8 @@ def scratch(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page_runs_and_prints_what_it_says(page, scratch, capfd):
+    if page.name == "command-line.md":
+        write_readers_files()
     run_page(page, capfd)
 
 
