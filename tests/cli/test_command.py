@@ -184,3 +184,20 @@ def test_a_summary_imports_nothing_heavy(draws):
         PYTHONUTF8="1",
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_log_densities_are_summarised_on_request_but_not_plotted(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = np.c_[np.arange(200), np.random.default_rng(0).normal(size=(200, 2))]
+    np.savetxt("run.p", rows, delimiter="\t", header="Gen\tLnL\tkappa", comments="")
+    _, out, err = run("summary run.p --format CSV")
+    assert "LnL" in out and "--no-log-densities" in err
+    assert "LnL" not in run("summary run.p --no-log-densities")[1]
+    assert run("plot run.p -o out.svg")[0] == 0
+    picture = (tmp_path / "out.svg").read_text()
+    assert "kappa" in picture and "LnL" not in picture
+
+
+def test_a_path_is_not_respelt_as_an_option(run, tmp_path):
+    (tmp_path / "burn_in.csv").write_text("a\n")
+    assert "burn_in.csv" in run(f"summary {tmp_path}/burn_in.csv")[2]

@@ -50,7 +50,7 @@ def test_coda_refusals(coda, write):
     with pytest.raises(ValueError, match=r"CODAchain2\.txt has 2 lines .* calls for 8"):
         cs.read(coda)
     (coda / "CODAindex.txt").unlink()
-    with pytest.raises(ValueError, match="Put its index file"):
+    with pytest.raises(ValueError, match="Pass its index file"):
         cs.read(coda / "CODAchain1.txt")
 
 
@@ -90,7 +90,7 @@ def test_mrbayes_loses_a_quarter_of_each_run(write, tmp_path, density):
     write(trace("[ID: 0123]\n[Gen -- Generation]\nGen\tSwap(1<>2)\tAvgStdDev", 9), "a.nex.mcmc")
     post = cs.read(tmp_path / "a.nex.*")
     assert post["r(A<->G){all}"].values.tolist() == [list(range(50, 201))] * 2
-    assert "sump" in post.notes[0]
+    assert "sump" in post.notes[-1]
 
 
 def test_paths(write, tmp_path):

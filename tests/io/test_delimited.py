@@ -142,8 +142,8 @@ def test_a_last_row_cut_short_is_dropped(write, tail):
     [
         (CSV + "7\n8,9\n", "line 6: expected 2 cells but found 1"),
         (CSV + "7,8,9\n", "line 6: expected 2 cells but found 3"),
-        ("a,b,c\n1,2\n3,4\n", "line 2: expected 3 cells but found 2"),
-        ("a,b\n1.5,2.5,3.5\n2.5,1.5,0.5\n", "line 2: expected 2 cells but found 3"),
+        ("a,b,c\n1,2\n3,4\n", "line 1: found 3 names above rows of 2 cells"),
+        ("a,b\n1.5,2.5,3.5\n2.5,1.5,0.5\n", "line 1: found 2 names above rows of 3 cells"),
         (CSV + "7,oops\n", "line 6: 'oops' in b is not a number"),
         ("a,b\n1.5,oops\n" + ROWS, "line 2: 'oops' in b"),
         ("1.5,oops\n" + ROWS, r"line 1: 'oops' in x\[1\]"),
@@ -230,7 +230,7 @@ def test_files_with_different_columns_lose_nothing(write):
     ends = {name: tuple(cs.hpd(post[name], 1)) for name in post}
     assert ends == {"a": (1, 7), "b": (2, 4), "c": (6, 8)}
     assert "1.csv has no c" in post.notes[0]
-    with pytest.raises(ValueError, match="no header to match them by"):
+    with pytest.raises(ValueError, match="a header to match them by"):
         cs.read([write("1.5,2.5\n", "1.csv"), write("1.5,2.5,3.5\n", "2.csv")])
 
 

@@ -94,7 +94,7 @@ def cobaya(temperature, mark="#  "):
 @pytest.mark.parametrize("mark", ["#  ", "#"])
 def test_cobaya_names_are_in_a_comment(write, mark):
     post = cs.read(write(cobaya(1, mark), "run.1.txt"), burn_in=0)
-    assert (list(post), post.notes) == (COBAYA.split()[2:], ())
+    assert (list(post), len(post.notes)) == (COBAYA.split()[2:], 1)
     assert spread(post["a"]) == pytest.approx(1, abs=0.02)
 
 
@@ -109,7 +109,7 @@ def test_a_tempered_run_is_cooled(write, settings):
 
 def test_a_post_processed_run_is_not_cooled_twice(write):
     write("sampler: {mcmc: {temperature: 4}}\npost: {skip: 0.3}\n", "run.post.x.updated.yaml")
-    assert cs.read(write(cobaya(1), "run.post.x.1.txt")).notes == ()
+    assert cs.read(write(cobaya(1), "run.post.x.1.txt"), log_densities=False).notes == ()
 
 
 def test_cobaya_limits(write, monkeypatch):

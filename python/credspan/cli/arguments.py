@@ -28,13 +28,14 @@ examples:
 # How the library's messages spell an argument, and how the command does.
 _SPELLINGS = {
     r"\bweights=False": "--no-weights",
+    r"\blog_densities=False": "--no-log-densities",
     r"\bformat=\"(\w+)\"": r"--input-format \1",
     r'\bnan_policy="(\w+)"': r"--nan-policy \1",
     r'\bkind="(\w+)"': r"--kind \1",
     r"\bindependent=True": "--independent",
     r"\b(burn|chain|log)_(in|axis|weights)=": r"--\1-\2 ",
     r"\b(axis|group|weights)=": r"--\1 ",
-    r"\bburn_in\b": "--burn-in",
+    r"(?<![\w/\\.'-])burn_in(?![\w/\\'-]|\.\w)": "--burn-in",
     r"(--[\w-]+) (?=[ .,]|$)": r"\1",
 }
 
@@ -74,15 +75,23 @@ def build_parser() -> ArgumentParser:
     summary = command("summary", "print each parameter's interval and diagnostics", _SUMMARY)
     summary.add_argument(
         "--kind",
+        type=str.lower,
         choices=["hpd", "eti"],
         default="hpd",
         help="the shortest interval (default) or the one with equal tails",
     )
     summary.add_argument(
         "--format",
+        type=str.lower,
         choices=["table", "csv", "json", "markdown", "latex"],
         default="table",
         help="csv and json have every column at full precision (default: table)",
+    )
+    summary.add_argument(
+        "--no-log-densities",
+        dest="log_densities",
+        action="store_false",
+        help="leave out such columns as deviance, LnL and chi2",
     )
     plot = command("plot", "draw each parameter's density and credible region", _PLOT)
     plot.add_argument(
@@ -93,6 +102,7 @@ def build_parser() -> ArgumentParser:
         choices=["density", "forest", "corner"],
         help="default: density, or forest for many parameters",
     )
+    plot.set_defaults(log_densities=False)  # on a shared axis they would dwarf the parameters
     return parser
 
 

@@ -1,7 +1,7 @@
 """What each command does. Each returns its notes."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -18,14 +18,14 @@ _DOTS_PER_INCH = 150
 def summary(args: Namespace) -> Sequence[str]:
     """Print the table."""
     result = cs.summary(_read(args), args.prob, args.kind)
-    renderers = {
+    renderers: dict[str, Callable[[], str]] = {
         "table": partial(result.to_text, notes=False),
         "csv": result.to_csv,
         "json": result.to_json,
         "markdown": partial(result.to_markdown, notes=False),
         "latex": partial(result.to_latex, notes=False),
     }
-    print(renderers[args.format]().rstrip("\n"), flush=True)  # type: ignore[operator]
+    print(renderers[args.format]().rstrip("\n"), flush=True)
     return result.notes
 
 
@@ -50,6 +50,7 @@ def _read(args: Namespace) -> cs.Posterior:
         args.group,
         variables=args.vars,
         names=args.names,
+        log_densities=args.log_densities,
         format=args.input_format,
         weights=args.weights,
         log_weights=args.log_weights,

@@ -11,7 +11,7 @@ from credspan.inputs.options import check_names, with_policies
 from credspan.inputs.support import with_support
 from credspan.io.formats import FORMATS
 from credspan.io.paths import find
-from credspan.io.request import Request, Selection
+from credspan.io.request import Request, Selection, listing, matching
 from credspan.posterior import Posterior
 
 __all__ = ["read"]
@@ -26,6 +26,7 @@ def read(
     *,
     variables: str | Iterable[str] | None = None,
     names: Sequence[str] | None = None,
+    log_densities: bool = True,
     format: str | None = None,
     progress: bool | None = None,
     **options: Any,
@@ -52,6 +53,9 @@ def read(
         takes in ``theta[1]``, ``theta[2]``...
     names
         Names for the columns of a file that has none. The default is ``x[0]``, ``x[1]``...
+    log_densities
+        Whether to keep the likelihood and prior that JAGS, BEAST, MrBayes and Cobaya log among the
+        parameters, such as ``deviance``, ``LnL`` and ``chi2``. `variables` overrides it.
     format
         The name of the format, for files whose content leaves it open.
     progress
@@ -76,8 +80,9 @@ def read(
     """
     check_names(options)
     shared = cast(Options, options)
-    selection = Selection(variables)
     files, format, notes = find(paths, format)
+    densities = FORMATS[format].densities
+    selection = Selection(variables, "" if log_densities else densities)
     given: dict[str, Any] = {**options, "group": group}
     left_open = {key: given[key] for key in _LEFT_OPEN if given.get(key) is not None}
     if unused := [key for key in left_open if key not in FORMATS[format].options]:
@@ -87,10 +92,16 @@ def read(
     reading = FORMATS[format].read(files, request)
     if names is not None and not set(keys(reading.blocks)).intersection(names):
         raise ValueError(f"{files[0]} names its own parameters, so leave out names")
+    notes += reading.notes
+    if densities and variables is None and (kept := matching(densities, keys(reading.blocks))):
+        notes.append(
+            f"Kept {listing(kept)}: the sampler's record of the fit, not parameters. "
+            "Pass log_densities=False for the parameters alone."
+        )
     blocks = with_policies(reading.blocks, shared)
     if burn_in is not None:
         blocks, dropped = drop_burn_in(blocks, burn_in)
     else:
         customary = 0 if options.get("independent") else reading.burn_in
         blocks, dropped = drop_burn_in(blocks, customary, reading.why)
-    return Posterior.from_blocks(with_support(blocks, shared), [*notes, *reading.notes, *dropped])
+    return Posterior.from_blocks(with_support(blocks, shared), [*notes, *dropped])

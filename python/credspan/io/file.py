@@ -80,7 +80,7 @@ class File:
         """The number and text of each line of a small file, but for comments and empty ones."""
         with self.open() as stream:
             lines = stream.read().decode("utf-8-sig", "replace").splitlines()
-        return ((n, line) for n, line in enumerate(lines, 1) if not re.match(r"\s*(#|$)", line))
+        return ((n, line) for n, line in enumerate(lines, 1) if not re.match(r"[\s,;]*(#|$)", line))
 
     @contextmanager
     def damage(self, kind: str) -> Iterator[None]:

@@ -14,7 +14,9 @@ _LISTED = 5
 class Selection:
     """Names of parameters, with ``*`` and ``?`` as wildcards. Brackets stand for themselves."""
 
-    def __init__(self, patterns: str | Iterable[str] | None) -> None:
+    def __init__(self, patterns: str | Iterable[str] | None, unwanted: str = "") -> None:
+        """Without `patterns`, every name is wanted but those that match `unwanted`."""
+        self._unwanted = unwanted
         if patterns is None:
             patterns = ()
         elif not (patterns := [patterns] if isinstance(patterns, str) else list(patterns)):
@@ -25,12 +27,15 @@ class Selection:
 
     def pick(self, names: Collection[str]) -> list[str]:
         """The `names` that are wanted, in their own order. Every pattern must match one."""
+        if not self.patterns:
+            unwanted = set(matching(self._unwanted, names))
+            return [name for name in names if name not in unwanted]
         picked: set[str] = set()
         for pattern, expression in self.patterns.items():
             if not (matches := list(filter(expression.fullmatch, names))):
                 raise ValueError(f"no parameter matches {pattern!r}; {_hint(pattern, names)}")
             picked.update(matches)
-        return [name for name in names if name in picked or not self.patterns]
+        return [name for name in names if name in picked]
 
     def candidates(self, variables: Collection[str]) -> list[str]:
         """The `variables` of which some element may be wanted."""
@@ -45,6 +50,11 @@ class Selection:
     def names_exactly(self, name: str) -> bool:
         """Whether `name` was asked for in full, which brings in even a bookkeeping column."""
         return name in self.patterns
+
+
+def matching(expression: str, names: Iterable[str]) -> list[str]:
+    """The names that a regular expression matches in any letter case; none if it is empty."""
+    return list(filter(re.compile(expression, re.I).fullmatch, names)) if expression else []
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

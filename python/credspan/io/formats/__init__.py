@@ -30,6 +30,8 @@ class Format(NamedTuple):
     """Equal for the files of one run. By default, each file is a whole run."""
     options: tuple[str, ...] = ()
     """The options that say what these files leave open."""
+    densities: str = ""
+    """A regular expression for the log densities that the sampler logs among the parameters."""
 
 
 # In the order in which they are tried: binary first, and plain text last.
@@ -44,11 +46,23 @@ FORMATS = {
     "numpy": Format(arrays.recognises, arrays.read, tables.run, (*_WEIGHTS, *_AXES)),
     "parquet": Format(tables.is_parquet, tables.read_parquet, tables.run, _WEIGHTS),
     "cmdstan": Format(cmdstan.recognises, cmdstan.read, cmdstan.run),
-    "mrbayes": Format(phylogenetic.is_mrbayes, phylogenetic.read_mrbayes, tables.run),
-    "beast": Format(phylogenetic.is_beast, phylogenetic.read_beast, tables.run),
-    "coda": Format(coda.recognises, coda.read, coda.stem),
+    "mrbayes": Format(
+        phylogenetic.is_mrbayes,
+        phylogenetic.read_mrbayes,
+        tables.run,
+        densities="|".join(phylogenetic.MRBAYES_DENSITIES),
+    ),
+    "beast": Format(
+        phylogenetic.is_beast,
+        phylogenetic.read_beast,
+        tables.run,
+        densities="|".join(phylogenetic.BEAST_DENSITIES),
+    ),
+    "coda": Format(coda.recognises, coda.read, coda.stem, densities="deviance"),
     "multinest": Format(multinest.recognises, multinest.read, multinest.root),
-    "getdist": Format(getdist.recognises, getdist.read, getdist.root),
+    "getdist": Format(
+        getdist.recognises, getdist.read, getdist.root, densities="(minuslogprior|chi2)(__.*)?"
+    ),
     "table": Format(tables.is_text, tables.read_text, tables.run, _WEIGHTS),
 }
 

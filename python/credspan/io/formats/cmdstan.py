@@ -12,11 +12,10 @@ from credspan.io.text.rows import Part
 _SETTING = re.compile(r'\s*(\w+)\s*=\s*([^\s,;"]*)')
 _APPROXIMATIONS = {"variational": "ADVI", "pathfinder": "Pathfinder", "laplace": "Laplace"}
 _METHODS = ("sample", "generate_quantities", *_APPROXIMATIONS)
-_DIVERGENT = "divergent__"
 
 
 def recognises(file: File) -> bool:
-    return any("stan_version_major" in comment.text for comment in file.head.comments)
+    return any("stan_version_major" in comment.text.lower() for comment in file.head.comments)
 
 
 def side_file(file: File) -> str | None:
@@ -46,11 +45,11 @@ def read(files: Sequence[File], request: Request) -> Reading:
     wanted = selection.pick([n for n in names if n[-2:] != "__" or selection.names_exactly(n)])
     if not wanted:
         raise ValueError(f"{files[0]} has no parameters, only the sampler's own columns")
-    divergent = [_DIVERGENT] if _DIVERGENT in names else []
+    divergent = [name for name in names if name.lower() == "divergent__"]
     table, unshared = rows.load(parts, list(dict.fromkeys(wanted + divergent)), request.progress)
     block = table.chains(len(wanted))
     if divergent:
-        notes += divergence_notes(int((table.column(_DIVERGENT) == 1).sum()), len(table.values))
+        notes += divergence_notes(int((table.column(divergent[0]) == 1).sum()), len(table.values))
     if method in _APPROXIMATIONS:
         block = block._replace(independent=True)
         notes.append(
@@ -58,7 +57,7 @@ def read(files: Sequence[File], request: Request) -> Reading:
             "chain. There is no R-hat, and ESS and Monte Carlo errors say nothing of how far the "
             "approximation is from the posterior; check it against method=sample."
         )
-    if len(models := dict.fromkeys(_settings(file).get("model") for file in files)) > 1:
+    if len(models := dict.fromkeys(_settings(part.file).get("model") for part in parts)) > 1:
         notes.append(f"The files come from different models: {listing(models)}.")
     blocks, tidied = table.tidy([block])
     return Reading(blocks, notes + unshared + tidied)
@@ -67,7 +66,7 @@ def read(files: Sequence[File], request: Request) -> Reading:
 def _settings(file: File) -> dict[str, str]:
     """The first value of each key in the comments."""
     matches = (_SETTING.match(comment.text) for comment in reversed(file.head.comments))
-    return {"method": "sample"} | {match[1]: match[2].lower() for match in matches if match}
+    return {"method": "sample"} | {match[1].lower(): match[2].lower() for match in matches if match}
 
 
 def _method(files: Sequence[File]) -> str:
@@ -123,10 +122,10 @@ def _counts(part: Part) -> tuple[int, int | None]:
     promised = None if samples is None else math.ceil(samples / thin)
     # CmdStan turns to fixed_param by itself, whatever its header says, if nothing is to be sampled.
     fixed = "fixed_param" in (settings.get("algorithm"), settings.get("sampler_t")) or (
-        "stepsize__" not in (layout.names or ()) and len(part.span) == promised
+        "stepsize__" not in map(str.lower, layout.names or ()) and len(part.span) == promised
     )
     adapted_first = any(
-        "Adaptation terminated" in comment.text and comment.number < row.number
+        "adaptation terminated" in comment.text.lower() and comment.number < row.number
         for row in layout.sample[:1]
         for comment in part.file.head.comments
     )

@@ -12,17 +12,30 @@ from credspan.io.request import Reading, Request, listing
 from credspan.io.text import rows
 from credspan.io.text.rows import Part
 
-_ENTRY = re.compile(r"\s*(\S.*?)\s+(\d+)\s+(\d+)\s*")
+_ENTRY = re.compile(r'[\s"]*((?:[^\W\d]|\.).*?)[\s,;|"]+(\d+)[\s,;|"]+(\d+)[\s,;|"]*')
+_LONGEST_ENTRY = 1000
+_FEWEST_DRAWS = 20
 _NAME = re.compile(r"(.*?)(?:index(0?)|(?:chain)?(\d+))\.txt", re.IGNORECASE)
 
 
 def recognises(file: File) -> bool:
     if _is_index(file):
         return True
-    if file.layout.width != 2 or file.layout.names is not None:
+    if file.layout.width != 2:
         return False
-    stacked = all(cell.isdigit() for cell in file.layout.first_cells())
-    return stacked and (file.name.startswith("CODAchain") or _index_beside(file) is not None)
+    if not all(cell.isdigit() for cell in file.layout.first_cells()):
+        return False
+    return file.name.startswith("CODAchain") or _index_beside(file) is not None or _restarts(file)
+
+
+def _restarts(file: File) -> bool:
+    """Whether a table without names counts iterations evenly, and then all over again."""
+    if file.layout.names is not None:
+        return False
+    iterations = rows.first_column(file)
+    steps = np.diff(iterations[:_FEWEST_DRAWS])
+    is_even = len(iterations) > _FEWEST_DRAWS and steps[0] > 0 and (steps == steps[0]).all()
+    return bool(is_even and (iterations[1:] == iterations[0]).any())
 
 
 def stem(file: File) -> str:
@@ -30,12 +43,17 @@ def stem(file: File) -> str:
     return str(file.path.with_name(match[1].lower() + "index")) if match else str(file)
 
 
+def _entry(line: str) -> re.Match[str] | None:
+    return _ENTRY.fullmatch(line) if len(line) < _LONGEST_ENTRY else None
+
+
 def _is_index(file: File) -> bool:
     """Whether the lines name one run of lines after another, from line 1."""
     following = 1
-    for line in file.head.lines:
-        entry = len(line.text) < 1000 and _ENTRY.fullmatch(line.text)
-        if not entry or int(entry[2]) != following or not re.match(r'"?[^\W\d]|\.', entry[1]):
+    entries = [_entry(line.text) for line in file.head.lines]
+    has_title = entries[:1] == [None] and _NAME.fullmatch(file.name) is not None
+    for entry in entries[has_title:]:
+        if not entry or int(entry[2]) != following:
             return False
         following = int(entry[3]) + 1
     return following > 1
@@ -102,8 +120,8 @@ def _index_and_chains(files: Sequence[File]) -> tuple[File, list[File]]:
     index = indexes[0] if indexes else _index_beside(chains[0])
     if index is None:
         raise ValueError(
-            f"{chains[0]} is a CODA chain, which stacks all the parameters in one column. "
-            "Put its index file, such as CODAindex.txt, beside it"
+            f"{chains[0]} is a CODA chain, which stacks all the parameters in one column. Pass its "
+            'index file, such as CODAindex.txt, too; or format="table" if it is a plain table'
         )
     chains = chains or [f for f in _siblings(index) if not _is_pooled(f) and not _is_index(f)]
     if not chains:
@@ -115,12 +133,13 @@ def _spans(index: File) -> dict[str, range]:
     """The rows of each parameter in a chain file, from 0."""
     spans: dict[str, range] = {}
     for number, line in index.lines():
-        entry = _ENTRY.fullmatch(line)
+        if not (entry := _entry(line)) and number == index.head.lines[0].number:
+            continue  # a title
         if not entry or not 0 < int(entry[2]) <= int(entry[3]) or entry[1] in spans:
             raise ValueError(
                 f"{index}, line {number}: expected a new name, a first line and a last"
             )
-        spans[entry[1].strip('"')] = range(int(entry[2]) - 1, int(entry[3]))
+        spans[entry[1]] = range(int(entry[2]) - 1, int(entry[3]))
     return spans
 
 

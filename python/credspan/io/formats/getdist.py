@@ -17,7 +17,8 @@ from credspan.io.table import Table
 from credspan.io.text import rows
 from credspan.io.text.rows import Part
 
-_NUMBERED = re.compile(r"(.*)[._]\d+\.txt")
+_NUMBERED = re.compile(r"(.*)[._]\d+\.txt", re.IGNORECASE)
+_EXTENSION = re.compile(r"\.(txt|csv|tsv|dat)$", re.IGNORECASE)
 _WEIGHT, _DENSITY = "the weights", "the log densities"
 _COBAYA_TERMS = ("minuslogprior", "chi2")
 _SIDE_FILES = re.compile(
@@ -32,8 +33,9 @@ def recognises(file: File) -> bool:
         return True
     if layout.width < 3:
         return False
-    if run_settings.beside(root(file), ".paramnames"):
-        return layout.line <= file.head.lines[0].number  # any names are only in a comment
+    if listed := run_settings.beside(root(file), ".paramnames"):
+        # A table with a header of its own and other columns only happens to share the root.
+        return layout.names is None or len(list(listed.lines())) == layout.width - 2
     if layout.names is None and _NUMBERED.fullmatch(file.name) and _starts_with_counts(file):
         raise ValueError(
             f"{file} could be a weighted GetDist chain, but {root(file)}.paramnames is missing. "
@@ -45,7 +47,7 @@ def recognises(file: File) -> bool:
 
 def root(file: File) -> str:
     """The path that the names of the run's side files start with."""
-    whole = str(file.path.parent / file.name.removesuffix(".txt"))
+    whole = str(file.path.parent / _EXTENSION.sub("", file.name))
     match = _NUMBERED.fullmatch(f"{whole}.txt")
     return match[1] if match and not run_settings.beside(whole, ".paramnames") else whole
 

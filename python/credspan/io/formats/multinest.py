@@ -14,6 +14,7 @@ _OTHERS = re.compile(
     r"|post_separate(_strict)?\.dat|IS\.(points|iterinfo|ptprob))"
 )
 _FORTRAN = re.compile(r"0\.\d{18}E[-+]\d\d")
+_SHARE = re.compile(r"0([.,]\S*)?|\d[.,\d]*[eE]-\d+")
 
 
 def recognises(file: File) -> bool:
@@ -34,17 +35,12 @@ def side_file(file: File) -> str | None:
 
 
 def _is_weighted(file: File) -> bool:
-    """Whether a table without a header starts with a column of shares that sum to 1."""
+    """Whether a table that names no columns starts with one of shares that sum to 1."""
     layout = file.layout
-    if layout.names is not None or layout.width < 3 or layout.dialect.separator != " ":
+    if layout.names is not None or layout.width < 3:
         return False
-    if not all(re.fullmatch(r"0(\.\S*)?|\d[.\d]*[eE]-\d+", cell) for cell in layout.first_cells()):
-        return False
-    (part,), _ = rows.scan([file])
-    table, _ = rows.load(
-        [part._replace(names=["weight", *[None] * (layout.width - 1)])], ["weight"], False
-    )
-    return getdist.are_shares(table.values)
+    starts_small = all(map(_SHARE.fullmatch, layout.first_cells()))
+    return starts_small and getdist.are_shares(rows.first_column(file))
 
 
 def read(files: Sequence[File], request: Request) -> Reading:

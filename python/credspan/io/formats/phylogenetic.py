@@ -7,24 +7,40 @@ from credspan.io.file import File
 from credspan.io.request import Reading, Request
 from credspan.io.text import rows
 
-_DENSITIES = {"posterior", "joint", "likelihood", "prior"}
+BEAST_DENSITIES = ("posterior", "joint", "likelihood", "prior")
+MRBAYES_DENSITIES = ("lnl", "lnpr", "lnlike", "lnprior")
+_STATES, _GENERATIONS = ("state", "sample"), ("gen",)
 
 
 def is_beast(file: File) -> bool:
-    first, *others = [name.lower() for name in file.layout.names or ()] or [""]
-    if first not in ("state", "sample"):
+    if (at := _counter(file, _STATES)) is None:
         return False
     # A table of one's own may have such a column too, and must not lose a tenth of its rows.
-    return (
-        not _DENSITIES.isdisjoint(others)
-        or any("BEAST" in comment.text for comment in file.head.comments)
-        or (file.layout.dialect.separator == "\t" and file.layout.first_cells()[:1] == ["0"])
-    )
+    has_densities = _has_any(file, BEAST_DENSITIES)
+    starts_at_zero = file.layout.first_cells(at)[:1] == ["0"]
+    if any("BEAST" in comment.text for comment in file.head.comments):
+        return True
+    if at > 0:
+        return has_densities and starts_at_zero
+    return has_densities or (starts_at_zero and file.layout.dialect.separator == "\t")
 
 
 def is_mrbayes(file: File) -> bool:
+    return _counter(file, _GENERATIONS) is not None and (
+        _has_id(file) or _has_any(file, MRBAYES_DENSITIES)
+    )
+
+
+def _counter(file: File, called: Sequence[str]) -> int | None:
+    """The column that counts the steps, unless another says that the file has several chains."""
     names = [name.lower() for name in file.layout.names or ()]
-    return names[:1] == ["gen"] and (_has_id(file) or names[1:2] in (["lnl"], ["lnlike"]))
+    if "chain" in names or ".chain" in names:
+        return None
+    return min((names.index(name) for name in called if name in names), default=None)
+
+
+def _has_any(file: File, names: Sequence[str]) -> bool:
+    return not set(names).isdisjoint(map(str.lower, file.layout.names or ()))
 
 
 def side_file(file: File) -> str | None:
@@ -42,7 +58,7 @@ def _has_id(file: File) -> bool:
 
 
 def read_beast(files: Sequence[File], request: Request) -> Reading:
-    reading = _read(files, request)
+    reading = _read(files, _STATES, request)
     # Tracer takes a tenth of the states, and the first row is state 0.
     lengths = set(reading.blocks[0].chain_lengths)
     burn_in = (lengths.pop() - 1) // 10 if len(lengths) == 1 else 0.1
@@ -50,10 +66,11 @@ def read_beast(files: Sequence[File], request: Request) -> Reading:
 
 
 def read_mrbayes(files: Sequence[File], request: Request) -> Reading:
-    return _read(files, request)._replace(burn_in=0.25, why="25%, as MrBayes's sump does")
+    reading = _read(files, _GENERATIONS, request)
+    return reading._replace(burn_in=0.25, why="25%, as MrBayes's sump does")
 
 
-def _read(files: Sequence[File], request: Request) -> Reading:
+def _read(files: Sequence[File], counters: Sequence[str], request: Request) -> Reading:
     parts, notes = rows.scan(files)
     parts, left_out = rows.with_draws(parts)
     notes += [
@@ -62,9 +79,16 @@ def _read(files: Sequence[File], request: Request) -> Reading:
         for part in parts
         if part.rows.unterminated is not None and len(part.span) == part.rows.count
     ]
-    parts = [part._replace(names=[None, *(part.file.layout.names or ())[1:]]) for part in parts]
+    parts = [part._replace(names=_cell_names(part.file, counters)) for part in parts]
     if not (wanted := request.selection.pick(rows.column_names(parts))):
         raise ValueError(f"{files[0]} has no header that names any parameter")
     table, unshared = rows.load(parts, wanted, request.progress)
     blocks, tidied = table.tidy([table.chains(len(wanted))])
     return Reading(blocks, notes + left_out + unshared + tidied)
+
+
+def _cell_names(file: File, counters: Sequence[str]) -> list[str | None]:
+    counter = _counter(file, counters) or 0
+    return [
+        name if name and at != counter else None for at, name in enumerate(file.layout.names or ())
+    ]

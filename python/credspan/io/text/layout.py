@@ -9,12 +9,23 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from credspan.io.text.dialect import MAX_COLUMNS, Dialect, plausible_dialects
 from credspan.io.text.head import Head, Line
 
 _FRACTION = re.compile(r"(?<![\w\[.,])\d+[.,．]\d+(?![\]%,.])")  # but not in B[1,2] or B.1.2
 _UNIT = re.compile(r"-?|\(\D*\)|\[\D*\]")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+_MISFIT = (
+    "found {} names above rows of {} cells. Give each column one name, in quotes if it holds the "
+    "separator; or start the line with # if it is a title"
+)
+_SHIFTED = (
+    "the first column counts the rows and the last has no name, so the names may be one column too "
+    "far to the left. Give each column a name"
+)
 
 # How well a header fits the rows, from best to worst.
 _FITS, _LACKS_ROW_NAMES, _IS_A_TITLE, _DIFFERS = range(4)
@@ -34,10 +45,13 @@ class Layout(NamedTuple):
     """The lines before the rows, other than the header."""
     sample: Sequence[Line] = ()
     """The first rows."""
+    doubt: str = ""
+    """Why a title that may be meant as a header cannot name the cells."""
 
-    def first_cells(self) -> list[str]:
-        """The first cell of each of the first rows."""
-        return [self.dialect.cells(row.text)[0] for row in self.sample]
+    def first_cells(self, column: int = 0) -> list[str]:
+        """The cells of one column in the first rows."""
+        rows = (self.dialect.cells(row.text) for row in self.sample)
+        return [cell for row in rows for cell in row[column:][:1]]
 
     def filled_cells(self) -> list[bool]:
         """For each cell, whether any of the first rows has something in it."""
@@ -75,15 +89,15 @@ class _Trial:
         typical = rows[len(rows) // 2 : -1] or rows[-2:][:1]
         self.width = Counter(len(kinds[row]) for row in typical).most_common(1)[0][0]
         self.typical = [row for row in typical if len(kinds[row]) == self.width]
-        columns = list(zip(*(kinds[row] for row in self.typical), strict=True))
-        self.numeric = [at for at, c in enumerate(columns) if c.count("n") > c.count("t")]
+        letters = np.array([_letters(kinds[row]) for row in self.typical])
+        self.numeric = np.flatnonzero((letters == b"n").sum(0) > (letters == b"t").sum(0))
         self.filled = max(len(kinds[row].rstrip("e")) for row in self.typical)
         self.first = next((row for row in rows if self._is_row(row)), rows[0])
 
     def _count(self, kind: str, row: int) -> int:
         """The cells of this kind in the columns that hold numbers."""
-        cells = self.kinds[row]
-        return [cells[at : at + 1] for at in self.numeric].count(kind)
+        letters = _letters(self.kinds[row].ljust(self.width, "e"))
+        return int(np.count_nonzero(letters[self.numeric] == kind.encode()))
 
     def _is_row(self, row: int) -> bool:
         return not self._count("t", row) and 2 * self._count("n", row) > len(self.numeric)
@@ -99,14 +113,13 @@ class _Trial:
         cells = self.dialect.cells(self.lines[row].text)
         return all(_UNIT.fullmatch(cells[at]) for at in self.numeric if at < len(cells))
 
-    def _counts_columns(self) -> bool:
-        """Whether the first line is 0, 1, 2..., which is how pandas heads unnamed columns."""
+    def _numbers_columns(self) -> bool:
+        """Whether the first line is numbers that head columns, as 0, 1, 2... or years do."""
         top, *others = (self.dialect.cells(line.text) for line in self.lines[:10])
-        cells = top[1:] if top[0] == "" else top
-        if not any(cells == [str(at + base) for at in range(len(cells))] for base in (0, 1)):
-            return False
+        if top[0] == "":  # the corner above pandas' row numbers
+            return _counts([row[0] for row in others]) or _counts(top[1:]) or top[1:] == ["0"]
         whole = any(cell.lstrip("-").isdigit() for row in others for cell in row)
-        return top[0] == "" or (cells != ["1"] and bool(others) and not whole)
+        return (_counts(top) or top == ["0"]) and bool(others) and not whole
 
     def _header(self) -> int | None:
         """Of the lines above the rows, the last that has the most text over the numbers."""
@@ -117,14 +130,16 @@ class _Trial:
             named = [row for row in named if row not in doubted or not self._is_damaged_row(row)]
         if named:
             return max(reversed(named), key=lambda row: self._count("t", row))
-        return 0 if self._counts_columns() else None
+        return 0 if self._numbers_columns() else None
 
     def _fitting_names(self, text: str) -> list[str] | None:
         """Names that a user has typed, perhaps with another separator than the rows have."""
         for dialect in (self.dialect, Dialect(","), Dialect(" ")):
-            names = [name for name in dialect.names(text) if name]
-            if len(names) == self.filled and "n" not in dialect.kinds(text):
-                return names
+            # A spreadsheet pads a comment with empty cells, as it does any short row.
+            cells = dialect.names(text.rstrip(f" {self.dialect.separator}"))
+            for names in (list(filter(None, cells)), cells):
+                if len(names) == self.filled and "n" not in dialect.kinds(text):
+                    return names
         return None
 
     def _from(self, row: int, names: list[str] | None, header: int | None = None) -> Layout:
@@ -135,12 +150,10 @@ class _Trial:
         width = self.filled if names is None else len(names)
         return Layout(self.dialect, start, line, width, names, titles, self.lines[row:])
 
-    def _without_header(self) -> Layout:
-        """Names may be in the comment next to the rows, or in the first of the file."""
-        above = [c.text for c in self.comments if c.number < self.lines[0].number]
-        return self._from(
-            0, next(filter(None, map(self._fitting_names, above[-1:] + above[:1])), None)
-        )
+    def _commented_names(self, row: int) -> list[str] | None:
+        """Names in the comment next to the rows, or in the first of the file."""
+        above = [c.text for c in self.comments if c.number < self.lines[row].number]
+        return next(filter(None, map(self._fitting_names, above[-1:] + above[:1])), None)
 
     def _with_header(self, header: int) -> tuple[int, Layout]:
         text = self.lines[header].text
@@ -154,24 +167,46 @@ class _Trial:
             return _DIFFERS + 1, layout  # under a,b it is no use reading 1,5 as one number
         is_padded_title = len(names) > 1 and not any(names[1:])
         if self.filled <= len(names) <= self.width and not is_padded_title:
+            if names[0] and not names[-1] and self._has_unnamed_numbers(layout):
+                return _FITS, self._doubting(row, header, _SHIFTED)
             return _FITS, layout
         if len(names) == self.filled - 1 and _has_row_names(layout):
             return _LACKS_ROW_NAMES, self._from(row, ["", *names], header)
-        if 2 * len(list(filter(None, names))) <= self.filled:
-            typed = self._fitting_names(text) if "," in text.rstrip(", ") else None
-            return _IS_A_TITLE, self._from(row, typed, header if typed else None)
-        return _DIFFERS, layout
+        if "," in text.rstrip(", ") and (typed := self._fitting_names(text)):
+            return _IS_A_TITLE, self._from(row, typed, header)
+        commented = self._commented_names(row)
+        if commented or 2 * len(list(filter(None, names))) <= self.filled:
+            return _IS_A_TITLE, self._from(row, commented)
+        return _DIFFERS, self._doubting(row, header, _MISFIT.format(len(names), self.filled))
+
+    def _has_unnamed_numbers(self, layout: Layout) -> bool:
+        """Whether the first column counts the rows and the last, which has no name, is numbers."""
+        return layout.width - 1 in self.numeric and _counts(layout.first_cells())
+
+    def _doubting(self, row: int, header: int, why: str) -> Layout:
+        return self._from(row, None)._replace(doubt=f"line {self.lines[header].number}: {why}")
 
     def outcome(self) -> tuple[tuple[int, int], Layout]:
         """What is amiss under this dialect, and the layout."""
         if (header := self._header()) is None:
-            fit, layout = _FITS, self._without_header()
+            fit, layout = _FITS, self._from(0, self._commented_names(0))
         else:
             fit, layout = self._with_header(header)
         row = self.typical[0]
         cells = zip(self.dialect.cells(self.lines[row].text), self.kinds[row], strict=True)
         text = "".join(cell for cell, kind in cells if kind == "t")
         return (fit, sum(map(text.count, "0123456789"))), layout
+
+
+def _letters(kinds: str) -> np.ndarray:
+    return np.frombuffer(kinds.encode(), "S1")
+
+
+def _counts(cells: list[str]) -> bool:
+    """Whether these are two or more whole numbers that go up by one."""
+    if len(cells) < 2 or not all(re.fullmatch(r"\d{1,9}", cell) for cell in cells):
+        return False
+    return all(int(cell) == int(cells[0]) + at for at, cell in enumerate(cells))
 
 
 def _has_row_names(layout: Layout) -> bool:

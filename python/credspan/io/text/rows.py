@@ -9,13 +9,18 @@ import numpy as np
 
 from credspan._core import text as core
 from credspan._progress import progress_bar
+from credspan.inputs import Floats
 from credspan.inputs.names import check_distinct
 from credspan.io.file import File
 from credspan.io.request import blaming, listing
 from credspan.io.table import EMPTY, Table, missing_column_notes
+from credspan.io.text.layout import Layout
 
 # Fewer cells than this are read before a bar would appear, and importing tqdm would add to that.
 _CELLS_FOR_A_BAR = 20_000_000
+
+# In fewer rows than this, a short last number is as likely to have been typed that way.
+_ROWS_FOR_A_HABIT = 30
 
 # A number that is spelt in a way that the parser does not take, such as (1.5), $3 or 12%.
 _NUMBER_LIKE = re.compile(r"[-+($€£\s]*\d+([,.]\d{3})*([,.]\d+)?[-)%€\s]*")
@@ -35,28 +40,38 @@ def scan(files: Sequence[File], *, ends_lines: bool = False) -> tuple[list[Part]
     """The whole rows of each file, and notes on last rows that are cut short.
 
     If the program that writes the files `ends_lines`, a last row with no line break is cut short
-    even when it has all its cells.
+    even when it has all its cells, unless rows have a fixed length and it has that too.
     """
     bodies = [(str(f), f.source, f.layout.start, f.layout.line, f.layout.dialect) for f in files]
     parts, notes = [], []
     for file, rows in zip(files, core.scan(bodies), strict=True):
         count = rows.count if file.layout.width else 0
-        if count and (last := rows.unterminated) is not None:
-            kinds = file.layout.dialect.kinds(last)
-            if ends_lines or len(kinds) < file.layout.width or _stops_inside_a_number(last, kinds):
-                count -= 1
-                notes.append(
-                    f"Dropped the last row of {file}, which is incomplete: the file was cut short "
-                    "or is still being written."
-                )
+        if count and (last := rows.unterminated) and _is_cut(last, file.layout, count, ends_lines):
+            count -= 1
+            notes.append(
+                f"Dropped the last row of {file}, which is incomplete: the file was cut short "
+                "or is still being written."
+            )
         parts.append(Part(file, rows, range(count)))
     return parts, notes
 
 
-def _stops_inside_a_number(row: str, kinds: str) -> bool:
-    return kinds[-1] == "t" and bool(
-        re.search(r"[\s,;|]([-+]?[\d.]+[eE][-+]?|-)$", f" {row[-40:]}")
+def _is_cut(last: str, layout: Layout, count: int, ends_lines: bool) -> bool:
+    """Whether the last of `count` rows, which no line break ends, is incomplete."""
+    kinds, others = layout.dialect.kinds(last), layout.sample[: count - 1]
+    if len(kinds) < layout.width:
+        return True
+    if ends_lines:
+        return len(others) < 2 or any(len(row.text) != len(last) for row in others)
+    cell = layout.dialect.cells(last)[layout.width - 1]
+    if kinds[layout.width - 1] == "t":
+        return bool(re.fullmatch(r"[-+]?[\d.,]+[eE][-+]?|-", cell))
+    # 49. still parses, but it stands out among numbers that are written to more digits.
+    shortest = min(
+        map(len, layout._replace(sample=others).first_cells(layout.width - 1)), default=0
     )
+    is_stub = len(cell) < shortest - 2 and re.fullmatch(r"[-+]?[\d.,]*", cell) is not None
+    return is_stub and count >= _ROWS_FOR_A_HABIT
 
 
 def with_draws(parts: Sequence[Part]) -> tuple[list[Part], list[str]]:
@@ -84,10 +99,10 @@ def load(
     """Parse the columns called `names`. In the column `labels`, text becomes whole numbers."""
     slots: dict[str | None, int] = {name: slot for slot, name in enumerate(names)}
     lengths = tuple(len(part.span) for part in parts)
-    held = {str(part.file): filter(None, part.names) for part in parts}
-    notes = missing_column_notes(held, list(filter(None, names)))
     specs = [(p.rows, p.span.start, p.span.stop, list(map(slots.get, p.names))) for p in parts]
     absent = any(len(spec[3]) - spec[3].count(None) < len(names) for spec in specs)
+    held = {str(part.file): filter(None, part.names) for part in parts}
+    notes = missing_column_notes(held, list(filter(None, names))) if absent else []
     values = np.empty((sum(lengths), len(names)))
     if absent:
         values.fill(EMPTY)
@@ -99,6 +114,14 @@ def load(
     text = {names[slot]: cell for slot, (_, _, cell) in found.items()}
     files = listing(held)
     return Table(files, names, values, lengths, gaps or absent, text), notes
+
+
+def first_column(file: File) -> Floats:
+    """All of a file's first column, for the formats that its first lines cannot tell."""
+    (part,), _ = scan([file])
+    name, others = "the first column", [None] * (file.layout.width - 1)
+    table, _ = load([part._replace(names=[name, *others])], [name], False)
+    return table.column(name)
 
 
 def _not_a_number(file: File, line: int, column: str, cell: str) -> str:
