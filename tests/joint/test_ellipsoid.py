@@ -6,6 +6,8 @@ import pytest
 from scipy import signal, stats
 
 import credspan as cs
+from credspan import inputs
+from credspan.joint.sample import gather
 
 
 @pytest.fixture
@@ -116,3 +118,15 @@ def test_bad_input(rng):
         cs.ellipsoid(np.r_[draws, [[np.nan, 0]]])
     omitted = cs.ellipsoid(np.r_[draws, [[np.nan, 0]]], nan_policy="omit")
     assert omitted.radius == cs.ellipsoid(draws).radius
+
+
+def test_one_chain_sorted_by_any_varying_parameter_has_no_time_order(rng):
+    def is_independent(draws, **options):
+        return gather(inputs.adapt(draws, options)).independent
+
+    draws = np.c_[np.ones(400), rng.normal(size=(400, 2))]
+    in_order = draws[np.argsort(-draws[:, 2])]
+    assert is_independent(in_order)
+    assert is_independent(draws, weights=np.geomspace(1e-9, 1, 400))
+    assert not is_independent(draws)
+    assert not is_independent(in_order.reshape(4, 100, 3), chain_axis=0)

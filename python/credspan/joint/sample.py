@@ -14,9 +14,6 @@ from credspan.levels import Levels
 
 BATCHES = _core.joint.BATCHES
 
-# A batch with less than this much of an even share of the weight is no stretch of a Markov chain.
-_LIGHT = 0.05
-
 
 class Sample(NamedTuple):
     """Joint draws."""
@@ -93,32 +90,19 @@ def gather(source: inputs.Source) -> Sample:
         raise ValueError("there are no parameters")
     space = Space.of(matrix)
     declared = [b.independent for b in source.blocks if b.independent is not None]
+    independent = (
+        declared[0]
+        if declared
+        else _core.joint.has_no_time_order(matrix.values, matrix.weights, len(matrix.lengths))
+    )
     is_single = any(block.values.dtype.char == "f" for block in source.blocks)
     return Sample(
         space.unwrap(matrix.values),
         matrix.weights,
         space,
-        declared[0] if declared else _has_no_time_order(matrix.values, matrix.weights),
+        independent,
         float(np.finfo(np.float32 if is_single else np.float64).eps),
     )
-
-
-def _has_no_time_order(values: Floats, weights: Floats | None) -> bool:
-    """The default for `independent`, where being sorted by any one parameter is enough."""
-    if len(values) < BATCHES:
-        return False
-    probes = values[:: len(values) // BATCHES]
-    for column in values.T[_is_sorted(probes) & (probes[0] != probes[-1])]:
-        if _is_sorted(column):
-            return True
-    if weights is None:
-        return False
-    batches = np.add.reduceat(weights, edges(len(weights))[:-1])
-    return bool(batches.min() < _LIGHT * batches.mean())
-
-
-def _is_sorted(values: Floats) -> Any:
-    return (values[1:] >= values[:-1]).all(axis=0) | (values[1:] <= values[:-1]).all(axis=0)
 
 
 def each_level(levels: Levels, make: Callable[[int], Any]) -> Any:

@@ -30,6 +30,14 @@ pub mod joint {
         Patch::new(Frame::from_numbers(*frame), heights.to_vec()?, *offset).map_err(exception)
     }
 
+    #[pyfunction]
+    fn has_no_time_order(draws: Array, weights: Option<Array>, chains: usize) -> PyResult<bool> {
+        let (values, rows) = (strided(&draws, 1)?, rows(&weights, &[])?);
+        detached(draws.py(), || {
+            joint::has_no_time_order(&values, rows.weights, chains)
+        })
+    }
+
     #[pyclass(frozen)]
     struct Ranking(band::Ranking);
 

@@ -182,20 +182,24 @@ impl NanPolicy {
 
 /// Sorted draws, and weights that rise and fall along the rows, are not a Markov chain's.
 fn has_no_time_order(values: &[f64], weights: Option<&[f64]>, chains: usize) -> bool {
+    is_sorted_chain(values, chains) || weights.is_some_and(are_lopsided)
+}
+
+/// Whether there is one chain, and it is sorted. Several in order are more likely each stuck.
+pub fn is_sorted_chain(values: &[f64], chains: usize) -> bool {
+    chains == 1 && (values.is_sorted() || values.iter().rev().is_sorted())
+}
+
+/// Whether some batch of consecutive draws has next to none of the weight.
+pub fn are_lopsided(weights: &[f64]) -> bool {
     const BATCHES: usize = 16;
     const LIGHT: f64 = 0.05;
-    // Several chains in order are more likely stuck, each at its own value.
-    if chains == 1 && (values.is_sorted() || values.iter().rev().is_sorted()) {
-        return true;
-    }
-    weights.is_some_and(|weights| {
-        let n = weights.len();
-        let batches: [f64; BATCHES] = std::array::from_fn(|batch| {
-            weights[batch * n / BATCHES..(batch + 1) * n / BATCHES]
-                .iter()
-                .sum()
-        });
-        let even = batches.iter().sum::<f64>() / BATCHES as f64;
-        batches.iter().any(|&batch| batch < LIGHT * even)
-    })
+    let n = weights.len();
+    let batches: [f64; BATCHES] = std::array::from_fn(|batch| {
+        weights[batch * n / BATCHES..(batch + 1) * n / BATCHES]
+            .iter()
+            .sum()
+    });
+    let even = batches.iter().sum::<f64>() / BATCHES as f64;
+    batches.iter().any(|&batch| batch < LIGHT * even)
 }
