@@ -2,7 +2,7 @@
 
 use memchr::memchr;
 
-use super::number::{Value, leading_with_comma};
+use super::number::Value;
 
 /// How a file spells its rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,6 +29,14 @@ impl Dialect {
         }
     }
 
+    /// The dialect of a row whose commas and points are swapped, if that gives it decimal points.
+    pub(super) fn swapped(self) -> Option<Self> {
+        (self.decimal_comma && self.separator != b',').then_some(Self {
+            decimal_comma: false,
+            ..self
+        })
+    }
+
     pub fn cells(self, line: &[u8]) -> Cells<'_> {
         Cells {
             rest: Some(line.strip_suffix(b"\r").unwrap_or(line)),
@@ -44,20 +52,11 @@ pub struct Cells<'a> {
 }
 
 impl<'a> Cells<'a> {
-    /// Takes the next cell if it is a bare number, in one pass over it.
+    /// Takes the next cell if it is a bare number with a decimal point, in one pass over it.
     #[inline]
     pub(super) fn next_number(&mut self) -> Option<f64> {
-        let rest = self.unpadded()?;
-        let (number, length) = match self.dialect {
-            Dialect {
-                decimal_comma: false,
-                ..
-            } => fast_float2::parse_partial(rest).ok()?,
-            Dialect {
-                separator: b',', ..
-            } => return None,
-            _ => leading_with_comma(rest)?,
-        };
+        let rest = self.unpadded().filter(|_| !self.dialect.decimal_comma)?;
+        let (number, length) = fast_float2::parse_partial(rest).ok()?;
         self.rest = match rest[length..].split_first() {
             None => None,
             Some((&next, after)) if self.separates(next) => Some(after),

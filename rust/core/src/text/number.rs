@@ -1,5 +1,7 @@
 //! What one cell means, in the spellings of C, Fortran, Java, R and spreadsheets.
 
+use crate::{Result, memory};
+
 /// The NaN that stands for an empty cell, which no number's text gives.
 pub const EMPTY: f64 = f64::from_bits(0x7ff8_0000_0000_0e00);
 
@@ -54,19 +56,15 @@ impl Value {
     }
 }
 
-/// The number with a decimal comma that `text` starts with, and its length, if it is short.
-#[inline]
-pub(super) fn leading_with_comma(text: &[u8]) -> Option<(f64, usize)> {
-    // A fixed size makes the swap a few vector instructions.
-    let mut window = [0; 32];
-    let length = text.len().min(window.len());
-    window[..length].copy_from_slice(&text[..length]);
-    let window = window.map(|byte| match byte {
+/// `text` with commas for points and points for commas, in `buffer`.
+pub(super) fn swap_marks<'a>(text: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+    let swapped = text.iter().map(|&byte| match byte {
         b',' => b'.',
         b'.' => b',',
         _ => byte,
     });
-    fast_float2::parse_partial(window).ok()
+    memory::refill(buffer, swapped)?;
+    Ok(buffer)
 }
 
 fn word(text: &str) -> Option<f64> {

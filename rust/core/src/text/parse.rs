@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use memchr::memchr_iter;
 
+use super::number::swap_marks;
 use super::scan::{Chunk, Rows};
 use super::{EMPTY, Value};
 use crate::batch::threads;
@@ -136,14 +137,22 @@ impl Task<'_> {
             .zip(body.lines(text))
             .filter(|(_, text)| body.dialect.is_row(text))
             .skip(self.part.range.start.saturating_sub(chunk.rows.start));
+        let mut scratch = Default::default();
         for out in std::mem::take(&mut self.out).chunks_exact_mut(self.width) {
             let (line, text) = rows.next().ok_or_else(changed)?;
-            self.row(line, text, out, findings)?;
+            self.row(line, text, out, findings, &mut scratch)?;
         }
         Ok(())
     }
 
-    fn row(&self, line: usize, text: &[u8], out: &mut [f64], found: &mut Findings) -> Result<()> {
+    fn row(
+        &self,
+        line: usize,
+        text: &[u8],
+        out: &mut [f64],
+        found: &mut Findings,
+        [whole, single]: &mut [Vec<u8>; 2],
+    ) -> Result<()> {
         let body = &self.part.rows.body;
         let wrong_count = || {
             let (cells, columns) = (body.dialect.cells(text).count(), self.part.slots.len());
@@ -155,7 +164,12 @@ impl Task<'_> {
             let message = format!("expected {columns} cells but found {cells}. {fix}");
             body.error(line, message)
         };
-        let mut cells = body.dialect.cells(text);
+        // Swapping a whole row at once lets decimal commas take the fast path.
+        let swapped = body.dialect.swapped();
+        let mut cells = match swapped {
+            Some(dialect) => dialect.cells(swap_marks(text, whole)?),
+            None => body.dialect.cells(text),
+        };
         for &slot in &self.part.slots {
             if let Some(slot) = slot
                 && let Some(number) = cells.next_number()
@@ -165,6 +179,7 @@ impl Task<'_> {
             }
             let cell = cells.next().ok_or_else(wrong_count)?;
             if let Some(slot) = slot {
+                let cell = swapped.map_or(Ok(cell), |_| swap_marks(cell, single))?;
                 out[slot] = self.unusual(cell, slot, line, found);
             }
         }
