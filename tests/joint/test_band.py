@@ -128,3 +128,7 @@ def test_angles_go_round(rng):
     band = cs.band(curves % 360, 0.9, period=360)
     np.testing.assert_allclose(band, np.asarray(cs.band(curves, 0.9)) % 360)
     assert band.contains(0).all()
+
+
+def test_a_point_that_is_always_zero_has_no_negative_end(rng):
+    assert not np.signbit(cs.band(np.c_[np.zeros(1000), rng.normal(size=1000)]).upper[0])

@@ -7,6 +7,7 @@ from scipy import signal, stats
 
 import credspan as cs
 from credspan import inputs
+from credspan.joint.moments import moments
 from credspan.joint.sample import gather
 
 
@@ -130,3 +131,12 @@ def test_one_chain_sorted_by_any_varying_parameter_has_no_time_order(rng):
     assert is_independent(draws, weights=np.geomspace(1e-9, 1, 400))
     assert not is_independent(draws)
     assert not is_independent(in_order.reshape(4, 100, 3), chain_axis=0)
+
+
+@pytest.mark.parametrize("gap", [1, 2e-6])
+def test_scores_are_the_distances_in_many_dimensions_and_near_singularity(rng, gap):
+    draws = rng.normal(size=(1000, 100))
+    draws[:, 1] = draws[:, 70] + gap * draws[:, 1]
+    shape, scores = moments(gather(inputs.adapt(draws, {})))
+    assert np.cov(scores) == pytest.approx(np.eye(100), abs=0.01)
+    assert np.square(scores).sum(axis=0) == pytest.approx(shape.squared_distances(draws))

@@ -65,6 +65,7 @@ def band(curves: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> Int
         sample.upper_limits(-held_out, levels.values), sample.upper_limits(-given, levels.values)
     )
     ends = np.array([ranking.ends(depth) for depth in np.minimum(-limits, pointwise)])
+    ends += 0.0  # upper ends are found by negation, which leaves −0.0
     lower, upper = sample.space.rewrap(np.moveaxis(ends.reshape(len(ends), -1, 2), 2, 0))
     stops = np.cumsum([block.size for block in source.blocks])
 

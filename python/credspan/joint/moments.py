@@ -12,6 +12,8 @@ from credspan.joint.space import listed
 # A combination of standardised parameters with less variance than this is rounding error.
 _SINGULAR = 1e-14
 
+_STRIP = 48
+
 
 class Moments(NamedTuple):
     """A center, and a covariance as standard deviations and a correlation matrix."""
@@ -70,13 +72,22 @@ def moments(sample: Sample) -> tuple[Moments, Floats]:
     # Draws are known only to the precision of their type.
     noise = np.square(sample.precision * (1 + np.abs(center) / scale))
     whitener = _whitener(correlation, noise, names)
-    return Moments(center, scale, correlation, whitener), (whitener / spread) @ scaled
+    return Moments(center, scale, correlation, whitener), _lower_product(whitener / spread, scaled)
+
+
+def _lower_product(lower: Floats, values: Floats) -> Floats:
+    """``lower @ values``, in strips that skip most of the zeros above the diagonal."""
+    product = np.empty(values.shape)
+    for start in range(0, len(lower), _STRIP):
+        stop = start + _STRIP
+        np.matmul(lower[start:stop, :stop], values[:stop], out=product[start:stop])
+    return product
 
 
 def _whitener(correlation: Floats, noise: Floats, names: np.ndarray) -> Floats:
-    """An inverse square root, unless some direction has no more variance than rounding gives."""
+    """A lower triangular inverse square root, unless some direction varies only by rounding."""
     with suppress(np.linalg.LinAlgError):
-        whitener: Floats = np.linalg.inv(np.linalg.cholesky(correlation))
+        whitener: Floats = np.tril(np.linalg.inv(np.linalg.cholesky(correlation)))
         # The squares sum to more than the inverse of the least variance, so this is a safe screen.
         if np.vdot(whitener, whitener) * (_SINGULAR * len(names) + noise.max()) < 1:
             return whitener
@@ -88,4 +99,5 @@ def _whitener(correlation: Floats, noise: Floats, names: np.ndarray) -> Floats:
             f"the covariance is singular, because {dependent} are linearly dependent; "
             f"leave out {np.count_nonzero(flat)} of them"
         )
-    return np.asarray(directions.T / np.sqrt(variances)[:, None])
+    root = directions.T / np.sqrt(variances)[:, None]
+    return np.asarray(np.linalg.qr(root[:, ::-1], mode="r"))[::-1, ::-1]
