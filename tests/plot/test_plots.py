@@ -156,3 +156,18 @@ def test_a_missing_extra_names_the_install_command():
 def test_the_readme_figure_makes_its_case(rng):
     found = run_example("readme_figure")
     assert found["shorter"] > 0.2 and found["smaller"] > 0.5 and found["pointwise"] < 0.75
+
+
+def test_a_density_that_falls_to_its_edge_is_not_drawn_flat_there(rng):
+    quantiles = (rng.permutation(4000) + 0.5) / 4000
+    falling, peaked = (
+        cs.plot.density(stats.gamma(shape).ppf(quantiles)).lines[0].get_ydata() for shape in (2, 1)
+    )
+    assert falling[0] < 0.3 * falling.max()
+    assert peaked[0] == pytest.approx(1, abs=0.05)
+
+
+def test_ticks_need_no_offset(rng):
+    ax = cs.plot.joint(rng.normal([17.5, 1e9], [1e-4, 3e6], (500, 2)))
+    ax.figure.canvas.draw()
+    assert {"17.5", "1e9"} <= {t.get_text() for t in ax.get_xticklabels() + ax.get_yticklabels()}

@@ -75,7 +75,7 @@ def density(
         panel.set_xlabel(
             style.wrapped(marginals.names[index], 55 if count == 1 else 28), **style.PLAIN
         )
-        panel.locator_params(axis="x", nbins=7 if count == 1 else 4)
+        style.ticks(panel.xaxis, 7 if count == 1 else 4)
     style.legend(owner, panels.legend(), 2 if count < 3 else 4)
     return owner
 

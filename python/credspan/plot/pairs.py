@@ -74,6 +74,8 @@ def joint(
             segments.append((vertices[:, index].min(), vertices[:, index].max()))
         limit(marginals.view(index, segments))
         label(style.wrapped(marginals.names[index], 45), **style.PLAIN)
+    style.ticks(ax.xaxis, 5)
+    style.ticks(ax.yaxis, 7)
     style.legend(ax, _legend(probs, kind))
     return ax
 
@@ -179,12 +181,10 @@ def _thinned(pair: Sample, most: int) -> Floats:
 
 def _mark(axis: Any, label: str | None) -> None:
     """Ticks and a name on a corner plot's outer axis; nothing on an inner one."""
-    ticker = style.matplotlib("ticker")
     if label is None:
-        axis.set_major_locator(ticker.NullLocator())
+        axis.set_major_locator(style.matplotlib("ticker").NullLocator())
         return
-    axis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(ticker.FuncFormatter(lambda x, _: f"{x:.10g}".replace("-", "−")))
+    style.ticks(axis, 4)
     axis.set_tick_params(labelsize="x-small", labelrotation=45, pad=1)
     axis.set_label_text(label, fontsize="small", **style.PLAIN)
 

@@ -61,18 +61,15 @@ class Profiles:
         if len(rest) < _SPIKE * len(KNOTS):
             return Profile(x[:0], x[:0], spikes=spikes)
         widths = _bandwidths(rest, self._regions[index], self._sizes[index])
-        period = marginals.periods[index]
-        if period:
+        if period := marginals.periods[index]:
             start = marginals.origin(index)
-            x, images = x[(x >= start) & (x <= start + period)], (rest - period, rest + period)
+            x = x[(x >= start) & (x <= start + period)]
+            heights = sum(_kernels(x + turn, rest, widths)[0] for turn in (-period, 0, period))
         else:
-            # Reflection at the extremes keeps a peak on a bound, and is lost in a thin tail.
-            low, high = min([rest[0], *ends]), max([rest[-1], *ends])
-            x = np.unique(np.clip(x, low, high))
-            images = (2 * low - rest, 2 * high - rest)
-        scores = np.clip((x[:, None] - np.concatenate([rest, *images])) / np.tile(widths, 3), -9, 9)
-        kernels = np.exp(-0.5 * scores**2) / np.tile(widths, 3)
-        return Profile(x, kernels.sum(axis=1) / (len(KNOTS) * np.sqrt(2 * np.pi)), spikes=spikes)
+            edges = min([rest[0], *ends]), max([rest[-1], *ends])
+            x = np.unique(np.clip(x, *edges))
+            heights = _between(edges, x, rest, widths)
+        return Profile(x, np.asarray(heights) / len(KNOTS), spikes=spikes)
 
     def _exact(self, index: int, x: Floats, values: Floats) -> Profile:
         distribution = adapt(self._marginals.posterior)
@@ -95,6 +92,35 @@ class Profiles:
         # Beyond the upper limit, it is the knots that bound the detail.
         sizes: Floats = np.clip(np.nan_to_num(self._marginals(ess)), 30, 1e5)
         return sizes
+
+
+def _normal(scores: Floats) -> Floats:
+    heights: Floats = np.exp(-0.5 * np.clip(scores, -9, 9) ** 2) / np.sqrt(2 * np.pi)
+    return heights
+
+
+def _kernels(x: Floats, knots: Floats, widths: Floats) -> tuple[Floats, Floats]:
+    """At each `x`, the sum of the knots' kernels, and their first moment about it."""
+    scores = np.clip((knots - x[:, None]) / widths, -9, 9)
+    kernels = _normal(scores) / widths
+    return kernels.sum(axis=1), (scores * kernels).sum(axis=1)
+
+
+def _between(edges: tuple[float, float], x: Floats, knots: Floats, widths: Floats) -> Floats:
+    """The sum of kernels, with Jones and Foster's correction for a density that stops at `edges`.
+
+    Reflection would flatten the curve there, whether it peaks on a bound or falls to zero.
+    """
+    from scipy.special import ndtr
+
+    low, high = ((edge - x) / np.interp(x, knots, widths) for edge in edges)
+    mass, mean = ndtr(high) - ndtr(low), _normal(low) - _normal(high)
+    square = mass + low * _normal(low) - high * _normal(high)
+    total, moment = _kernels(x, knots, widths)
+    flat, linear = total / mass, (square * total - mean * moment) / (mass * square - mean**2)
+    # An extreme draw always lies on its edge, so a steep rise there is not to be trusted.
+    heights: Floats = flat * np.exp(np.minimum(linear / flat - 1, 0.15))
+    return heights
 
 
 def _spacing(values: Floats, shares: Floats) -> float:

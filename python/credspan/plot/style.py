@@ -62,6 +62,21 @@ def wrapped(name: str, width: int) -> str:
     return "\n".join(lines)
 
 
+def ticks(axis: Any, most: int) -> None:
+    """A few round ticks, each written in full, with no offset for the reader to add."""
+    ticker = matplotlib("ticker")
+    axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(ticker.FuncFormatter(_tick_label))
+
+
+def _tick_label(value: float, _position: int | None) -> str:
+    rounded = float(f"{value:.12g}")
+    plain = np.format_float_positional(rounded + 0.0, trim="-")
+    scientific = np.format_float_scientific(rounded, trim="-", exp_digits=1).replace("+", "")
+    is_moderate = not rounded or 1e-4 <= abs(rounded) < 1e6
+    return (plain if is_moderate else min(scientific, plain, key=len)).replace("-", "−")
+
+
 def legend(
     owner: Any, entries: Sequence[tuple[Any, str]], columns: int = 3, lift: float = 0
 ) -> None:
