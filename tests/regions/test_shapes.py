@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy import signal, special, stats
+from scipy import special, stats
 
 import credspan as cs
+from chains import autoregressive
 
 Z = stats.norm.ppf(0.95)
 
@@ -28,12 +29,6 @@ def assert_pieces(region, expected, tolerance):
 
 def piece_counts(runs, prob, **options):
     return np.array([len(region) for region in cs.hpd_region(runs, prob, axis=1, **options)])
-
-
-def autoregressive(rng, shape, rho):
-    noise = rng.normal(size=shape)
-    noise[..., 1:] *= np.sqrt(1 - rho**2)
-    return signal.lfilter([1], [1, -rho], noise)
 
 
 def metropolis(rng, log_density, starts, step, length):
@@ -110,7 +105,7 @@ class TestOnePeakIsNotSplit:
         ids=["normal", "lognormal", "half-normal", "heavy", "flat"],
     )
     def test_by_noise(self, rng, shape, chance, rho):
-        runs = shape(autoregressive(rng, (200, 4000), rho))
+        runs = shape(autoregressive(rng, rho, (200, 4000)))
         assert np.mean(piece_counts(runs, 0.68) > 1) <= chance
 
     def test_by_metropolis_repeats(self, rng):
@@ -138,11 +133,11 @@ class TestChains:
     @pytest.mark.parametrize("chains", [4, 32])
     def test_chains_stuck_in_different_peaks(self, rng, chains):
         centres = 7 * rng.permutation(np.arange(chains) % 2)[:, None]
-        draws = autoregressive(rng, (chains, 8000 // chains), 0.8) + centres
+        draws = autoregressive(rng, 0.8, (chains, 8000 // chains)) + centres
         assert_pieces(cs.hpd_region(draws, 0.9, chain_axis=0), [[-Z, Z], [7 - Z, 7 + Z]], 0.3)
 
     def test_independent_draws_lose_their_order(self, rng):
-        draws = autoregressive(rng, 4000, 0.99)
+        draws = autoregressive(rng, 0.99, 4000)
         assert cs.hpd_region(draws, independent=True) == cs.hpd_region(np.sort(draws))
 
 
@@ -278,7 +273,7 @@ class TestBounds:
     @pytest.mark.parametrize("rho", [0, 0.9])
     @pytest.mark.parametrize("sign", [1, -1])
     def test_a_level_top_at_a_bound(self, rng, sign, rho):
-        runs = sign * np.abs(autoregressive(rng, (100, 4000), rho))
+        runs = sign * np.abs(autoregressive(rng, rho, (100, 4000)))
         bounds = (0, None) if sign > 0 else (None, 0)
         assert np.mean(cs.mode(runs, axis=1, bounds=bounds) == 0) >= 0.9
         assert all(
@@ -315,3 +310,47 @@ class TestCircles:
         hours = rng.normal(23, 2, 4000).round() % 24
         assert cs.hpd_region(hours, 0.9, period=24).pieces.tolist() == [[20, 2]]
         assert cs.mode(hours, period=24) == 23
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+@pytest.mark.parametrize("distance", [1e3, 1e8])
+@pytest.mark.parametrize(("size", "strays"), [(400, 8), (4000, 8), (4000, 12), (40_000, 12)])
+def test_a_few_remote_draws_take_neither_the_mode_nor_the_gap(rng, size, strays, distance, side):
+    runs = rng.normal(size=(10, size))
+    runs[:, :strays] += side * distance
+    assert np.abs(cs.mode(runs, axis=1)).max() < 1
+    for region in cs.hpd_region(runs, 0.9, axis=1):
+        assert np.abs(region.pieces[np.argmax(region.masses)]).max() < 2.5
+    assert (piece_counts(runs, 1) == 2).all()
+
+
+def test_a_few_draws_between_remote_peaks_do_not_take_the_mode(rng):
+    runs = rng.normal(np.repeat([0, 3e7, 1e8], [2000, 10, 2000]), size=(20, 4010))
+    for region in cs.hpd_region(rng.permuted(runs, axis=1), 0.9, axis=1):
+        assert_pieces(region, [[-Z, Z], [1e8 - Z, 1e8 + Z]], 0.3)
+
+
+def test_a_long_tail_has_no_remote_cluster(rng):
+    assert (piece_counts(rng.pareto(0.5, (500, 300)), 1) == 1).mean() > 0.99
+
+
+@pytest.mark.parametrize("rates", [[3.5], [3.5, 20]])
+def test_a_frequency_table_gives_the_region_of_its_draws(rng, rates):
+    draws = rng.poisson(rng.choice(rates, 4000))
+    values, counts = np.unique(draws, return_counts=True)
+    expected = cs.hpd_region(draws, 0.9, independent=True).pieces
+    for scale in (1, 1e-9):
+        assert_pieces(cs.hpd_region(values, 0.9, weights=counts * scale), expected, 0)
+
+
+@pytest.mark.parametrize("points", [41, 201, 5001])
+def test_weights_on_a_grid_are_read_as_its_density(points):
+    x = np.linspace(-10, 10, points)
+    region = cs.hpd_region(x, 0.9, weights=stats.norm.pdf(abs(x), 4))
+    assert_pieces(region, [[-4 - Z, -4 + Z], [4 - Z, 4 + Z]], 0.02 + 20 / points)
+    assert region.modes == pytest.approx([-4, 4], abs=0.05)
+
+
+def test_a_density_that_falls_to_nothing_does_not_reach_its_bound(rng):
+    for region in cs.hpd_region(rng.lognormal(size=(4000, 20)), bounds=(0, None)):
+        assert region.pieces[0, 0] > 0

@@ -40,7 +40,7 @@ impl Dependence {
             edges.len(),
             (column.values.len().isqrt() / 2).min(MOST_BATCHES),
         );
-        if column.independent || bins < 3 || batches < FEWEST_BATCHES {
+        if bins < 3 || batches < FEWEST_BATCHES {
             return Ok(Self::NONE);
         }
         let histogram = Histogram::new(column, edges, largest, batches)?;

@@ -6,9 +6,11 @@ use super::dependence::Dependence;
 use super::ranks::{Ranks, fraction};
 
 /// The density counts as highest at a bound unless it is this many standard errors lower there.
-const BOUND_ERRORS: f64 = 2.0;
+const BOUND_ERRORS: f64 = 2.5;
 /// The fewest effective draws that the density at a bound is judged by.
 const BOUND_DRAWS: f64 = 6.0;
+/// The standard errors of its mass by which a peak is marked down against others.
+const PEAK_ERRORS: f64 = 2.0;
 /// A rise in cost too slight to matter, except that it settles exact ties.
 const TILT: f64 = 1e-7;
 
@@ -106,6 +108,12 @@ impl Hill {
 
     pub fn peak(&self) -> Node {
         self.nodes[self.top]
+    }
+
+    /// The most that the peak may really cost, so that a few draws that happen to lie close together
+    /// do not outrank it.
+    pub fn sure_cost(&self, ranks: &Ranks) -> f64 {
+        self.peak().cost + PEAK_ERRORS * (ranks.unit() / ranks.mass(&self.values)).sqrt()
     }
 
     pub fn highest_cost(&self) -> f64 {

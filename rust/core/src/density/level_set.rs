@@ -193,14 +193,15 @@ impl Fit<'_> {
         let Some(ranks) = &self.tally.ranks else {
             return parts.into_iter().map(|part| part.piece).collect();
         };
-        let longest = MISSING_DRAWS * self.dependence.repeats * ranks.unit() * limit.exp();
-        let bridges = |from: f64, to: f64, filled: f64| {
+        let bridges = |from: f64, to: f64, filled: f64, cost: f64| {
             let wrap = self.period.filter(|_| to < from).unwrap_or(0.0);
             let gap = width(from * ranks.scale, to * ranks.scale) + wrap * ranks.scale;
+            let longest = MISSING_DRAWS * self.dependence.repeats * ranks.unit() * cost.exp();
             gap - filled <= longest && limit.is_finite()
         };
-        let touch =
-            |a: &Part, b: &Part| bridges(a.piece.upper, b.piece.lower, ranks.step(b.run.start));
+        let touch = |a: &Part, b: &Part| {
+            bridges(a.piece.upper, b.piece.lower, ranks.step(b.run.start), limit)
+        };
 
         parts.sort_by_key(|part| {
             (
@@ -230,14 +231,15 @@ impl Fit<'_> {
         }
         let mut pieces: Vec<Piece> = parts.into_iter().map(|part| part.piece).collect();
         let [lower, upper] = self.bounds;
-        if outermost[0] && lower.is_finite() && bridges(lower, pieces[0].lower, ranks.step(0) / 2.0)
-        {
+        // By the peak's density: at the edge's, any long-tailed posterior would reach its bound.
+        let reaches = |side: usize, from: f64, to: f64| {
+            let peak = self.hills[side * (self.hills.len() - 1)].peak();
+            outermost[side] && bridges(from, to, ranks.step(side * ranks.len()) / 2.0, peak.cost)
+        };
+        if lower.is_finite() && reaches(0, lower, pieces[0].lower) {
             pieces[0].lower = lower;
         }
-        if outermost[1]
-            && upper.is_finite()
-            && bridges(pieces[last].upper, upper, ranks.step(ranks.len()) / 2.0)
-        {
+        if upper.is_finite() && reaches(1, pieces[last].upper, upper) {
             pieces[last].upper = upper;
         }
         pieces
@@ -278,7 +280,7 @@ impl Part {
                 mode: hill.bound.unwrap_or(ranks.values[hill.summit(ranks)]),
             },
             run,
-            rank: (hill.peak().cost, 0.0),
+            rank: (hill.sure_cost(ranks), 0.0),
         }
     }
 

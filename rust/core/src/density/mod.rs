@@ -96,8 +96,10 @@ impl Buffers {
         let tally = self.tally.tally(sorted, weights, column.period)?;
         let (mut hills, mut dependence) = (Vec::new(), Dependence::NONE);
         if let Some(ranks) = &tally.ranks {
-            let edges = dependence::bin_edges(sorted, weights);
-            dependence = Dependence::measure(column, &edges, largest, ranks.unit())?;
+            if !column.independent && !tally.tabulated {
+                let edges = dependence::bin_edges(sorted, weights);
+                dependence = Dependence::measure(column, &edges, largest, ranks.unit())?;
+            }
             let valleys = valleys::find(ranks, dependence, &mut self.windows)?;
             hills = profile::hills(ranks, &valleys, dependence);
             hill::lean_on_bounds(&mut hills, ranks, column.bounds, dependence);

@@ -29,6 +29,9 @@ const GROWTH: f64 = 0.3;
 const LARGEST: f64 = 1.0 / 32.0;
 const USUAL_DRAWS: f64 = 4000.0;
 
+/// The most that the fit may lie below a block's own log spacing. Noise seldom gives half as much.
+const MOST_UNDERSHOOT: f64 = 1.5;
+
 /// Values that are fitted together.
 struct Segment<'a> {
     ranks: &'a Ranks<'a>,
@@ -91,15 +94,22 @@ impl Segment<'_> {
             })
             .unzip();
         let spline = Spline::fit(&knots);
-        let node = |rank: f64, [t, bowl]: [f64; 2]| Node {
+        // Beside a huge gap the spline rings, and would find a peak where the draws are sparse.
+        let node = |rank: f64, [t, bowl]: [f64; 2], block: &Knot| Node {
             rank,
-            cost: spline.at(t, bowl),
+            cost: spline.at(t, bowl).max(block.y - MOST_UNDERSHOOT),
         };
-        let outermost = [self.values.start, self.values.end - 1].map(|i| self.ranks.middle(i));
-        let [first, last] = outermost.map(|rank| node(rank, self.coordinates(rank)));
+        let outermost = [
+            (self.values.start, 0),
+            (self.values.end - 1, knots.len() - 1),
+        ];
+        let [first, last] = outermost.map(|(value, block)| {
+            let rank = self.ranks.middle(value);
+            node(rank, self.coordinates(rank), &knots[block])
+        });
         let inner = middles.iter().zip(&knots);
         let inner = inner.filter(|&(&rank, _)| first.rank < rank && rank < last.rank);
-        let inner = inner.map(|(&rank, knot)| node(rank, [knot.t, knot.bowl]));
+        let inner = inner.map(|(&rank, knot)| node(rank, [knot.t, knot.bowl], knot));
         [first].into_iter().chain(inner).chain([last]).collect()
     }
 

@@ -18,6 +18,9 @@ const EVEN_GAPS: f64 = 1.25;
 /// that differ only in their last bits.
 const FUZZ: f64 = 1e-12;
 
+/// The most draws that a table is taken to stand for.
+const MOST_TABULATED: f64 = 1e6;
+
 /// A value that takes no part in the density estimate: a point mass, or an infinite draw.
 #[derive(Debug, Clone, Copy)]
 pub struct Point {
@@ -37,6 +40,8 @@ pub struct Tally<'a> {
     /// The rest, in the order in which they lie.
     pub points: Vec<Point>,
     pub weighted: bool,
+    /// Whether the rows are a table of values and their frequencies, with no order in time.
+    pub tabulated: bool,
 }
 
 #[derive(Debug, Default)]
@@ -59,21 +64,28 @@ impl Buffers {
                 ranks: Some(Ranks::of_draws(sorted)),
                 points: Vec::new(),
                 weighted,
+                tabulated: false,
             });
         }
         self.merge_ties(sorted, weights)?;
         let tied = self.values.len() < sorted.len();
+        let tabulated = !tied && is_table(&self.values, &self.sums);
+        if tabulated {
+            self.count_in_lightest();
+        }
         if let Some(period) = period {
             let first = circle_start(&self.values, &self.sums, period);
             self.values.rotate_left(first);
             self.sums.rotate_left(first);
         }
         let points = self.take_points();
-        let ranks = (!self.values.is_empty()).then(|| self.ranks(&points, period, tied));
+        let ranks =
+            (!self.values.is_empty()).then(|| self.ranks(&points, period, tied || tabulated));
         Ok(Tally {
             ranks,
             points,
             weighted,
+            tabulated,
         })
     }
 
@@ -94,6 +106,16 @@ impl Buffers {
         self.values.truncate(last + 1);
         self.sums.truncate(last + 1);
         Ok(())
+    }
+
+    /// Reads each weight as a count of draws. Weights have no scale, so the lightest is one draw.
+    fn count_in_lightest(&mut self) {
+        let masses = self.sums.iter().map(|sums| sums.mass);
+        let least = masses.clone().sum::<f64>() / MOST_TABULATED;
+        let draw = masses.fold(f64::INFINITY, f64::min).max(least);
+        for sums in &mut self.sums {
+            sums.squares = sums.mass * draw.min(sums.mass);
+        }
     }
 
     /// Removes the point masses and infinite values.
@@ -202,6 +224,19 @@ fn lightest_spike(sums: &[Sums]) -> f64 {
     breaks.last().map_or(f64::INFINITY, |(sums, _)| sums.mass)
 }
 
+/// Whether distinct values with unequal weights are a frequency table or a grid, rather than
+/// weighted draws. Draws are spaced at random, and seldom twice alike.
+fn is_table(values: &[f64], sums: &[Sums]) -> bool {
+    let even = values
+        .windows(3)
+        .filter(|near| are_even(near[1] - near[0], near[2] - near[1]));
+    2 * even.count() + 2 > values.len().max(2) && sums.iter().any(|each| each.mass != sums[0].mass)
+}
+
+fn are_even(gap: f64, next: f64) -> bool {
+    (gap < EVEN_GAPS * next) & (next < EVEN_GAPS * gap)
+}
+
 /// Whether ties come from a scale of steps, as with counts and rounded draws, rather than from
 /// repeating a draw, as Metropolis samplers and resampling do.
 fn is_rounded(values: &[f64], sums: &[Sums]) -> bool {
@@ -212,8 +247,7 @@ fn is_rounded(values: &[f64], sums: &[Sums]) -> bool {
         .zip(sums.iter().skip(2))
         .map(|(near, sums)| {
             let gap = |i: usize| near[i + 1] - near[i];
-            let is_even =
-                |i: usize| (gap(i) < EVEN_GAPS * gap(i + 1)) & (gap(i + 1) < EVEN_GAPS * gap(i));
+            let is_even = |i: usize| are_even(gap(i), gap(i + 1));
             sums.mass * (f64::from(is_even(0) & is_even(1) & is_even(2) & (gap(1) > fuzz)) - 0.5)
         });
     n < FEW_VALUES || votes.sum::<f64>() > 0.0

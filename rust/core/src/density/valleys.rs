@@ -15,6 +15,12 @@ const TRIM: f64 = 1.0 / 12.0;
 /// A gap longer than this many draws on both sides of it together is a hole in the support.
 const HOLE: f64 = 16.0;
 
+/// A cluster too small for the windows has between these many draws, or up to this many cells.
+const OUTPOST_DRAWS: [f64; 2] = [4.0, 32.0];
+const OUTPOST_CELLS: f64 = 4.0;
+/// The gap before it is this many times as long as the cluster, and as the flank that it has left.
+const REMOTE: f64 = 4.0;
+
 /// Where a valley is, in ranks.
 #[derive(Debug, Clone, Copy)]
 pub struct Valley {
@@ -53,11 +59,41 @@ pub fn find(ranks: &Ranks, dependence: Dependence, windows: &mut Windows) -> Res
         pending.extend([cells.start..cell, cell + 1..cells.end]);
     }
     gaps.sort_unstable_by(f64::total_cmp);
+    let draw = ranks.unit() * dependence.repeats;
+    let reach = (OUTPOST_CELLS * total / cells as f64).max(OUTPOST_DRAWS[1] * draw);
+    let outposts = gaps.windows(2).flat_map(|pair| {
+        [[pair[0], pair[1]], [pair[1], pair[0]]].map(|ends| outpost(ranks, ends, reach, draw))
+    });
+    gaps.extend(Vec::from_iter(outposts.flatten()));
+    gaps.sort_unstable_by(f64::total_cmp);
     let room = |near: &[f64]| (near[1] - near[0]).min(near[2] - near[1]);
     let valleys = gaps
         .windows(3)
         .map(|near| survey(ranks, near[1], room(near), dependence));
     Ok(valleys.collect())
+}
+
+/// The gap that cuts off a small, remote cluster within `reach` of one end of a stretch, such as a
+/// sampler's first steps. A long tail has no such gap, since its outer draws lie further apart still.
+fn outpost(ranks: &Ranks, [end, other]: [f64; 2], reach: f64, draw: f64) -> Option<f64> {
+    let span = |a: f64, b: f64| ranks.distance(a.min(b), a.max(b));
+    let (middle, outer) = ((end + other) / 2.0, usize::from(end > other));
+    // The draw just below (0) or above (1) a gap.
+    let beside = |gap: f64, side: usize| {
+        let index = ranks.slot_at(gap).saturating_sub(1 - side);
+        ranks.extent(index.min(ranks.len() - 1))[1 - side]
+    };
+    let tip = beside(end, 1 - outer);
+    let base = end + ((other - end) / 4.0).clamp(-reach, reach);
+    if span(tip, base) < REMOTE * span(base, middle) {
+        return None;
+    }
+    let [from, to] = narrow(ranks, [tip.min(base), tip.max(base)], 0.0);
+    let gap = (from + to) / 2.0;
+    let (near, far) = (beside(gap, 1 - outer), beside(gap, outer));
+    let is_remote = span(near, far) > REMOTE * span(far, tip).max(span(near, middle));
+    let is_cluster = ((near + far) / 2.0 - end).abs() > (OUTPOST_DRAWS[0] - 0.5) * draw;
+    (is_remote && is_cluster).then_some(gap)
 }
 
 /// Trims a range of ranks at its denser end until it is `length` long, or a fraction of a draw.
