@@ -120,6 +120,20 @@ def test_a_limit_is_not_shown_as_a_detection(rng, kind):
     assert "<" not in str(cs.summary(rng.gamma(5, size=4000), bounds=(0, None), kind=kind))
 
 
+def test_a_skewed_detection_is_not_shown_as_a_limit(rng):
+    assert "<" not in str(cs.summary(rng.lognormal(size=4000), bounds=(0, None)))
+
+
+def test_a_julian_date_needs_no_exponent(rng):
+    s = cs.summary(rng.normal(2459000.5, 1e-4, 4000))
+    assert " 2459000.499" in str(s)
+    assert "^{+0.000" in s.to_latex() and "10^{6}" not in s.to_latex()
+
+
+def test_an_unknown_error_earns_no_extra_digits():
+    assert str(cs.summary([1.234, 3.456, 2.345])).splitlines()[2].split()[5:7] == ["1.2", "3.5"]
+
+
 def test_a_long_table_prints_short(rng):
     s = cs.summary(rng.normal(size=(20, 10_000)), axis=0)
     assert len(str(s).split("\n")) < 40
@@ -181,6 +195,11 @@ def test_json_is_strict_and_complete(awkward):
     assert list(parameters) == awkward.names
     for name, row in parameters.items():
         assert row == {k: None if np.isnan(v) else v for k, v in awkward[name].items()}
+
+
+def test_json_keeps_an_infinite_end_apart_from_nan(rng):
+    s = cs.summary(np.where(rng.random(1000) < 0.2, np.inf, rng.normal(size=1000)), kind="eti")
+    assert json.loads(s.to_json(), parse_constant=pytest.fail)["parameters"]["x"]["upper"] == np.inf
 
 
 def test_pandas(awkward):

@@ -77,12 +77,10 @@ def _interval(row: Row, center: str, kind: str) -> str:
     place = max(min(places), max(places) - 1)
     nudge = round(middle, -place) - middle
     numbers = middle, abs(above - nudge), abs(below + nudge)
-    power = 0
-    if any("e" in rounded(number, place) for number in numbers):
-        power = math.floor(math.log10(max(map(abs, numbers))))
+    largest = max(map(abs, numbers))
+    power = math.floor(math.log10(largest)) if "e" in rounded(largest, place) else 0
     value, up, down = (
-        f"{number / 10.0**power:z.{max(power - place, 0)}f}" if power else rounded(number, place)
-        for number in numbers
+        f"{round(number, -place) / 10.0**power:z.{max(power - place, 0)}f}" for number in numbers
     )
     offsets = f"{value}^{{+{up}}}_{{-{down}}}"
     return rf"({offsets}) \times 10^{{{power}}}" if power else offsets

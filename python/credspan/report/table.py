@@ -24,12 +24,8 @@ class Row:
     def __init__(
         self, name: str, values: dict[str, float], region: Region | None, doubtful: bool
     ) -> None:
-        self.name, self.values, self.region, self.doubtful = (
-            printable(name),
-            values,
-            region,
-            doubtful,
-        )
+        self.name = printable(name)
+        self.values, self.region, self.doubtful = values, region, doubtful
         self._width = self.gap(values["lower"], values["upper"])
         self._end_places = self._own_place("lower"), self._own_place("upper")
 
@@ -57,10 +53,13 @@ class Row:
             error = values["mcse_median"] * max(1.0, values["ess_bulk"]) ** (1 / 6)
         else:
             error = values[f"mcse_{column}"]
-        # A mean or sd can be far less certain than the interval is wide.
-        coarsest = math.inf if column in ("mean", "sd") and error > 0 else self._width * _RESOLUTION
-        fallback = error if error > 0 else (self._width or values["sd"]) / 1000
-        place = place_of(coarsest if 0 < coarsest < fallback else fallback)
+        if not error > 0:
+            # An end that never moves is sharp, but one whose error is unknown is not.
+            place = place_of((self._width or values["sd"]) * (1e-3 if error == 0 else _RESOLUTION))
+        elif column in ("mean", "sd"):  # these can be far less certain than the interval is wide
+            place = place_of(error)
+        else:
+            place = place_of(min(error, self._width * _RESOLUTION or error))
         # A count, or a whole number that many draws share, needs no decimals.
         is_count = values["discrete"] and column not in ("mean", "sd")
         is_whole = is_count or (error == 0 and values[column].is_integer())
@@ -135,6 +134,8 @@ class Table(NamedTuple):
         weighted = "weighted " if fields["weighted"].any() else ""
         count = " to ".join(f"{n:,}" for n in sorted({min(lengths), max(lengths)}))
         chains = f"{len(lengths):,} {chain} of " if len(lengths) > 1 else ""
+        if lengths == (1,):
+            draws = draws.removesuffix("s")
         return f"{self.level} intervals from {chains}{count} {weighted}{draws}"
 
     @property
