@@ -14,6 +14,8 @@ from credspan.levels import Levels, read_probs
 
 IntervalKind = Literal["hpd", "eti"]
 
+_END_FIELDS = 6
+
 
 class Estimate(NamedTuple):
     """A value and its Monte Carlo standard error, each shaped and labelled like the parameters.
@@ -237,7 +239,7 @@ def _estimate(name: str, source: Source) -> Estimate:
 
 def _end_errors(source: Source, kind: IntervalKind, levels: Levels) -> list[Any]:
     check_kind(kind)
-    return _compute(source, 5 * len(levels.values), "mcse", kind, levels.values)
+    return _compute(source, _END_FIELDS * len(levels.values), "mcse", kind, levels.values)
 
 
 def _read_tolerance(tolerance: Any, block: Block) -> Floats:
@@ -264,14 +266,27 @@ def _read_tolerance(tolerance: Any, block: Block) -> Floats:
 def _needed(result: Any, tolerance: Floats, levels: Levels) -> Any:
     """The draws needed at each level, by operations that keep a lazy result lazy."""
     count = len(levels.values)
-    lower, upper, *powers, draws = (result[..., i * count : (i + 1) * count] for i in range(5))
-    flat = np.isinf(powers[0])
+    fields = (result[..., i * count : (i + 1) * count] for i in range(_END_FIELDS))
+    lower, upper, lower_sliding, upper_sliding, flat, draws = fields
     with np.errstate(all="ignore"):
         growth = np.maximum(
-            (lower / tolerance[..., None]) ** powers[0], (upper / tolerance[..., None]) ** powers[1]
+            _growth(lower / tolerance[..., None], lower_sliding),
+            _growth(upper / tolerance[..., None], upper_sliding),
         )
         # Errors follow a power law only once a few draws lie beyond each end.
         fewest = np.minimum(draws, np.round(10 / (1 - np.array(levels.values))))
     # Ends that never move, as with counts, show that these draws are enough but not that fewer are.
     needed = np.where(growth == 0, draws, np.maximum(np.ceil(draws * growth), fewest))
-    return np.where(flat, np.inf, needed)
+    return np.where(flat == 1, np.inf, needed)
+
+
+def _growth(excess: Any, sliding: Any) -> Any:
+    """The factor g on the draws that divides an error by `excess`.
+
+    It solves (1 - sliding) / g + sliding / g^(2/3) = 1 / excess², by steps that each remove at
+    least two thirds of the miss.
+    """
+    growth = excess**2
+    for _ in range(12):
+        growth = excess**2 * (1 - sliding + sliding * np.cbrt(growth))
+    return np.where(np.isinf(excess), np.inf, growth)

@@ -67,7 +67,7 @@ def test_a_list_of_levels_adds_a_leading_axis(rng):
 
 @pytest.mark.parametrize(
     ("kind", "target", "growth"),
-    [("eti", "normal", 4), ("hpd", "normal", 7), ("hpd", "exponential", 4)],
+    [("eti", "normal", 4), ("hpd", "normal", 6), ("hpd", "exponential", 4)],
 )
 def test_draws_needed_follows_the_rate_of_convergence(rng, kind, target, growth):
     draws = getattr(rng, target)(size=(4000, 50))
@@ -84,6 +84,26 @@ def test_a_flat_posterior_never_settles(rng, prob):
     assert np.isfinite(cs.draws_needed(flat, 0.001, "eti", prob)).all()
     for peaked in (rng.normal(size=(4000, 50)), rng.beta(2, 2, (4000, 50)), -np.log(flat)):
         assert np.isfinite(cs.draws_needed(peaked, 0.001, prob=prob)).all()
+
+
+def test_slow_chains_slide_less_of_their_error(rng):
+    """Autocorrelation inflates a quantile's error, which falls faster than that from sliding."""
+
+    def growth(rho):
+        draws = autoregressive(rng, rho, (100, 8000)).T
+        return np.median(cs.draws_needed(draws, np.max(cs.mcse(draws), axis=0) / 4)) / 8000
+
+    assert 16 < growth(0.9) < 0.9 * growth(0) < 64
+
+
+@pytest.mark.parametrize("prob", [0.68, 0.95, 0.99])
+def test_a_plateau_is_told_from_a_gentle_peak_in_500_draws(rng, prob):
+    def share_flat(draws):
+        return np.isinf(cs.draws_needed(draws, 0.001, prob=prob)).mean()
+
+    assert share_flat(rng.random((500, 200))) > 0.9
+    assert share_flat(rng.beta(2, 2, (500, 200))) < 0.03
+    assert share_flat(rng.poisson(20, (500, 200))) < 0.01
 
 
 def test_a_loose_tolerance_still_asks_for_draws_in_the_tails(rng):

@@ -14,10 +14,10 @@ def probability(blocks: Sequence[Block]) -> Floats:
     """The share of true draws and its standard error."""
 
 def mcse(kind: str, probs: Sequence[float], blocks: Sequence[Block]) -> Floats:
-    """Five fields, each with a value per level.
+    """Six fields, each with a value per level.
 
-    They are the errors of the two ends, the power of each error by which the draws must grow to
-    shrink it, and the number of draws.
+    They are the errors of the two ends, the share of each one's variance that is due to the sliding
+    of the shortest window, whether the posterior is flat, and the number of draws.
     """
 
 SUMMARY_FIELDS: list[str]

@@ -16,9 +16,8 @@ Rows = NDArray[np.bool_]
 # The limits of Vehtari et al. (2021).
 _ENOUGH = 400
 _RHAT = 1.01
-# Effective draws outside the interval: those that place its ends, and those that show a plateau.
+# Effective draws outside the interval, which place its ends.
 _ENOUGH_OUTSIDE = 10
-_ENOUGH_FOR_FLAT = 100
 # In chains of fewer autocorrelation times than this, that time is itself badly underestimated.
 _TIMES_PER_CHAIN = 20
 # Slow but steady chains seldom show a trend of this many standard errors.
@@ -103,7 +102,7 @@ def _of_values(findings: Findings) -> Iterator[_Problem]:
         "comes from batch means. Pass the sampler itself, or get_chain() with chain_axis=1.",
     )
     yield _Problem(
-        (f["flat"] == 1) & (f["ess_tail"] * (1 - findings.prob) >= _ENOUGH_FOR_FLAT),
+        f["flat"] == 1,
         "intervals far apart are equally short, as on a flat posterior, so more draws will not "
         'settle the ends. Report kind="eti" or the pieces of hpd_region.',
     )

@@ -55,22 +55,19 @@ pub mod diagnostics {
     ) -> Rows<'py> {
         let probs = probs.into_iter().map(Prob::new).collect::<Result<Vec<_>>>();
         let (kind, probs) = (interval_kind(kind), probs.map_err(exception)?);
-        rows(py, &blocks, 5 * probs.len(), |column, work| {
-            let levels = core::mcse(column, kind, &probs, work)?;
-            let levels: Vec<_> = levels
-                .iter()
-                .map(|e| {
-                    [
-                        e.errors[0],
-                        e.errors[1],
-                        e.powers[0],
-                        e.powers[1],
-                        e.draws as f64,
-                    ]
-                })
-                .collect();
-            let fields = (0..5).flat_map(|field| levels.iter().map(move |level| level[field]));
-            Ok(fields.collect::<Vec<_>>())
+        rows(py, &blocks, 6 * probs.len(), |column, work| {
+            let mut row = vec![0.0; 6 * probs.len()];
+            for (level, ends) in core::mcse(column, kind, &probs, work)?.iter().enumerate() {
+                let fields = [
+                    ends.errors,
+                    ends.sliding,
+                    [ends.flat.into(), ends.draws as f64],
+                ];
+                for (field, &value) in fields.as_flattened().iter().enumerate() {
+                    row[field * probs.len() + level] = value;
+                }
+            }
+            Ok(row)
         })
     }
 

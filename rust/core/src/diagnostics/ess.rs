@@ -55,12 +55,17 @@ pub fn without_autocorrelation(split: &Split) -> Option<f64> {
 
 #[derive(Default)]
 pub struct Sizer {
-    indicator: Vec<f64>,
-    centred: Vec<f64>,
+    series: Vec<f64>,
     autocovariance: Autocovariance,
 }
 
 impl Sizer {
+    /// Where to write the next series, with a value of modest scale for each draw. All share this
+    /// one buffer, which keeps long chains within a few copies of themselves.
+    pub fn series(&mut self, split: &Split) -> Result<&mut [f64]> {
+        memory::scratch(&mut self.series, split.column.values.len())
+    }
+
     /// The smaller size of the 5% and 95% quantiles.
     pub fn of_tails(&mut self, ranked: &Ranked, split: &Split) -> Result<Size> {
         let cuts = ranked.ordered.eti(Prob::new(0.9)?, Method::Linear);
@@ -90,19 +95,15 @@ impl Sizer {
         split: &Split,
         event: impl Fn(f64) -> bool,
     ) -> Result<Size> {
-        let mut indicator = std::mem::take(&mut self.indicator);
-        let happened = ranked
-            .line
-            .iter()
-            .map(|&x| if event(x) { 1.0 } else { 0.0 });
-        memory::refill(&mut indicator, happened)?;
-        let size = self.of_series(&indicator, split);
-        self.indicator = indicator;
-        size
+        for (happened, &x) in self.series(split)?.iter_mut().zip(ranked.line) {
+            *happened = if event(x) { 1.0 } else { 0.0 };
+        }
+        self.of_series(split)
     }
 
-    /// The size for the mean of `series`, which has a value of modest scale for each draw.
-    pub fn of_series(&mut self, series: &[f64], split: &Split) -> Result<Size> {
+    /// The size for the mean of what was written to [`series`](Self::series), which it overwrites.
+    pub fn of_series(&mut self, split: &Split) -> Result<Size> {
+        let series = &mut self.series[..split.column.values.len()];
         let is_unknown = if split.column.independent {
             series.len() < FEWEST_DRAWS || sums::is_constant(series)
         } else {
@@ -111,18 +112,12 @@ impl Sizer {
         if is_unknown {
             return Ok(Size::UNKNOWN);
         }
-        let centred = memory::scratch(&mut self.centred, series.len())?;
-        let efficiency = if let Some(weights) = split.weights {
-            weigh(series, weights, centred)
-        } else {
-            centred.copy_from_slice(series);
-            1.0
-        };
+        let efficiency = split.weights.map_or(1.0, |weights| weigh(series, weights));
         let mut size = if split.column.independent {
             Size::of(series.len() as f64)
         } else {
-            let batched = (split.column.chains.len() == 1).then(|| by_batch_means(centred));
-            let draws = by_autocorrelation(centred, split, &mut self.autocovariance)?;
+            let batched = (split.column.chains.len() == 1).then(|| by_batch_means(series));
+            let draws = by_autocorrelation(series, split, &mut self.autocovariance)?;
             match batched {
                 Some(batched) if batched < OVERRULE * draws => Size {
                     draws: batched,
@@ -141,18 +136,18 @@ impl Sizer {
     }
 }
 
-/// Writes each draw's pull on the weighted mean: an unweighted series whose mean has the same error.
-/// Returns the variance of `series` over that of the pulls.
-fn weigh(series: &[f64], weights: &[f64], pulls: &mut [f64]) -> f64 {
+/// Replaces each value by its pull on the weighted mean: an unweighted series whose mean has the
+/// same error. Returns the variance of the values over that of the pulls.
+fn weigh(series: &mut [f64], weights: &[f64]) -> f64 {
     let (n, total) = (series.len() as f64, sums::sum(weights, None, |w| w));
     let mean = sums::sum(series, Some(weights), |x| x) / total;
     let variance = sums::sum(series, Some(weights), |x| (x - mean).powi(2)) / total;
-    for ((pull, x), w) in pulls.iter_mut().zip(series).zip(weights) {
+    for (x, w) in series.iter_mut().zip(weights) {
         // As in the jackknife, how far the mean moves without this draw. A dominant draw lies close
         // to the mean, and would otherwise hide its own effect.
-        *pull = (x - mean) * (n - 1.0) * w / (total - w).max(total * f64::EPSILON);
+        *x = (*x - mean) * (n - 1.0) * w / (total - w).max(total * f64::EPSILON);
     }
-    variance / sums::average(pulls, None, |pull| pull * pull)
+    variance / sums::average(series, None, |pull| pull * pull)
 }
 
 /// The paper's estimate, with Geyer's initial monotone sequence. It centres each half in place.

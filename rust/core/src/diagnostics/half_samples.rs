@@ -27,15 +27,19 @@ pub struct Halver {
     /// For each draw in time order, the halves that hold it.
     by_time: Vec<u16>,
     by_rank: Vec<u16>,
-    values: Vec<f64>,
     weights: Vec<f64>,
     cumulative: Vec<f64>,
     windows: Vec<[f64; 2]>,
 }
 
 impl Halver {
-    /// The shortest interval of each half that holds any draws.
-    pub fn windows(&mut self, ranked: &Ranked, prob: Prob) -> Result<&[[f64; 2]]> {
+    /// The shortest interval of each half that holds any draws. `room` is as long as the draws.
+    pub fn windows(
+        &mut self,
+        ranked: &Ranked,
+        prob: Prob,
+        room: &mut [f64],
+    ) -> Result<&[[f64; 2]]> {
         let (column, n) = (ranked.column, ranked.line.len());
         let by_time = memory::scratch(&mut self.by_time, n)?;
         let mut batch_weights = [0.0; BATCHES];
@@ -65,8 +69,10 @@ impl Halver {
             let total: f64 = held.map(|batch| batch_weights[batch]).sum();
             if total > 0.0 {
                 let window = match ranked.weights {
-                    None => self.window(ranked, half, total as usize, prob)?,
-                    Some(weights) => self.weighted_window(ranked, weights, half, total, prob)?,
+                    None => self.window(ranked, half, prob, &mut room[..total as usize]),
+                    Some(weights) => {
+                        self.weighted_window(ranked, weights, half, total, prob, room)?
+                    }
                 };
                 self.windows.push(window);
             }
@@ -74,16 +80,10 @@ impl Halver {
         Ok(&self.windows)
     }
 
-    /// Picks out only the `size` draws' two tails, since no window on a line starts or ends
-    /// between them.
-    fn window(
-        &mut self,
-        ranked: &Ranked,
-        half: usize,
-        size: usize,
-        prob: Prob,
-    ) -> Result<[f64; 2]> {
-        let values = memory::scratch(&mut self.values, size)?;
+    /// `values` is as long as the half. Only its two tails are filled, since no window on a line
+    /// starts or ends between them.
+    fn window(&self, ranked: &Ranked, half: usize, prob: Prob, values: &mut [f64]) -> [f64; 2] {
+        let size = values.len();
         let tail = ranked.turn.map_or(size - prob.count(size) + 1, |_| size);
         let mut draws = ranked.sorted.values.iter().zip(&self.by_rank);
         let (mut low, mut high) = (0, size);
@@ -99,7 +99,7 @@ impl Halver {
             values[high - 1] = value;
             high -= usize::from(mask >> half & 1);
         }
-        Ok(ranked.shortest(Ordered::unweighted(values), prob))
+        ranked.shortest(Ordered::unweighted(values), prob)
     }
 
     /// The same with weights. The draws between the tails lend their weight to the last draw of the
@@ -111,9 +111,9 @@ impl Halver {
         half: usize,
         total: f64,
         prob: Prob,
+        values: &mut [f64],
     ) -> Result<[f64; 2]> {
         let (sorted, n) = (ranked.sorted.values, ranked.line.len());
-        let values = memory::scratch(&mut self.values, n)?;
         let weights = memory::scratch(&mut self.weights, n)?;
         let spare = ranked
             .turn

@@ -1,10 +1,10 @@
 //! The Monte Carlo error of an interval's ends, and how it falls with more draws.
 
 use super::ess::{self, Sizer};
+use super::flat;
 use super::half_samples::Halver;
 use super::ranked::Ranked;
 use super::split::Split;
-use super::sums;
 use crate::interval::{Method, width};
 use crate::{Prob, Result, Share};
 
@@ -21,9 +21,11 @@ pub enum Kind {
 pub struct EndErrors {
     /// The standard errors of the lower and upper end.
     pub errors: [f64; 2],
-    /// Halving an end's error takes two to this power times the draws: from 2 for a quantile to 3
-    /// for a shortest window that is free to slide, and infinite for one that never settles.
-    pub powers: [f64; 2],
+    /// The share of each end's variance that is due to the sliding of the shortest window. It falls
+    /// like N^(-2/3), and the rest, as for any quantile, like 1/N.
+    pub sliding: [f64; 2],
+    /// Whether the window has no set position, so that the errors never fall.
+    pub flat: bool,
     /// The number of draws behind the errors.
     pub draws: usize,
 }
@@ -39,7 +41,8 @@ pub fn of_ends(
     let draws = ranked.line.len();
     let mut result = EndErrors {
         errors: [f64::NAN; 2],
-        powers: [2.0; 2],
+        sliding: [0.0; 2],
+        flat: false,
         draws,
     };
     if draws < FEWEST_DRAWS || ess::without_autocorrelation(split).is_some_and(f64::is_nan) {
@@ -52,25 +55,24 @@ pub fn of_ends(
         return Ok(result);
     }
     let ends = ranked.shortest(ranked.ordered, prob);
-    let windows = halver.windows(ranked, prob)?;
+    let windows = halver.windows(ranked, prob, sizer.series(split)?)?;
     let gaps = |end: usize| windows.iter().map(move |window| (window[end], ends[end]));
     result.errors =
         [0, 1].map(|end| root_mean_square(gaps(end).map(|(a, b)| distance(ranked, a, b))));
-    // The window slides no further, in probability, than its steadier end moves.
     let moves =
         [0, 1].map(|end| root_mean_square(gaps(end).map(|(a, b)| share_between(ranked, a, b))));
+    // The window slides no further, in probability, than its steadier end moves.
     let slide = moves[0].min(moves[1]);
-    result.powers = if is_flat(ranked, split, prob, slide, sizer)? {
-        [f64::INFINITY; 2]
-    } else {
-        moves.map(|moved| {
-            2.0 + if slide > 0.0 {
-                (slide / moved).powi(2)
-            } else {
-                0.0
-            }
-        })
-    };
+    if slide > 0.0 {
+        let [low, high] = prob.tails();
+        let size = size_at(ranked, split, low, sizer)?.min(size_at(ranked, split, high, sizer)?);
+        // Part of even that is its half of the error in width: half a fixed quantile's variance.
+        let steadier = ends[usize::from(moves[1] < moves[0])];
+        let below = ranked.share_within(f64::NEG_INFINITY, steadier);
+        let variance = (slide.powi(2) - below * (1.0 - below) / size / 2.0).max(0.0);
+        result.sliding = moves.map(|moved| variance / moved.powi(2));
+        result.flat = flat::is_level(ranked, prob, size)? || flat::wanders(slide, prob, size);
+    }
     Ok(result)
 }
 
@@ -82,10 +84,7 @@ pub fn of_quantile(ranked: &Ranked, q: Share, size: f64) -> Result<f64> {
     // One standard deviation either side of the mean of the share's beta distribution.
     let centre = (size * q.get() + 1.0) / (size + 2.0);
     let sd = (centre * (1.0 - centre) / (size + 3.0)).sqrt();
-    let [low, high] = [
-        quantile(ranked, centre - sd)?,
-        quantile(ranked, centre + sd)?,
-    ];
+    let [low, high] = [ranked.quantile(centre - sd)?, ranked.quantile(centre + sd)?];
     Ok(width(low / 2.0, high / 2.0))
 }
 
@@ -103,50 +102,6 @@ fn size_at(ranked: &Ranked, split: &Split, q: Share, sizer: &mut Sizer) -> Resul
     Ok(size.draws)
 }
 
-fn quantile(ranked: &Ranked, q: f64) -> Result<f64> {
-    Ok(ranked
-        .ordered
-        .quantile(Share::new(q.clamp(0.0, 1.0))?, ranked.method()))
-}
-
-/// Whether windows far apart are equally short, so that more draws would not choose among them.
-fn is_flat(
-    ranked: &Ranked,
-    split: &Split,
-    prob: Prob,
-    slide: f64,
-    sizer: &mut Sizer,
-) -> Result<bool> {
-    /// With fewer effective draws outside the window, a peak cannot be told from a plateau.
-    const FEWEST_OUTSIDE: f64 = 20.0;
-    /// The 99.9% point of χ² with two degrees of freedom.
-    const CHI_SQUARED: f64 = 13.8;
-    /// Log ratios of density beyond this are not flat, however noisy. A parabola has twice as much.
-    const STEEP: f64 = 0.85;
-    /// Under a normal peak, the slide in the units below is about a fifth of this.
-    const WANDERING: f64 = 2.5;
-
-    let (room, [low, high]) = (1.0 - prob.get(), prob.tails());
-    let size = size_at(ranked, split, low, sizer)?.min(size_at(ranked, split, high, sizer)?);
-    let outside = size * room;
-    if outside.is_nan() || outside < FEWEST_OUTSIDE || slide == 0.0 {
-        return Ok(false);
-    }
-    // Moving through each half of its range, a window on a plateau gains the length that it loses.
-    let length = |from| {
-        Result::Ok(width(
-            quantile(ranked, from)?,
-            quantile(ranked, from + room / 2.0)?,
-        ))
-    };
-    let log_ratio = |from| Result::Ok((length(from + prob.get())? / length(from)?).ln());
-    let (first, second) = (log_ratio(0.0)?, log_ratio(room / 2.0)?);
-    let is_level = (first * first + second * second) * outside / 4.0 < CHI_SQUARED
-        && (first - second).abs().max((first + second).abs()) < STEEP;
-    // That misses a plateau with sloping edges, and equal peaks, but there the window wanders.
-    Ok(is_level || slide / room * (outside * prob.get().powi(2)).cbrt() > WANDERING)
-}
-
 /// On a circle, by the shorter way round.
 fn distance(ranked: &Ranked, a: f64, b: f64) -> f64 {
     let direct = width(a, b).abs();
@@ -157,10 +112,7 @@ fn distance(ranked: &Ranked, a: f64, b: f64) -> f64 {
 
 /// The share of the draws that lie between two values, the higher one included.
 fn share_between(ranked: &Ranked, a: f64, b: f64) -> f64 {
-    let sorted = ranked.sorted.values;
-    let [from, to] = [a.min(b), a.max(b)].map(|end| sorted.partition_point(|&x| x <= end));
-    let share =
-        sums::total(to - from, ranked.weights.map(|weights| &weights[from..to])) / ranked.total;
+    let share = ranked.share_within(a.min(b), a.max(b));
     if distance(ranked, a, b) < width(a, b).abs() {
         1.0 - share
     } else {

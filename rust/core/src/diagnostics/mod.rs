@@ -6,6 +6,7 @@
 mod autocovariance;
 mod drift;
 mod ess;
+mod flat;
 mod half_samples;
 mod mcse;
 mod moments;
@@ -21,6 +22,7 @@ pub use summary::{Row, Summariser};
 
 use crate::batch::Column;
 use crate::{Error, Prob, Result};
+use moments::Moments;
 use ranked::Ranker;
 use split::Split;
 
@@ -31,7 +33,6 @@ pub struct Workspace {
     scorer: scores::Scorer,
     sizer: ess::Sizer,
     halver: half_samples::Halver,
-    series: Vec<f64>,
 }
 
 /// What an effective size is the size for.
@@ -51,14 +52,12 @@ pub fn ess(column: &Column, kind: EssKind, work: &mut Workspace) -> Result<f64> 
     let size = match kind {
         EssKind::Bulk => {
             let ranked = work.ranker.rank(column)?;
-            let mut ranks = work.scorer.ranks(&ranked, &split)?;
-            work.sizer.of_series(ranks.bulk()?, &split)?
+            let ranks = work.scorer.ranks(&ranked, &split)?;
+            ranks.bulk(work.sizer.series(&split)?)?;
+            work.sizer.of_series(&split)?
         }
         EssKind::Tail => work.sizer.of_tails(&work.ranker.rank(column)?, &split)?,
-        EssKind::Mean => {
-            let moments = moments::Moments::new(column, &mut work.series)?;
-            work.sizer.of_series(moments.deviations, &split)?
-        }
+        EssKind::Mean => Moments::new(&split, &mut work.sizer)?.size,
     };
     Ok(size.at_most_kish(&split))
 }
@@ -70,18 +69,18 @@ pub fn rhat(column: &Column, work: &mut Workspace) -> Result<f64> {
         return Ok(f64::NAN);
     }
     let ranked = work.ranker.rank(column)?;
-    let mut ranks = work.scorer.ranks(&ranked, &split)?;
-    let bulk = rhat::of_series(ranks.bulk()?, &split);
-    Ok(bulk.max(rhat::of_series(ranks.folded()?, &split)))
+    let ranks = work.scorer.ranks(&ranked, &split)?;
+    let scores = work.sizer.series(&split)?;
+    ranks.bulk(scores)?;
+    let bulk = rhat::of_series(scores, &split);
+    ranks.folded(scores)?;
+    Ok(bulk.max(rhat::of_series(scores, &split)))
 }
 
 /// The mean and its standard error.
 pub fn mean(column: &Column, work: &mut Workspace) -> Result<[f64; 2]> {
-    let moments = moments::Moments::new(column, &mut work.series)?;
-    Ok([
-        moments.mean,
-        moments.error(&Split::new(column)?, &mut work.sizer)?,
-    ])
+    let moments = Moments::new(&Split::new(column)?, &mut work.sizer)?;
+    Ok([moments.mean, moments.error()])
 }
 
 /// The share of draws that are 1 rather than 0, and its standard error.

@@ -2,48 +2,51 @@
 
 use std::f64::consts::TAU;
 
-use super::ess::Sizer;
+use super::ess::{Size, Sizer};
 use super::split::Split;
 use super::sums;
+use crate::Result;
 use crate::batch::Column;
 use crate::interval::circle::{self, Turn};
-use crate::{Result, memory};
 
 #[derive(Debug, Clone, Copy)]
-pub struct Moments<'a> {
+pub struct Moments {
     pub mean: f64,
     pub sd: f64,
+    /// The effective size for the mean.
+    pub size: Size,
     /// The standard error of the mean of one draw. On the line it is `sd`.
     spread: f64,
-    /// Each draw's effect on the mean, on a scale near one; all zero if a draw is infinite.
-    pub deviations: &'a [f64],
+    kurtosis: f64,
 }
 
-impl<'a> Moments<'a> {
-    pub fn new(column: &Column, buffer: &'a mut Vec<f64>) -> Result<Self> {
-        let deviations = memory::scratch(buffer, column.values.len())?;
+impl Moments {
+    pub fn new(split: &Split, sizer: &mut Sizer) -> Result<Self> {
+        // Each draw's effect on the mean, on a scale near one; all zero if a draw is infinite.
+        let (column, deviations) = (split.column, sizer.series(split)?);
         let [mean, sd, spread] = match column.period {
             None => on_line(column, deviations),
             Some(period) => on_circle(column, period, deviations)?,
         };
+        let second = sums::average(deviations, column.weights, |x| x.powi(2));
+        let fourth = sums::average(deviations, column.weights, |x| x.powi(4));
         Ok(Self {
             mean,
             sd,
+            size: sizer.of_series(split)?,
             spread,
-            deviations,
+            kurtosis: fourth / second.powi(2),
         })
     }
 
     /// The standard error of `sd`, roughly, given an effective size.
-    pub fn error_of_sd(&self, column: &Column, size: f64) -> f64 {
-        let second = sums::average(self.deviations, column.weights, |x| x.powi(2));
-        let fourth = sums::average(self.deviations, column.weights, |x| x.powi(4));
-        self.sd / 2.0 * ((fourth / second.powi(2) - 1.0) / size).sqrt()
+    pub fn error_of_sd(&self, size: f64) -> f64 {
+        self.sd / 2.0 * ((self.kurtosis - 1.0) / size).sqrt()
     }
 
     /// The standard error of the mean.
-    pub fn error(&self, split: &Split, sizer: &mut Sizer) -> Result<f64> {
-        Ok(self.spread / sizer.of_series(self.deviations, split)?.draws.sqrt())
+    pub fn error(&self) -> f64 {
+        self.spread / self.size.draws.sqrt()
     }
 }
 

@@ -5,7 +5,7 @@ use crate::batch::Column;
 use crate::interval::circle::{self, Turn};
 use crate::interval::{Method, Ordered};
 use crate::order::{Sorted, Sorter};
-use crate::{Prob, Result, memory};
+use crate::{Prob, Result, Share, memory};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Ranked<'a> {
@@ -27,6 +27,19 @@ impl Ranked<'_> {
     /// How `quantile` reads these draws by default.
     pub fn method(&self) -> Method {
         Method::default_for(self.column.discrete, self.weights.is_some())
+    }
+
+    /// A `q` outside [0, 1] gives the outermost draw.
+    pub fn quantile(&self, q: f64) -> Result<f64> {
+        Ok(self
+            .ordered
+            .quantile(Share::new(q.clamp(0.0, 1.0))?, self.method()))
+    }
+
+    /// The share of the draws above `low`, up to and with `high`.
+    pub fn share_within(&self, low: f64, high: f64) -> f64 {
+        let [from, to] = [low, high].map(|end| self.sorted.values.partition_point(|&x| x <= end));
+        sums::total(to - from, self.weights.map(|weights| &weights[from..to])) / self.total
     }
 
     /// The shortest interval of some of these draws; that of angles may cross the wrap.

@@ -9,23 +9,10 @@ use crate::{Result, Share, interrupt, memory};
 
 #[derive(Debug, Default)]
 pub struct Scorer {
-    kept: Sequence,
     in_half: Vec<bool>,
-    buffers: Buffers,
-}
-
-#[derive(Debug, Default)]
-struct Sequence {
-    values: Vec<f64>,
-    order: Vec<u32>,
-}
-
-#[derive(Debug, Default)]
-struct Buffers {
-    folded: Sequence,
-    /// The score of each whole and half rank, from the first to the last.
-    table: Vec<f64>,
-    scores: Vec<f64>,
+    kept_values: Vec<f64>,
+    kept_order: Vec<u32>,
+    table: Table,
 }
 
 /// The order of the draws that are in some half of a chain.
@@ -34,25 +21,21 @@ pub struct Ranks<'a> {
     median: f64,
     /// In time order.
     weights: Option<&'a [f64]>,
-    folded: &'a mut Sequence,
-    table: &'a [f64],
-    scores: &'a mut [f64],
+    table: &'a Table,
 }
 
 impl Scorer {
     /// `split` must have a chain.
     pub fn ranks<'a>(&'a mut self, ranked: &Ranked<'a>, split: &Split<'a>) -> Result<Ranks<'a>> {
         let (mut sorted, all, n) = (ranked.sorted, ranked.line.len(), split.draws);
-        let scores = memory::scratch(&mut self.buffers.scores, all)?;
         if n < all {
-            scores.fill(0.0);
             let in_half = memory::scratch(&mut self.in_half, all)?;
             in_half.fill(false);
             for half in &split.halves {
                 in_half[half.clone()].fill(true);
             }
-            let values = memory::scratch(&mut self.kept.values, n + 1)?;
-            let order = memory::scratch(&mut self.kept.order, n + 1)?;
+            let values = memory::scratch(&mut self.kept_values, n + 1)?;
+            let order = memory::scratch(&mut self.kept_order, n + 1)?;
             let mut kept = 0;
             for (&value, &draw) in sorted.values.iter().zip(sorted.order) {
                 (values[kept], order[kept]) = (value, draw);
@@ -63,9 +46,7 @@ impl Scorer {
                 order: &order[..n],
             };
         }
-        if self.buffers.table.len() != 2 * n - 1 {
-            fill_table(&mut self.buffers.table, n)?;
-        }
+        self.table.prepare(n)?;
         Ok(Ranks {
             sorted,
             median: match split.weights {
@@ -73,84 +54,128 @@ impl Scorer {
                 Some(_) => ranked.ordered.quantile(Share::HALF, Method::InvertedCdf),
             },
             weights: split.weights,
-            folded: &mut self.buffers.folded,
-            table: &self.buffers.table,
-            scores,
+            table: &self.table,
         })
     }
 }
 
 impl Ranks<'_> {
-    /// The score of each draw, in time order; zero for a draw in no half.
-    pub fn bulk(&mut self) -> Result<&[f64]> {
-        scatter(self.sorted, self.weights, self.table, self.scores)?;
-        Ok(self.scores)
+    /// Writes the score of each draw, in time order; zero for a draw in no half.
+    pub fn bulk(&self, scores: &mut [f64]) -> Result<()> {
+        let mut writer = self.writer(scores)?;
+        for ties in self.sorted.values.chunk_by(|a, b| a == b) {
+            writer.push([&self.sorted.order[writer.rank..][..ties.len()], &[]]);
+        }
+        Ok(())
     }
 
-    /// The score of each draw's distance from the median. Those distances fall and then rise along
-    /// the sorted draws, so merging from both ends orders them with no second sort.
-    pub fn folded(&mut self) -> Result<&[f64]> {
-        let (sorted, n) = (self.sorted, self.sorted.values.len());
-        let values = memory::scratch(&mut self.folded.values, n)?;
-        let order = memory::scratch(&mut self.folded.order, n)?;
-        let (mut low, mut high) = (0, n - 1);
-        for (value, draw) in values.iter_mut().zip(order.iter_mut()).rev() {
-            let below = width(sorted.values[low], self.median);
-            let above = width(self.median, sorted.values[high]);
-            let takes_low = below >= above || low == high;
-            *value = if below >= above { below } else { above };
-            *draw = sorted.order[if takes_low { low } else { high }];
+    /// The same for each draw's nearness to the median. That rises and then falls along the sorted
+    /// draws, so merging from both ends orders them with no second sort.
+    pub fn folded(&self, scores: &mut [f64]) -> Result<()> {
+        let mut writer = self.writer(scores)?;
+        let Sorted { values, order } = self.sorted;
+        let below = |low: usize| width(values[low], self.median);
+        let above = |high: usize| width(self.median, values[high - 1]);
+        let (mut low, mut high) = (0, values.len());
+        while low < high {
+            let (first, last) = (low, high);
+            // Without branches, since the side that is further out changes at random.
+            let takes_low = below(low) >= above(high);
+            let distance = if takes_low { below(low) } else { above(high) };
+            let draw = order[if takes_low { low } else { high - 1 }];
             low += usize::from(takes_low);
             high -= usize::from(!takes_low);
+            while low < high && below(low) == distance {
+                low += 1;
+            }
+            while low < high && above(high) == distance {
+                high -= 1;
+            }
+            if high - low + 1 == last - first {
+                writer.push([&[draw], &[]]);
+            } else {
+                writer.push([&order[first..low], &order[high..last]]);
+            }
         }
-        scatter(
-            Sorted { values, order },
-            self.weights,
-            self.table,
-            self.scores,
-        )?;
-        Ok(self.scores)
+        Ok(())
+    }
+
+    fn writer<'a>(&'a self, scores: &'a mut [f64]) -> Result<Writer<'a>> {
+        interrupt::check()?;
+        if self.table.draws < scores.len() {
+            scores.fill(0.0);
+        }
+        Ok(Writer {
+            ranks_per_weight: self.table.draws as f64 / sums::total(scores.len(), self.weights),
+            weights: self.weights,
+            table: self.table,
+            scores,
+            rank: 0,
+            below: 0.0,
+        })
     }
 }
 
-/// Writes each draw's score to its place in time. Equal draws share the score of their mean rank.
-fn scatter(
-    sorted: Sorted,
-    weights: Option<&[f64]>,
-    table: &[f64],
-    scores: &mut [f64],
-) -> Result<()> {
-    interrupt::check()?;
-    let steps = table.len() as f64 / sums::total(scores.len(), weights);
-    let (mut first, mut below) = (0, 0.0);
-    for ties in sorted.values.chunk_by(|a, b| a == b) {
-        let draws = &sorted.order[first..first + ties.len()];
-        let score = match weights {
-            None => table[2 * first + ties.len() - 1],
+/// Takes the draws in order, and writes each one's score to its place in time.
+struct Writer<'a> {
+    weights: Option<&'a [f64]>,
+    ranks_per_weight: f64,
+    table: &'a Table,
+    scores: &'a mut [f64],
+    /// The number and the weight of the draws so far.
+    rank: usize,
+    below: f64,
+}
+
+impl Writer<'_> {
+    /// Takes some equal draws, which share the score of their mean rank.
+    #[inline(always)]
+    fn push(&mut self, ties: [&[u32]; 2]) {
+        let (draws, count) = (ties[0].iter().chain(ties[1]), ties[0].len() + ties[1].len());
+        let score = match self.weights {
+            None if count % 2 == 1 => self.table.at(self.rank + count / 2),
+            None => blom((self.rank + count / 2) as f64 - 0.5, self.table.draws),
             Some(weights) => {
-                let weight: f64 = draws.iter().map(|&draw| weights[draw as usize]).sum();
-                below += weight;
-                table[(((below - weight / 2.0) * steps) as usize).min(table.len() - 1)]
+                let weight: f64 = draws.clone().map(|&draw| weights[draw as usize]).sum();
+                self.below += weight;
+                let rank = (self.below - weight / 2.0) * self.ranks_per_weight;
+                self.table.at((rank as usize).min(self.table.draws - 1))
             }
         };
-        for &draw in draws {
-            scores[draw as usize] = score;
-        }
-        first += ties.len();
+        draws.for_each(|&draw| self.scores[draw as usize] = score);
+        self.rank += count;
     }
-    Ok(())
 }
 
-/// Blom's scores for `n` draws.
-fn fill_table(table: &mut Vec<f64>, n: usize) -> Result<()> {
-    memory::resize(table, 2 * n - 1, 0.0)?;
-    let (lower, upper) = table.split_at_mut(n - 1);
-    upper[0] = 0.0;
-    for (step, (low, high)) in lower.iter_mut().zip(upper.iter_mut().rev()).enumerate() {
-        *low = normal_quantile((step as f64 / 2.0 + 0.625) / (n as f64 + 0.25));
-        *high = -*low;
+/// The scores of the whole ranks among an even number of draws. The upper half mirrors the lower.
+#[derive(Debug, Default)]
+struct Table {
+    draws: usize,
+    lower: Vec<f64>,
+}
+
+impl Table {
+    fn prepare(&mut self, draws: usize) -> Result<()> {
+        if self.draws != draws {
+            let scores = (0..draws / 2).map(|rank| blom(rank as f64, draws));
+            memory::refill(&mut self.lower, scores)?;
+            self.draws = draws;
+        }
+        Ok(())
     }
-    Ok(())
+
+    #[inline(always)]
+    fn at(&self, rank: usize) -> f64 {
+        match self.lower.get(rank) {
+            Some(&score) => score,
+            None => -self.lower[self.draws - 1 - rank],
+        }
+    }
+}
+
+/// Blom's score of a rank that counts from zero.
+fn blom(rank: f64, draws: usize) -> f64 {
+    normal_quantile((rank + 0.625) / (draws as f64 + 0.25))
 }
 
 /// Wichura's algorithm AS 241, without its branch for tails under 1e-11, which no rank reaches.

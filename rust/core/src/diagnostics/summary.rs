@@ -1,15 +1,19 @@
 //! Everything that a summary says of one parameter, from one sort.
 
 use super::drift::Drift;
-use super::ess::{self, Size};
+use super::ess::{self, Size, Sizer};
 use super::moments::Moments;
 use super::ranked::{Ranked, Ranker};
+use super::scores::Scorer;
 use super::split::Split;
 use super::{Kind, Workspace, mcse, rhat, sums};
 use crate::batch::Column;
 use crate::density::{Estimator, Region};
 use crate::interval::circle::{self, Turn};
 use crate::{Prob, Result, Share};
+
+/// With more draws than this, memory matters more than the time to allocate it.
+const LONG: usize = 1 << 17;
 
 /// One parameter's numbers.
 #[derive(Debug)]
@@ -49,65 +53,77 @@ struct Mixing {
     drift: Drift,
 }
 
+impl Mixing {
+    fn new(ranked: &Ranked, split: &Split, scorer: &mut Scorer, sizer: &mut Sizer) -> Result<Self> {
+        if !split.is_chain() {
+            let size = Size::of(ess::without_autocorrelation(split).unwrap_or(f64::NAN));
+            return Ok(Self {
+                bulk: size,
+                tail: size,
+                rhat: f64::NAN,
+                drift: Drift::UNKNOWN,
+            });
+        }
+        let (ranks, scores) = (scorer.ranks(ranked, split)?, sizer.series(split)?);
+        ranks.folded(scores)?;
+        let (rhat, drift) = (
+            rhat::of_series(scores, split),
+            Drift::of_series(scores, split),
+        );
+        ranks.bulk(scores)?;
+        Ok(Self {
+            rhat: rhat.max(rhat::of_series(scores, split)),
+            drift: drift.max(Drift::of_series(scores, split)),
+            bulk: sizer.of_series(split)?,
+            tail: sizer.of_tails(ranked, split)?,
+        })
+    }
+}
+
 impl Summariser {
     pub fn row(&mut self, column: &Column, kind: Kind, prob: Prob) -> Result<Row> {
+        // The density's buffers and those of the diagnostics then take turns.
+        let is_long = column.values.len() > LONG;
+        if is_long {
+            self.work = Workspace {
+                ranker: std::mem::take(&mut self.work.ranker),
+                ..Workspace::default()
+            };
+        }
         let Workspace {
             ranker,
             scorer,
             sizer,
             halver,
-            series,
         } = &mut self.work;
         let (split, ranked) = (Split::new(column)?, ranker.rank(column)?);
         let fit = self.estimator.fit(column, ranked.sorted)?;
-        let region = fit.region(prob);
+        let (region, mode) = (fit.region(prob), fit.mode());
+        if is_long {
+            self.estimator = Estimator::default();
+        }
         let (median, [lower, upper]) = median_and_ends(&ranked, kind, prob, &mut self.angles)?;
         let ends = mcse::of_ends(&ranked, &split, kind, prob, halver, sizer)?;
-        let moments = Moments::new(column, series)?;
-        let mcse_mean = moments.error(&split, sizer)?;
-
-        let size = Size::of(ess::without_autocorrelation(&split).unwrap_or(f64::NAN));
-        let mut mixing = Mixing {
-            bulk: size,
-            tail: size,
-            rhat: f64::NAN,
-            drift: Drift::UNKNOWN,
-        };
-        if split.is_chain() {
-            let mut ranks = scorer.ranks(&ranked, &split)?;
-            let scores = ranks.bulk()?;
-            let (rhat, drift) = (
-                rhat::of_series(scores, &split),
-                Drift::of_series(scores, &split),
-            );
-            let bulk = sizer.of_series(scores, &split)?;
-            let folded = ranks.folded()?;
-            mixing = Mixing {
-                bulk,
-                tail: sizer.of_tails(&ranked, &split)?,
-                rhat: rhat.max(rhat::of_series(folded, &split)),
-                drift: drift.max(Drift::of_series(folded, &split)),
-            };
-        }
+        let moments = Moments::new(&split, sizer)?;
         let Mixing {
             bulk,
             tail,
             rhat,
             drift,
-        } = mixing;
+        } = Mixing::new(&ranked, &split, scorer, sizer)?;
         let heaviest = column.weights.map_or(1.0, sums::largest);
         #[rustfmt::skip]
         let values = [
-            moments.mean, moments.sd, median, fit.mode(),
+            moments.mean, moments.sd, median, mode,
             lower, upper, ends.errors[0], ends.errors[1], region.pieces.len() as f64,
             bulk.at_most_kish(&split), tail.at_most_kish(&split), rhat,
-            mcse_mean, moments.error_of_sd(column, tail.draws.min(bulk.draws)),
+            moments.error(), moments.error_of_sd(tail.draws.min(bulk.draws)),
             mcse::of_quantile(&ranked, Share::HALF, bulk.draws)?, drift.shift, drift.trend,
             column.values.len() as f64, column.chains.len() as f64, column.omitted as f64,
             column.kish_size(), heaviest / ranked.total,
             f64::from(sums::is_constant(column.values)), f64::from(column.discrete),
             f64::from(column.independent), f64::from(bulk.interleaved || tail.interleaved),
-            f64::from(ends.powers[0].is_infinite()),
+            f64::from(ends.flat),
         ];
         let is_plain = matches!(region.pieces[..], [piece]
             if piece.lower != column.bounds[0] && piece.upper != column.bounds[1]);
