@@ -55,9 +55,10 @@ class Interval:
 
         For named parameters, `x` may be a dict with a value for each.
         """
+        points = np.asarray(x) if isinstance(x, list | tuple) else x
         return self._each(
             lambda interval, name: interval.contains(x[name] if isinstance(x, Mapping) else x),
-            lambda *parts: _contains(*parts, np.asarray(x) if isinstance(x, list | tuple) else x),
+            lambda lower, upper, period: _contains(lower, upper, period, points),
         )
 
     def __contains__(self, x: Any) -> bool:
@@ -137,7 +138,9 @@ def _contains(lower: Any, upper: Any, period: Any, x: Any) -> Any:
         return inside
     # An interval that crosses the wrap is all but the gap from its upper end to its lower one.
     start, crosses = np.minimum(lower, upper), lower > upper
-    turned = np.floor(np.divide(-start + x, period)) * -period + x  # unchanged within a turn of the start
+    turned = (
+        np.floor(np.divide(-start + x, period)) * -period + x
+    )  # unchanged within a turn of the start
     after, before = lower <= turned, upper >= turned
     return inside | (after & before) | (crosses & (after | before))
 

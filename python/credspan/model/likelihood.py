@@ -28,7 +28,7 @@ class Excuse(Enum):
     """Any NaN, ValueError or ArithmeticError."""
 
 
-class _ShapeError(ValueError):
+class ResultShapeError(ValueError):
     """Never excused, as it does not come from extreme values."""
 
 
@@ -64,7 +64,7 @@ class Likelihood:
         error = None
         try:
             results = self._checked(self.function(**arguments), arguments)
-        except _ShapeError:
+        except ResultShapeError:
             raise
         except Exception as raised:
             error, results = raised, np.full(count, np.nan)
@@ -86,7 +86,7 @@ class Likelihood:
                 result = self._checked(result, point).item()
             if result < math.inf:
                 return float(result)
-        except _ShapeError:
+        except ResultShapeError:
             raise
         except Exception as raised:
             error = raised
@@ -122,7 +122,7 @@ class Likelihood:
         if fits and array.dtype.kind in "fiu":
             return array.astype(np.float64)
         found = f"shape {array.shape}" if array.dtype.kind in "fiu" else f"{result!r:.80}"
-        raise _ShapeError(
+        raise ResultShapeError(
             f"log_likelihood returned {found} at {self._show(arguments)}. It must return {wanted}"
         )
 
