@@ -138,9 +138,8 @@ def _contains(lower: Any, upper: Any, period: Any, x: Any) -> Any:
         return inside
     # An interval that crosses the wrap is all but the gap from its upper end to its lower one.
     start, crosses = np.minimum(lower, upper), lower > upper
-    turned = (
-        np.floor(np.divide(-start + x, period)) * -period + x
-    )  # unchanged within a turn of the start
+    # This leaves x exactly as it is within a turn of the start.
+    turned = np.floor(np.divide(-start + x, period)) * -period + x
     after, before = lower <= turned, upper >= turned
     return inside | (after & before) | (crosses & (after | before))
 
