@@ -77,6 +77,7 @@ dist: rust $(VENV)/bin/uv ## Build the sdist and the manylinux wheels into dist/
 	@$(install) --group dist
 	rm -rf dist
 	$(in-venv) maturin sdist --out dist
+	@tar --list --file dist/*.tar.gz --wildcards '*/tests/support.py' '*/examples/*' >/dev/null
 	$(in-venv) $(wheel) x86_64-unknown-linux-gnu
 	$(in-venv) scripts/with-aarch64.sh $(wheel) $(AARCH64)
 
