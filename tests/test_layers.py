@@ -6,7 +6,7 @@ from pathlib import Path
 import credspan
 
 LAYERS = [
-    ["__version__", "_core", "_extras", "_progress"],
+    ["__version__", "_core", "_extras", "_progress", "_words"],
     ["config", "levels", "interval"],
     ["region"],
     ["inputs"],

@@ -169,3 +169,10 @@ def test_a_coda_chain_of_any_name_is_refused_without_its_index(write):
 def test_a_stan_chain_that_has_not_begun_is_no_other_model(write):
     begun = write("# stan_version_major = 2\n# model = m\na\n1.5\n2.5\n", "1.csv")
     assert len(cs.read([begun, write("", "2.csv")]).notes) == 1
+
+
+def test_a_file_without_parameters_says_so(write):
+    with pytest.raises(ValueError, match="too few columns"):
+        cs.read(write("w\tp\n2\t\n"), format="getdist")
+    with pytest.raises(ValueError, match="no parameters, only LnL"):
+        cs.read(write("Gen\tLnL\n0\t1.5\n"), log_densities=False)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from typing import Any, cast
 
+from credspan._words import listing
 from credspan.inputs import Options
 from credspan.inputs.burn_in import drop_burn_in
 from credspan.inputs.names import keys
@@ -11,7 +12,7 @@ from credspan.inputs.options import check_names, with_policies
 from credspan.inputs.support import with_support
 from credspan.io.formats import FORMATS
 from credspan.io.paths import find
-from credspan.io.request import Request, Selection, listing, matching
+from credspan.io.request import Request, Selection, matching
 from credspan.posterior import Posterior
 
 __all__ = ["read"]

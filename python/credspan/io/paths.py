@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from credspan._words import listing
 from credspan.io import formats
 from credspan.io.file import STANDARD_INPUT, File, natural_order
 from credspan.io.formats import FORMATS
-from credspan.io.request import listing
 
 _PLAIN = ("table", "numpy", "parquet")
 

@@ -5,10 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from credspan._words import listing
 from credspan.inputs import Block, Options
 from credspan.inputs.names import check_distinct, suggest
-
-_LISTED = 5
 
 
 class Selection:
@@ -29,6 +28,8 @@ class Selection:
         """The `names` that are wanted, in their own order. Every pattern must match one."""
         if not self.patterns:
             unwanted = set(matching(self._unwanted, names))
+            if unwanted and len(unwanted) == len(names):
+                raise ValueError(f"there are no parameters, only {listing(names)}")
             return [name for name in names if name not in unwanted]
         picked: set[str] = set()
         for pattern, expression in self.patterns.items():
@@ -112,13 +113,6 @@ def blaming(files: object) -> Iterator[None]:
         yield
     except (TypeError, ValueError) as error:
         raise ValueError(f"{files}: {error}") from None
-
-
-def listing(items: Iterable[object]) -> str:
-    """The first few items, for a message."""
-    words = [str(item) for item in items]
-    more = f" and {len(words) - _LISTED:,} more" if len(words) > _LISTED else ""
-    return ", ".join(words[:_LISTED]) + more
 
 
 def divergence_notes(count: int, total: int) -> list[str]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from credspan._core import text as core
+from credspan._words import listing
 from credspan.inputs import Block, Floats
-from credspan.io.request import listing
 
 EMPTY = np.uint64(core.EMPTY_BITS).view(np.float64)
 """The NaN that stands for a cell with nothing in it."""

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from credspan._words import listing
 from credspan.inputs import Block
 from credspan.io.file import File
-from credspan.io.request import Reading, Request, Selection, listing
+from credspan.io.request import Reading, Request, Selection
 from credspan.io.table import columns
 
 

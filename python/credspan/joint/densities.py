@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from credspan import _core
+from credspan._words import listing
 from credspan.inputs import Floats
 from credspan.joint.moments import moments
 from credspan.joint.sample import Sample
-from credspan.joint.space import listed
 
 _MIN_DRAWS = 10
 
@@ -26,7 +26,7 @@ class Estimated(NamedTuple):
         names, size = sample.space.names, sample.size
         if len(names) != 2:
             raise ValueError(
-                f"a kernel region is for two parameters, not {len(names)} ({listed(names, 4)}). "
+                f"a kernel region is for two parameters, not {len(names)} ({listing(names, 4)}). "
                 "Choose two, pass log_density, or use "
                 + ("hpd_region" if len(names) == 1 else "ellipsoid")
             )
@@ -44,7 +44,7 @@ class Estimated(NamedTuple):
         if fitted is None:
             moments(sample)  # names the parameter at fault, if it can
             raise ValueError(
-                f"nearly all the draws of {listed(names)} lie on one line or curve, so they have "
+                f"nearly all the draws of {listing(names)} lie on one line or curve, so they have "
                 "no joint density; use hpd_region for each"
             )
         patches, given, held_out = fitted

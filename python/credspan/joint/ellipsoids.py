@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan import inputs
+from credspan._words import listing
 from credspan.inputs import Floats, Options
 from credspan.joint.moments import Moments, moments
 from credspan.joint.sample import BATCHES, Sample, each_level, edges, gather
-from credspan.joint.space import answer, listed, one
+from credspan.joint.space import answer, one
 from credspan.levels import percent, read_probs
 
 Method = Literal["empirical", "gaussian"]
@@ -112,7 +113,7 @@ class Ellipsoid:
         return self._moments.unwhiten(circle)
 
     def __repr__(self) -> str:
-        about = f"{percent(self._prob)} of {listed(self.names, 4)}"
+        about = f"{percent(self._prob)} of {listing(self.names, 4)}"
         return f"<Ellipsoid {about}, radius {self._radius:.4g}>"
 
 

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan import inputs
+from credspan._words import listing
 from credspan.inputs import Floats, Options
 from credspan.joint.densities import Estimated, Known
 from credspan.joint.sample import Sample, each_level, gather
-from credspan.joint.space import Space, answer, listed, one
+from credspan.joint.space import Space, answer, one
 from credspan.levels import Levels, percent, read_probs
 
 
@@ -89,7 +90,7 @@ class JointRegion:
         return one(self.contains(point))
 
     def __repr__(self) -> str:
-        about = f"{percent(self._prob)} of {listed(self.names, 4)}"
+        about = f"{percent(self._prob)} of {listing(self.names, 4)}"
         return f"<JointRegion {about}, mass {self._mass:.4g}>"
 
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from credspan._words import listing
 from credspan.inputs import Floats
 from credspan.joint.sample import Sample
-from credspan.joint.space import listed
 
 # A combination of standardised parameters with less variance than this is rounding error.
 _SINGULAR = 1e-14
 
+_NAMED = 12
 _STRIP = 48
 
 
@@ -53,7 +54,7 @@ def moments(sample: Sample) -> tuple[Moments, Floats]:
     lowest, highest = values.min(axis=1), values.max(axis=1)
     if (fixed := lowest == highest).any():
         raise ValueError(
-            f"the covariance is singular, because the draws of {listed(list(names[fixed]))} are "
+            f"the covariance is singular, because the draws of {listing(names[fixed], _NAMED)} are "
             "constant; leave out what is fixed"
         )
     # On [−1, 1] nothing overflows or underflows, whatever the units.
@@ -94,7 +95,7 @@ def _whitener(correlation: Floats, noise: Floats, names: np.ndarray) -> Floats:
     variances, directions = np.linalg.eigh(correlation)
     if (flat := variances < _SINGULAR * variances[-1] + np.square(directions.T) @ noise).any():
         loadings = np.linalg.norm(directions[:, flat], axis=1)
-        dependent = listed(list(names[loadings > 1e-3 * loadings.max()]))
+        dependent = listing(names[loadings > 1e-3 * loadings.max()], _NAMED)
         raise ValueError(
             f"the covariance is singular, because {dependent} are linearly dependent; "
             f"leave out {np.count_nonzero(flat)} of them"

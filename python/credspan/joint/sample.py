@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credspan import _core, inputs
+from credspan._words import listing
 from credspan.inputs import Floats
 from credspan.intervals import quantile
-from credspan.joint.space import Space, listed
+from credspan.joint.space import Space
 from credspan.levels import Levels
 
 BATCHES = _core.joint.BATCHES
@@ -75,7 +76,7 @@ class Sample(NamedTuple):
         return self.upper_limits(scores, [min(p * (1 + 1 / self.size), 1.0) for p in probs])
 
     def _where(self, found: NDArray[np.bool_]) -> str:
-        return listed([self.space.names[index] for index in np.flatnonzero(found.any(axis=0))])
+        return listing([self.space.names[index] for index in np.flatnonzero(found.any(axis=0))])
 
 
 def edges(count: int) -> NDArray[np.intp]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from credspan._words import listing
 from credspan.inputs import Floats, Matrix
 
 
@@ -40,7 +41,7 @@ class Space(NamedTuple):
         count = len(self.names)
         if isinstance(key, str):
             if key not in self.names:
-                raise ValueError(f"there is no parameter {key!r}; there are {listed(self.names)}")
+                raise ValueError(f"there is no parameter {key!r}; there are {listing(self.names)}")
             return self.names.index(key)
         if not -count <= operator.index(key) < count:
             raise ValueError(f"there is no parameter {key}: there are only {count}")
@@ -86,7 +87,7 @@ class Space(NamedTuple):
             array = array[..., None]
         if array.shape[-1:] != (count,):
             raise ValueError(
-                f"points need a last axis of length {count}, for {listed(self.names)}; "
+                f"points need a last axis of length {count}, for {listing(self.names)}; "
                 f"these have shape {array.shape}"
             )
         flat = array.reshape(-1, count).astype(np.float64, copy=False)
@@ -103,7 +104,7 @@ class Space(NamedTuple):
         if not is_mapping and len(missing) == len(set(wanted)):
             return np.asarray(points)
         if missing:
-            raise ValueError(f"the points have no value for {listed(missing)}")
+            raise ValueError(f"the points have no value for {listing(missing)}")
         columns: list[Any] = []
         for name, entries in groupby(wanted):
             given, count = points[keys[name]], len(list(entries))
@@ -115,12 +116,6 @@ class Space(NamedTuple):
             else:
                 raise ValueError(f"{name!r} needs a last axis of length {count}: {value.shape}")
         return np.stack(np.broadcast_arrays(*columns), axis=-1)
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    """Names for a message."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def answer(inside: Any, shape: tuple[int, ...]) -> Any:

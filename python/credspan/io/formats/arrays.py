@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from credspan import inputs
+from credspan._words import listing
 from credspan.inputs import Options
 from credspan.inputs.table import steers_rows
 from credspan.io.file import NPY, ZIP, File
-from credspan.io.request import Reading, Request, blaming, listing
+from credspan.io.request import Reading, Request, blaming
 from credspan.io.variables import read_each
 
 Shapes = Mapping[str, tuple[int, ...]]

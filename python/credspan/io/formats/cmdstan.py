@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 
+from credspan._words import listing
 from credspan.io.file import File
-from credspan.io.request import Reading, Request, divergence_notes, listing
+from credspan.io.request import Reading, Request, divergence_notes
 from credspan.io.text import rows
 from credspan.io.text.rows import Part
 

@@ -6,9 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
+from credspan._words import listing
 from credspan.inputs import Block
 from credspan.io.file import File, natural_order
-from credspan.io.request import Reading, Request, listing
+from credspan.io.request import Reading, Request
 from credspan.io.text import rows
 from credspan.io.text.rows import Part
 

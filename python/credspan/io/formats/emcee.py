@@ -6,10 +6,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from credspan._extras import require
+from credspan._words import listing
 from credspan.inputs import Block, ensemble
 from credspan.inputs.arrays import real_array
 from credspan.io.file import HDF5, File
-from credspan.io.request import Reading, Request, listing
+from credspan.io.request import Reading, Request
 from credspan.io.variables import read_each
 
 _DEFAULT_GROUP = "mcmc"

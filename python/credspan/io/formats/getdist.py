@@ -88,7 +88,8 @@ def read(files: Sequence[File], request: Request) -> Reading:
     parts, left_out = rows.with_draws(parts)
     parts = [_named(part, request) for part in parts]
     names = rows.column_names(parts)[2:]
-    wanted = request.selection.pick(names)
+    if not (wanted := request.selection.pick(names)):
+        raise ValueError(f"{files[0]} has too few columns to hold any parameter")
     terms = [name for name in _COBAYA_TERMS if name in names and name not in wanted]
     table, unshared = rows.load(parts, [*wanted, _WEIGHT, _DENSITY, *terms], request.progress)
     settings = run_settings.read(root(parts[0].file))

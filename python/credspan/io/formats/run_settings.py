@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from credspan._extras import require
+from credspan._words import listing
 from credspan.inputs import Block
 from credspan.io.file import File
-from credspan.io.request import listing
 
 # Limits and draws are printed to about eight digits, so a draw may seem to pass a limit by this.
 _ROUNDING = 1e-6

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from credspan._extras import require
+from credspan._words import listing
 from credspan.inputs import Floats
 from credspan.inputs.table import is_bookkeeping, steers_rows, table_blocks
 from credspan.inputs.weights import may_be_weights
 from credspan.io.file import PARQUET, File
-from credspan.io.request import Reading, Request, blaming, listing
+from credspan.io.request import Reading, Request, blaming
 from credspan.io.table import EMPTY, UNNAMED, Table, missing_column_notes
 from credspan.io.text import rows
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from credspan._core import text as core
 from credspan._progress import progress_bar
+from credspan._words import listing
 from credspan.inputs import Floats
 from credspan.inputs.names import check_distinct
 from credspan.io.file import File
-from credspan.io.request import blaming, listing
+from credspan.io.request import blaming
 from credspan.io.table import EMPTY, Table, missing_column_notes
 from credspan.io.text.layout import Layout
 
