@@ -193,3 +193,8 @@ def test_the_whole_support():
     assert cs.hpd(stats.gamma(2), 1) == cs.eti(stats.gamma(2), 1) == (0, np.inf)
     assert cs.hpd_region(stats.dgamma(2), 1).pieces.tolist() == [[-np.inf, np.inf]]
     assert_array_equal(cs.quantile(stats.uniform(1, 2), [1, 0.5, 0]), [3, 2, 1])
+
+
+def test_a_density_whose_formula_overflows():
+    # SciPy's mielke.pdf overflows beyond x = 25 here. Burr's is the same distribution.
+    assert_allclose(cs.hpd(stats.mielke(221, 1.4)), cs.hpd(stats.burr(1.4, 221 / 1.4)), rtol=1e-9)

@@ -74,6 +74,26 @@ def test_searching_a_batch_matches_listing_each(family):
             assert_allclose([found.mass, found.level], [expected.mass, expected.level])
 
 
+@pytest.mark.parametrize("family", [stats.poisson, stats.binom, stats.nbinom])
+def test_the_recursion_matches_scipys_probabilities(family):
+    rng = np.random.default_rng(0)
+    n, p = rng.integers(1, 40, 60), rng.choice([0.1, 0.25, 0.5, 0.77, 0.999, 1], 60)
+    shapes = {stats.poisson: (n * (1 - p),), stats.binom: (n, p)}.get(family, (n / 4, p))
+    probs, values = [1e-6, 0.25, 0.5, 0.75, 0.95, 1 - 1e-9], np.arange(1500)
+    ends = np.asarray(cs.hpd(family(*shapes), probs))
+    for i, parameters in enumerate(zip(*shapes, strict=True)):
+        masses = family.pmf(values, *parameters)
+        assert_array_equal(ends[..., i].T, [narrowest(values, masses, prob) for prob in probs])
+
+
+def test_narrow_and_wide_distributions_in_one_batch():
+    means = [3, 1e5, 1e8]
+    lower, upper = cs.hpd(stats.poisson(means))
+    inside = stats.poisson.cdf(upper, means) - stats.poisson.cdf(lower - 1, means)
+    assert (inside >= 0.95).all()
+    assert_array_equal(upper - lower, [r.length for r in cs.hpd_region(stats.poisson(means))])
+
+
 def test_distributions_too_wide_to_list():
     assert cs.hpd(stats.geom(1e-9), 0.9) == (1, np.ceil(np.log(0.1) / np.log1p(-1e-9)))
     assert cs.hpd(stats.randint(0, 10**12), 0.25) == (0, 25 * 10**10 - 1)

@@ -1,5 +1,6 @@
 """The native core. Each submodule binds one family of statistics."""
 
+from . import counts as counts
 from . import diagnostics as diagnostics
 from . import intervals as intervals
 from . import joint as joint

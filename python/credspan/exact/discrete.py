@@ -1,13 +1,15 @@
 """Discrete distributions.
 
 Most are listed in a table. Those with one peak and a formula for their quantiles are instead
-searched by bisection when they are many, or too wide to list.
+searched by bisection when they are many, or too wide to list. The core lists the commonest
+families itself, for their shortest intervals.
 """
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from credspan import _core
 from credspan.exact import table
 from credspan.exact.base import FLAT, Distribution, slack
 from credspan.exact.wrappers import Classic
@@ -31,6 +33,18 @@ def quantiles(distribution: Distribution, below: Floats, above: Floats) -> Float
 
 def shortest(distribution: Distribution, probs: tuple[float, ...]) -> Floats:
     """(end, level, distribution): the shortest intervals, at levels below 1."""
+    if (recursion := distribution.family.recursion) is None:
+        return _shortest_of_any(distribution, probs)
+    terms = recursion(*(parameter.ravel() for parameter in distribution.parameters))
+    found = np.array([_core.counts.shortest(*terms, prob - slack(prob)) for prob in probs])
+    ends = found.reshape(len(probs), -1, 2).transpose(2, 0, 1)
+    (wide,) = np.isnan(ends[0, 0]).nonzero()
+    if wide.size:
+        ends[..., wide] = _shortest_of_any(distribution.take(wide), probs)
+    return ends
+
+
+def _shortest_of_any(distribution: Distribution, probs: tuple[float, ...]) -> Floats:
     tables = _tables(distribution, max(probs))
     if isinstance(tables, _Search):
         return np.stack([tables.shortest(prob) for prob in probs], axis=1)

@@ -53,6 +53,8 @@ class Family(NamedTuple):
     mode: Callable[..., Any] | None = None
     log_ratio: Callable[..., Any] | None = None
     """log(f(x) / f(y)), for families whose log density is mostly rounding error when narrow."""
+    recursion: Callable[..., tuple[Any, Any, int]] | None = None
+    """The (scale, offset, sign) for which P(k) / P(k − 1) = scale · (offset + sign · k) / k."""
 
 
 def _log_quotient(x: Any, y: Any, difference: Any) -> Any:
@@ -96,8 +98,8 @@ _PEAKED_NAMES = """
     reciprocal rel_breitwigner rice skewcauchy skewnorm studentized_range trapezoid truncexpon
     truncnorm truncpareto uniform wald weibull_max weibull_min
 
-    bernoulli betanbinom binom boltzmann dlaplace geom hypergeom logser nbinom planck randint
-    skellam yulesimon zipf zipfian
+    bernoulli betanbinom boltzmann dlaplace geom hypergeom logser planck randint skellam
+    yulesimon zipf zipfian
 """
 
 _FAMILIES = {
@@ -107,6 +109,7 @@ _FAMILIES = {
     "betaprime": _PEAKED._replace(
         mode=lambda a, b: np.maximum(a - 1, 0) / (b + 1), log_ratio=_betaprime_ratio
     ),
+    "binom": _PEAKED._replace(recursion=lambda n, p: (p / (1 - p), n + 1, -1)),
     "chi2": _PEAKED._replace(
         mode=lambda df: np.maximum(df - 2, 0),
         log_ratio=lambda x, y, df: _gamma_ratio(x / 2, y / 2, df / 2),
@@ -119,7 +122,11 @@ _FAMILIES = {
     "gamma": _GAMMA,
     "invgamma": _PEAKED._replace(mode=lambda a: 1 / (a + 1), log_ratio=_invgamma_ratio),
     "lognorm": _PEAKED._replace(mode=lambda s: np.exp(-s * s)),
-    "poisson": _PEAKED._replace(mode=lambda mu: np.maximum(np.ceil(mu) - 1, 0)),
+    "nbinom": _PEAKED._replace(recursion=lambda n, p: (1 - p, n - 1, 1)),
+    "poisson": _PEAKED._replace(
+        mode=lambda mu: np.maximum(np.ceil(mu) - 1, 0),
+        recursion=lambda mu: (np.ones(mu.shape), mu, 0),
+    ),
     "triang": _PEAKED._replace(mode=lambda c: c),
 }
 

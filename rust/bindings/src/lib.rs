@@ -4,6 +4,7 @@
 mod allocator;
 mod blocks;
 mod call;
+mod counts;
 mod diagnostics;
 mod intervals;
 mod joint;
@@ -20,7 +21,8 @@ mod _core {
 
     #[pymodule_export]
     use crate::{
-        diagnostics::diagnostics, intervals::intervals, joint::joint, regions::regions, text::text,
+        counts::counts, diagnostics::diagnostics, intervals::intervals, joint::joint,
+        regions::regions, text::text,
     };
 
     #[pymodule_export]

@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 pub mod batch;
+pub mod counts;
 pub mod density;
 pub mod diagnostics;
 mod error;
