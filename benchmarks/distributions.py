@@ -33,7 +33,6 @@ def cases() -> Iterator[Case]:
     for name, (ours, theirs) in families.items():
         yield _case(f"hpd, {name}", ours, theirs, sets=1, peer_sets=1, target=2)
     for name, (ours, theirs) in families.items():
-        # As many times fewer sets as the target is per set, so an equal time meets it.
         label = f"hpd, {SETS:,} {name} sets against the peer's {PEER_SETS}"
         yield _case(label, ours, theirs, SETS, PEER_SETS, target=1)._replace(rounds=3)
 

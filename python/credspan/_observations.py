@@ -45,4 +45,6 @@ def read_sample(y: ArrayLike, fewest: int) -> Floats:
 def mean_and_error(sample: Floats) -> tuple[Any, Any]:
     """The mean along the first axis and its standard error, which is 0 for equal observations."""
     offsets = sample - sample[0]
-    return sample[0] + offsets.mean(axis=0), offsets.std(axis=0, ddof=1) / np.sqrt(len(sample))
+    mean, count = offsets.mean(axis=0), len(sample)
+    # Unlike a sum of squares, hypot neither overflows nor underflows.
+    return sample[0] + mean, np.hypot.reduce(offsets - mean) / np.sqrt(count * (count - 1.0))

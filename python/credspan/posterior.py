@@ -77,7 +77,8 @@ class Posterior(Adapted, Mapping[str, Draws]):
             if isinstance(name := given.get(keyword), str):
                 if name not in self._keys:
                     raise ValueError(f"{keyword}={name!r} is not there; {self._index.hint(name)}")
-                given[keyword] = self[name].values
+                column = self[name].block
+                given[keyword] = np.ma.array(column.values, mask=column.mask)
                 blocks = [self[key].block for key in self if key != name]
         return named.source(reweighted(blocks, given), self._notes)
 

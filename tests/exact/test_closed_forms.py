@@ -93,3 +93,8 @@ def test_confidence_intervals_at_the_extremes():
 def test_bad_input(function, arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         function(*arguments)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_t_interval_in_extreme_units(unit):
+    assert_allclose(np.asarray(confidence.t(Y * unit)) / unit, confidence.t(Y))

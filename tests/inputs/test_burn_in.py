@@ -101,8 +101,8 @@ def test_weighted_chains_of_unequal_length():
     )
     post = cs.Posterior(table, burn_in=0.1, weights=weights)
     assert post.n_draws == (1800, 900)
-    assert_array_equal(post["x"].values[0], x[x < 10])
-    assert_array_equal(post["x"].weights[0], weights[x < 10])
+    assert_array_equal(post["x"].values.compressed(), x[x < 10])
+    assert_array_equal(post["x"].weights[post["x"].weights > 0], weights[x < 10])
     assert post.notes == ("Dropped the first 10% of each chain as burn-in.",)
 
 

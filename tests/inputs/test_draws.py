@@ -193,15 +193,46 @@ def test_map_sees_one_draw_at_a_time(rng, function):
     assert_array_equal(draws.map(function).values, each_draw(function, draws))
 
 
-def test_map_spares_the_loop_only_for_elementwise_functions(rng):
-    x = rng.random(5000)
-    draws, calls = cs.Draws(x), []
-    assert_array_equal(draws.map(lambda v: calls.append(1) or v * v).values, [x * x])
-    assert len(calls) < 1000
-    assert_array_equal(draws.map(lambda v: v + np.mean(v)).values, [2 * x])
-    assert_array_equal(draws.map(lambda v: v if v > 0.1 else 0.0).values, [x * (x > 0.1)])
-    simulated = draws.map(lambda p: 1.0 * (rng.random() < p))
-    assert simulated.values[0, x < 0.5].mean() == pytest.approx(0.25, abs=0.03)
+def test_map_calls_the_function_once_for_each_draw_in_order(rng):
+    x = np.r_[rng.random(5000), 1e9]
+    draws, seen = cs.Draws(x), []
+    draws.map(lambda v: seen.append(v) or v)
+    assert_array_equal(seen, x)
+    # On all the draws at once, the last would change the others.
+    capped = draws.map(lambda v: v / np.max(v) if np.any(v > 100) else v)
+    assert_array_equal(capped.values, [np.minimum(x, 1)])
+
+
+def test_map_does_not_wrap_small_integers():
+    assert cs.Draws(np.int8([100, 120])).map(lambda v: v * 2).values.tolist() == [[200, 240]]
+
+
+def test_map_needs_results_of_one_shape():
+    with pytest.raises(ValueError, match="same shape"):
+        cs.Draws([1, 2]).map(np.ones)
+
+
+def test_unequal_chains_are_padded_in_values_and_nowhere_else():
+    draws = cs.Draws([[1.0, 2, 3], [4.0]], chain_axis=0, weights=[[1, 1, 2], [4]])
+    assert draws.values.tolist() == [[1, 2, 3], [4, None, None]]
+    assert np.isnan(draws.values.data[1, 1:]).all()
+    assert draws.weights.tolist() == [[1, 1, 2], [4, 0, 0]]
+    rebuilt = cs.Draws(draws.values, chain_axis=0, weights=draws.weights)
+    assert cs.hpd(rebuilt, 0.7) == cs.hpd(draws, 0.7) == (3, 4)
+    assert np.mean(cs.Draws([[1, 2, 3], [6]], chain_axis=0)) == 3
+
+
+def test_draws_are_not_an_index():
+    vector, choice = cs.Draws(np.ones((100, 2))), cs.Draws(np.arange(100) % 2)
+    for key in (choice, (..., choice), choice > 0):
+        with pytest.raises(IndexError, match="cannot be Draws"):
+            vector[key]
+
+
+def test_a_constant_with_a_mask_is_refused():
+    draws, constant = cs.Draws(np.ones((100, 2))), np.ma.array([1, 2], mask=[0, 1])
+    with pytest.raises(TypeError, match="masked"):
+        draws * constant
 
 
 def test_a_vectorized_map_is_called_once_and_must_keep_the_draws(rng):

@@ -55,7 +55,7 @@ def test_chains_of_unequal_length_lose_no_draws(table):
     ragged = table({name: column[ORDERS["interleaved"]][:-2] for name, column in columns.items()})
     post = cs.Posterior(ragged)
     assert (post.n_chains, post.n_draws) == (3, (50, 49, 49))
-    assert_array_equal(post["a"].values[0], np.delete(FLAT[:, 0], [99, 149]))
+    assert_array_equal(post["a"].values.compressed(), np.delete(FLAT[:, 0], [99, 149]))
 
 
 def test_chains_are_found_in_the_index_or_where_the_count_restarts():

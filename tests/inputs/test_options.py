@@ -136,3 +136,30 @@ def test_no_library_is_imported_unless_its_objects_are_passed():
         print({"arviz", "dask", "emcee", "pandas", "polars", "scipy", "xarray"} & set(sys.modules))
     """)
     assert finished.stdout == "set()\n", finished.stderr
+
+
+def test_a_list_of_masked_chains_keeps_its_masks():
+    chain = np.ma.masked_greater(np.r_[np.arange(101.0), [1e9] * 50], 1e6)
+    assert cs.hpd([chain, chain], 1, chain_axis=0) == (0, 100)
+    assert cs.hpd({"a": (chain, chain[20:])}, 1, chain_axis=0)["a"] == (0, 100)
+
+
+def test_a_list_of_unequal_chains_is_pooled():
+    chains, weights = [X[:150], X[150:]], np.arange(200)
+    assert cs.hpd(chains, chain_axis=0) == cs.hpd(X)
+    assert cs.Posterior(chains, chain_axis=0, burn_in=0.1).n_draws == (135, 45)
+    for given in (weights, [weights[:150], weights[150:]]):
+        assert cs.hpd(chains, chain_axis=0, weights=given) == cs.hpd(X, weights=weights)
+    with pytest.raises(ValueError, match="in chains of"):
+        cs.hpd(chains, chain_axis=0, weights=[weights[:50], weights[50:]])
+    with pytest.raises(ValueError, match="one shape"):
+        cs.hpd([X, X[:50, 0]], chain_axis=0)
+    with pytest.raises(ValueError, match="chain_axis=0"):
+        cs.hpd(chains)
+
+
+def test_numbers_held_as_objects():
+    weights = np.arange(200)
+    assert cs.hpd(X, weights=weights.astype(object)) == cs.hpd(X, weights=weights)
+    with pytest.raises(TypeError, match="not NoneType"):
+        cs.hpd([1, 2, None])

@@ -112,3 +112,30 @@ def test_the_matrix_has_the_rows_that_count():
     assert_array_equal(matrix.weights, [1, 2, 3])
     assert (matrix.names, matrix.lengths) == (["a", "b[0]", "b[1]"], (1, 2))
     assert np.shares_memory(inputs.matrix(inputs.adapt(X, {"chain_axis": 0})).values, X)
+
+
+def test_a_dict_with_a_chain_column_may_hold_vectors():
+    table = {".chain": np.arange(480) % 4, "mu": FLAT[:, 0], "theta": FLAT[:, 1:]}
+    post = cs.Posterior(table)
+    assert list(post) == ["mu", "theta"]
+    assert_array_equal(post["theta"].values[1], FLAT[1::4, 1:])
+    assert list(cs.hpd({".draw": X[..., 0], "mu": X[..., 1]}, chain_axis=0).lower) == ["mu"]
+
+
+def test_flat_log_weights_in_a_dict_of_chains_are_used():
+    logs = 3 * FLAT[:, 0]
+    found = cs.hpd({"mu": X[..., 0], ".log_weight": logs}, chain_axis=0)
+    assert found["mu"] == cs.hpd(FLAT[:, 0], log_weights=logs)
+
+
+def test_calling_an_entry_a_parameter_leaves_other_draws_their_weights():
+    draws = cs.Draws(FLAT[:, 0], log_weights=3 * FLAT[:, 0])
+    assert cs.hpd({"mu": draws, "weight": FLAT[:, 1]}, weights=False)["mu"] == cs.hpd(draws)
+
+
+def test_periods_and_bounds_in_a_series_go_by_name():
+    frame = pd.DataFrame(FLAT[:, :2], columns=["a", "b"])
+    post = cs.Posterior(frame, period=pd.Series({"b": 24, "a": 360}))
+    assert (post["a"].period, post["b"].period) == (360, 24)
+    with pytest.raises(TypeError, match="labels of bounds"):
+        cs.Posterior(frame, bounds=(pd.Series({"b": -9, "a": -8}), None))

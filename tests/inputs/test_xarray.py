@@ -113,3 +113,27 @@ def test_groups(kind):
         cs.hpd(with_groups(kind, posterior=DATASET.rename(mu="logwt")))
     with pytest.raises(ValueError, match=r"no 'posterior' group.*prior"):
         cs.hpd(with_groups(kind, prior=DATASET))
+
+
+@pytest.mark.parametrize(("dim", "logs"), [("chain", 9 * W[:, :1]), ("draw", 9 * W[:1])])
+def test_weights_along_one_draw_dimension_broadcast(dim, logs):
+    plain = xr.DataArray(X, dims=("chain", "draw", "k"))
+    labelled = xr.DataArray(logs.ravel(), dims=dim)
+    expected = np.asarray(cs.hpd(X, 0.5, chain_axis=0, log_weights=np.broadcast_to(logs, W.shape)))
+    assert_array_equal(cs.hpd(plain, 0.5, log_weights=labelled), expected)
+    assert_array_equal(cs.hpd(plain.assign_coords({".log_weight": labelled}), 0.5), expected)
+    assert_array_equal(
+        cs.hpd(xr.Dataset({"x": plain, ".log_weight": labelled}), 0.5)["x"], expected
+    )
+    with pytest.raises(ValueError, match="could be a parameter"):
+        cs.hpd(xr.Dataset({"x": plain, "log_weight": labelled}))
+
+
+def test_log_weights_of_the_wrong_shape_are_not_dropped():
+    with pytest.raises(ValueError, match="must have dimensions"):
+        cs.hpd(xr.Dataset({"theta": THETA, ".log_weight": THETA}))
+
+
+def test_labelled_periods_are_not_paired_by_position():
+    with pytest.raises(TypeError, match="labels of period"):
+        cs.hpd(THETA, period=abs(THETA).max(["chain", "draw"])[::-1])

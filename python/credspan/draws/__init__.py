@@ -70,16 +70,21 @@ class Draws(Adapted, NDArrayOperatorsMixin):
     def values(self) -> Any:
         """The draws as (chain, draw, ...), masked if the input was.
 
-        Chains of unequal length lie end to end as (1, total, ...); see `chain_lengths`.
+        Chains of unequal length are padded to the longest with masked values.
         """
         block = self._block
-        return block.values if block.mask is None else np.ma.array(block.values, mask=block.mask)
+        values = block.values if block.mask is None else np.ma.array(block.values, mask=block.mask)
+        return values if block.lengths is None else _padded(values[0], block.lengths)
 
     @property
     def weights(self) -> Floats | None:
-        """The weights as (chain, draw), on no particular scale, or None."""
-        weights = self._block.weights
-        return None if weights is None else weights.reshape(self._block.values.shape[:2])
+        """The weights as (chain, draw), on no particular scale, or None. Padding has none."""
+        weights, lengths = self._block.weights, self._block.lengths
+        if weights is None:
+            return None
+        if lengths is None:
+            return weights.reshape(self.n_chains, -1)
+        return np.asarray(_padded(weights, lengths).filled(0))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -138,7 +143,8 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         bounds, period
             Those of the result.
         vectorized
-            If true, `function` is called once, on all the draws as (draw, ...), which is faster.
+            If true, `function` is called once, on all the draws as (draw, ...). That is much
+            faster for such functions as ``scipy.stats.norm.cdf``.
 
         Examples
         --------
@@ -150,6 +156,11 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         return Draws.from_block(block, self._notes)
 
     def __getitem__(self, key: Any) -> "Draws":
+        if any(isinstance(part, Draws) for part in (key if isinstance(key, tuple) else [key])):
+            raise IndexError(
+                "an index is the same for every draw, so it cannot be Draws. To choose draw by "
+                "draw, use np.where; to condition on an event, pass it as weights"
+            )
         return Draws.from_block(operations.index(self._block, key), self._notes)
 
     def __len__(self) -> int:
@@ -214,6 +225,15 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         ]
         name = "" if block.name is None else f" of {block.name}"
         return f"<Draws{name}: {', '.join(filter(None, facts))}>"
+
+
+def _padded(rows: Any, lengths: Sequence[int]) -> Any:
+    """Chains that lie end to end, as a masked array of (chain, draw, ...)."""
+    drawn = np.arange(max(lengths)) < np.array(lengths)[:, None]
+    blank = np.nan if rows.dtype.kind == "f" else 0  # what shows if the mask is lost
+    padded = np.ma.array(np.full(drawn.shape + rows.shape[1:], blank, rows.dtype), mask=True)
+    padded[drawn] = rows
+    return padded
 
 
 def _unwrapped(operands: Any) -> list[Any]:

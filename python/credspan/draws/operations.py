@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from credspan.inputs import Block
-from credspan.inputs.arrays import real_array
+from credspan.inputs.arrays import mask_of, real_array
 from credspan.inputs.joined import shared
 
 _SHIFTS = (np.add, np.subtract)
@@ -50,7 +50,7 @@ def apply_ufunc(ufunc: Any, operands: Sequence[Any], keywords: dict[str, Any]) -
         ufunc = _LOGICAL.get(ufunc, ufunc)
     keeps_support = _is_affine(ufunc, operands)
     if ufunc not in _LOGICAL:
-        operands = [_widened(x, keeps_support) if isinstance(x, Block) else x for x in operands]
+        operands = [widened(x, keeps_support) if isinstance(x, Block) else x for x in operands]
     arrays, mask = _aligned(operands)
     with np.errstate(all=None if mask is None else "ignore"):  # masked values may be anything
         outputs = ufunc(*arrays, **keywords)
@@ -60,7 +60,7 @@ def apply_ufunc(ufunc: Any, operands: Sequence[Any], keywords: dict[str, Any]) -
     return [_with_support(results[0], ufunc, operands)] if keeps_support else results
 
 
-def _widened(block: Block, keeps_support: bool = False) -> Block:
+def widened(block: Block, keeps_support: bool = False) -> Block:
     """Values in a dtype in which small integers do not wrap, and events add up as counts.
 
     Floats widen only to round as their bounds do, so that they stay within them.
@@ -83,6 +83,8 @@ def _constant(operand: Any) -> Any:
         raise TypeError("join a list of Draws with np.stack first")
     if {"chain", "draw"} & set(getattr(operand, "dims", ())):
         raise TypeError("this DataArray holds draws; wrap it in Draws to combine it with Draws")
+    if mask_of(operand) is not None:
+        raise TypeError("a constant cannot have masked values; fill them, or wrap it in Draws")
     # Python's numbers stay as they are, so that they do not widen the result's dtype.
     return operand if isinstance(operand, int | float) else real_array(operand)
 
@@ -165,9 +167,7 @@ def _with_support(result: Block, ufunc: Any, operands: Sequence[Any]) -> Block:
 
 def _matmul(left: Any, right: Any) -> Block:
     blocks = _blocks([left, right])
-    a, b = (
-        _widened(x) if isinstance(x, Block) else np.asarray(_constant(x)) for x in (left, right)
-    )
+    a, b = (widened(x) if isinstance(x, Block) else np.asarray(_constant(x)) for x in (left, right))
     if not a.shape or not b.shape or a.shape[-1] != b.shape[-min(2, len(b.shape))]:
         raise ValueError(f"@ multiplies along parameter axes, and {a.shape} @ {b.shape} do not fit")
     ndim = max(len(a.shape), len(b.shape), 2)

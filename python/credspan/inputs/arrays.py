@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from credspan.inputs.block import Adapted, Block, Floats, Source
-from credspan.inputs.options import Options
+from credspan.inputs.options import Options, changed
 from credspan.inputs.weights import flatten, read_weights
 from credspan.levels import Levels
 
@@ -66,10 +66,32 @@ def find_layout(shape: tuple[int, ...], options: Options) -> Layout:
 
 def array_block(draws: Any, options: Options) -> Block:
     """A view of `draws` with chains and draws first, as `axis` and `chain_axis` locate them."""
+    if isinstance(draws, list | tuple) and draws:
+        if options.get("chain_axis") == 0 and options.get("axis") in (None, 1):
+            lengths = [len(chain) if np.iterable(chain) else 0 for chain in draws]
+            if len(set(lengths)) > 1:
+                return _ragged_block(draws, lengths, options)
+        if isinstance(draws[0], np.ndarray) and any(mask_of(row) is not None for row in draws):
+            draws = np.ma.stack(draws)
     values = real_array(draws)
     layout = find_layout(values.shape, options)
     block, mask = layout.block(values), mask_of(draws)
     return block if mask is None else block._replace(mask=layout.block(mask).values)
+
+
+def _ragged_block(chains: Sequence[Any], lengths: list[int], options: Options) -> Block:
+    """A list of chains of unequal length. Their weights may be such a list too."""
+    if len({np.shape(chain)[1:] for chain in chains}) > 1 or not all(lengths):
+        raise ValueError("each chain must hold at least one draw, and all draws have one shape")
+    joined: dict[str, Any] = {}
+    for keyword in ("weights", "log_weights"):
+        given = options.get(keyword)
+        if isinstance(given, list | tuple) and any(map(np.iterable, given)):
+            if list(map(np.size, given)) != lengths:
+                raise ValueError(f"{keyword} must have one value per draw, in chains of {lengths}")
+            joined[keyword] = np.ma.concatenate(given)
+    pooled = changed(options, axis=0, chain_axis=None, **joined)
+    return array_block(np.ma.concatenate(chains), pooled)._replace(lengths=tuple(lengths))
 
 
 def mask_of(draws: Any) -> Any:
@@ -90,16 +112,18 @@ def real_array(draws: Any) -> Any:
     kind = values.dtype.kind
     if kind in "iub" or (kind == "f" and values.itemsize in (4, 8)):
         return values
-    if kind == "O" and any(isinstance(value, str | bytes) for value in np.asarray(values).flat):
-        kind = "U"
-    if kind == "f" or (kind == "O" and all(map(_is_real, np.asarray(values).flat))):
+    if kind == "O":
+        for value in np.asarray(values).flat:
+            if isinstance(value, complex) or not isinstance(value, Number | np.bool_):
+                found = "text" if isinstance(value, str | bytes) else type(value).__name__
+                raise TypeError(f"draws must be real numbers, not {found}")
+    if kind in "fO":
         return values.astype(np.float64)
     if kind == "c":
         raise TypeError("draws must be real, not complex; pass their .real, .imag or abs()")
     if kind in "SUT":
         raise TypeError("draws must be numbers, not text; to load a file, use credspan.read")
-    found = type(draws).__name__ if values.ndim == 0 else f"dtype {values.dtype}"
-    raise TypeError(f"draws must be real numbers, not {found}")
+    raise TypeError(f"draws must be real numbers, not dtype {values.dtype}")
 
 
 def _as_array(draws: Any) -> Any:
@@ -111,12 +135,8 @@ def _as_array(draws: Any) -> Any:
     except ValueError as error:
         raise ValueError(
             f"the draws do not form a rectangular array ({error}). For chains of unequal length, "
-            "pass a table with a .chain column"
+            "pass a list of them with chain_axis=0"
         ) from None
-
-
-def _is_real(value: object) -> bool:
-    return isinstance(value, Number | np.bool_) and not isinstance(value, complex)
 
 
 def draw_axes(shape: tuple[int, ...], axis: Any, chain_axis: Any) -> tuple[int, ...]:

@@ -11,7 +11,7 @@ import numpy as np
 from credspan.inputs import arrays, named
 from credspan.inputs.block import Block, Source
 from credspan.inputs.options import Options, changed
-from credspan.inputs.table import group_rows
+from credspan.inputs.table import group_rows, is_reserved
 from credspan.inputs.weights import RESERVED, flatten, is_candidate, weight_column
 from credspan.levels import Levels
 
@@ -72,7 +72,7 @@ def adapt_dataset(dataset: Any, options: Options) -> Source:
     options, weights_name = _with_weights(dataset, variables, draw_dims, options)
     constants = [name for name, v in variables.items() if draw_dims[-1] not in v.dims]
     for name in list(variables):
-        if name in (weights_name, RESERVED, *constants) or str(name).endswith("__"):
+        if name in (weights_name, *constants) or is_reserved(name):
             del variables[name]
     if not variables:
         raise ValueError(f"there are no draws: no variable has the dimensions {draw_dims}")
@@ -81,7 +81,7 @@ def adapt_dataset(dataset: Any, options: Options) -> Source:
         try:
             blocks.append(_block(dataset, variable, str(name), draw_dims, options))
         except TypeError as error:
-            raise TypeError(f"{name!r}: {error}") from None
+            raise named.about(name, error) from None
     dims = {name: [d for d in v.dims if d not in draw_dims] for name, v in variables.items()}
     label = partial(_label_dataset, blocks, dims, _kept_coords(dataset, draw_dims))
     left_out = f"Left out {', '.join(map(str, constants))}: no {draw_dims[-1]!r} dimension."
@@ -134,18 +134,16 @@ def _with_weights(
     candidates: dict[Any, Any] = {
         name: variable
         for name, variable in {**data.coords.variables, **variables}.items()
-        if is_candidate(name, options) and set(variable.dims) == set(draw_dims)
+        if is_candidate(name, options) and (name == RESERVED or _is_per_draw(variable, draw_dims))
     }
     plain: dict[str, Any] = {}
     keyword, name = weight_column(candidates, options) or ("", None)
     if name is not None:
-        plain[keyword] = candidates[name].transpose(*draw_dims).values
+        plain[keyword] = _per_draw(candidates[name], repr(name), data, draw_dims)
     for keyword in ("weights", "log_weights"):
         given: Any = options.get(keyword)
         if arrays.is_instance(given, "xarray", "DataArray"):
-            if set(given.dims) != set(draw_dims):
-                raise ValueError(f"{keyword} must have dimensions {draw_dims}, not {given.dims}")
-            plain[keyword] = given.reindex_like(data).transpose(*draw_dims).values
+            plain[keyword] = _per_draw(given.reindex_like(data).variable, keyword, data, draw_dims)
         elif not variables and isinstance(given, np.ndarray | list | tuple):
             # As for any array, plain weights follow the order of its own axes.
             own = [dim for dim in data.dims if dim in draw_dims]
@@ -154,6 +152,17 @@ def _with_weights(
                 raise ValueError(f"{keyword} must have shape {shape}, not {np.shape(given)}")
             plain[keyword] = np.reshape(given, shape).transpose(list(map(own.index, draw_dims)))
     return changed(options, **plain), name
+
+
+def _is_per_draw(variable: Any, draw_dims: Dims) -> bool:
+    return bool(variable.dims) and set(variable.dims) <= set(draw_dims)
+
+
+def _per_draw(weights: Any, name: str, data: Any, draw_dims: Dims) -> Any:
+    """An array with `draw_dims`. Weights broadcast by name, so one for each chain will do."""
+    if not _is_per_draw(weights, draw_dims):
+        raise ValueError(f"{name} must have dimensions {draw_dims}, not {weights.dims}")
+    return weights.set_dims({dim: data.sizes[dim] for dim in draw_dims}).values
 
 
 def _block(data: Any, variable: Any, name: str | None, draw_dims: Dims, options: Options) -> Block:

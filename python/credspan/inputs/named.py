@@ -10,7 +10,7 @@ from credspan.inputs import arrays
 from credspan.inputs.block import Adapted, Block, Source
 from credspan.inputs.names import check_distinct
 from credspan.inputs.options import Options, changed
-from credspan.inputs.table import orders_rows, table_blocks
+from credspan.inputs.table import is_reserved, orders_rows, read_rows, special_columns
 from credspan.inputs.weights import RESERVED, may_be_weights, named_columns, weight_column
 from credspan.levels import Levels
 
@@ -39,12 +39,10 @@ def adapt(
     """A mapping from names to anything that `adapt_one` makes a single block of."""
     variables = dict(variables)
     check_distinct(list(map(str, variables)))
-    if _is_table(variables) and options.get("chain_axis") is None:
-        columns = [np.asanyarray(column)[:, None] for column in variables.values()]
-        return source(table_blocks(list(variables), columns, options))
+    if options.get("chain_axis") is None and _is_table(variables):
+        return _adapt_table(variables, options)
     variables, options = _split_weights(variables, options)
-    if not variables:
-        raise ValueError("there are no draws: the mapping holds no parameters")
+    _require_parameters(variables)
     options = _with_evident_axis(variables, options)
     layout = cache(partial(arrays.find_layout, options=options))
     blocks, labelled = [], {}
@@ -56,8 +54,7 @@ def adapt(
                 labelled[key] = _entry(value, options, adapt_one)
                 blocks.append(labelled[key].blocks[0]._replace(name=str(key)))
         except (TypeError, ValueError) as error:
-            kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{key!r}: {error}") from None
+            raise about(key, error) from None
 
     def label_each(results: Sequence[Any], levels: Levels | None) -> Any:
         return {
@@ -70,6 +67,35 @@ def adapt(
     return Source(blocks, label_each, tuple(notes), burn_in)
 
 
+def about(name: Any, error: TypeError | ValueError) -> Exception:
+    """The error again, with the name of the variable that caused it."""
+    return (TypeError if isinstance(error, TypeError) else ValueError)(f"{name!r}: {error}")
+
+
+def _require_parameters(variables: Mapping[Any, Any]) -> None:
+    if not variables:
+        raise ValueError("there are no draws: the mapping holds no parameters")
+
+
+def _adapt_table(variables: Mapping[Any, Any], options: Options) -> Source:
+    """Entries of (row, ...), some of which say how the rows fall into chains."""
+    columns = {key: np.asanyarray(value) for key, value in variables.items()}
+    scalars = [key for key, column in columns.items() if column.ndim == 1]
+    special = {key: columns[key] for key in special_columns(scalars, options)}
+    rows, weights, left_out = read_rows(special, len(columns[scalars[0]]), options)
+    kept = {k: v for k, v in columns.items() if k not in left_out and not is_reserved(k)}
+    _require_parameters(kept)
+    blocks = []
+    for key, column in kept.items():
+        try:
+            blocks.append(rows.block(column, weights, name=str(key)))
+        except TypeError as error:
+            raise about(key, error) from None
+    return Source(
+        blocks, lambda results, _: dict(zip(kept, map(arrays.unwrap, results), strict=True))
+    )
+
+
 def _entry(value: Any, options: Options, adapt_one: Callable[[Any, Options], Source]) -> Source:
     if isinstance(value, Adapted):  # Draws know their axes, whatever the arrays beside them need
         options = changed(options, axis=None, chain_axis=None)
@@ -80,11 +106,11 @@ def _entry(value: Any, options: Options, adapt_one: Callable[[Any, Options], Sou
 
 
 def _is_table(variables: Mapping[Any, Any]) -> bool:
-    """Whether these are columns of one length, among them the chain or the iteration."""
-    if not any(isinstance(key, str) and orders_rows(key) for key in variables):
+    """Whether the entries have the same rows, and a column of them is the chain or iteration."""
+    ordering = [v for key, v in variables.items() if isinstance(key, str) and orders_rows(key)]
+    if not ordering or len({shape[:1] for shape in _shapes(variables)}) != 1:
         return False
-    shapes = _shapes(variables)
-    return len(shapes) == 1 and len(shapes.pop()) == 1
+    return any(np.ndim(column) == 1 and len(column) for column in ordering)
 
 
 def _shapes(variables: Mapping[Any, Any]) -> set[tuple[int, ...]]:
@@ -97,7 +123,7 @@ def _shapes(variables: Mapping[Any, Any]) -> set[tuple[int, ...]]:
 def _split_weights(variables: dict[Any, Any], options: Options) -> tuple[dict[Any, Any], Options]:
     """The parameters alone, and options in which weights given by name are arrays."""
     draw_ndim = np.size(options.get("axis") or 0) + (options.get("chain_axis") is not None)
-    named = named_columns(options)
+    named = [RESERVED, *named_columns(options)]
     candidates = [
         key
         for key, value in variables.items()
@@ -107,8 +133,10 @@ def _split_weights(variables: dict[Any, Any], options: Options) -> tuple[dict[An
     keyword, name = weight_column(candidates, options) or (None, RESERVED)
     if keyword is not None:
         options = changed(options, **{keyword: variables[name]})
-    kept = {k: v for k, v in variables.items() if k != name and not str(k).endswith("__")}
-    return kept, options
+    elif candidates and options.get("weights") is False:
+        # That says what those entries are. Any Draws beside them keep their own weights.
+        options = changed(options, weights=None)
+    return {k: v for k, v in variables.items() if k != name and not is_reserved(k)}, options
 
 
 def _is_scalar(value: Any, draw_ndim: int) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from credspan.inputs.arrays import is_instance
 from credspan.inputs.block import Block, Floats
 from credspan.inputs.names import Index
 from credspan.inputs.options import Options
@@ -38,6 +39,8 @@ def filled(block: Block, field: str) -> Floats:
 
 def _spread(blocks: Sequence[Block], field: str, given: Any, read: Reader) -> list[Any]:
     """The new value of `field` for each block; the same object where it does not change."""
+    if is_instance(given, "pandas", "Series"):
+        given = given.to_dict()
     if not isinstance(given, Mapping):
         if len(blocks) == 1 or not all(block.is_table for block in blocks):
             return [read(given, block.shape) for block in blocks]
@@ -93,6 +96,7 @@ def _sides(bounds: Any) -> tuple[Any, Any]:
         return bounds
     if isinstance(bounds, list | tuple) and any(np.ndim(entry) for entry in bounds):
         bounds = [(None, None) if entry is None else entry for entry in bounds]
+    _refuse_labels(bounds, "bounds")
     pairs = np.array(bounds, object)
     if pairs.shape[-1:] != (2,):
         raise ValueError(
@@ -102,8 +106,17 @@ def _sides(bounds: Any) -> tuple[Any, Any]:
     return pairs[..., 0], pairs[..., 1]
 
 
+def _refuse_labels(given: Any, name: str) -> None:
+    if hasattr(given, "loc") and given.ndim:  # pandas and xarray
+        raise TypeError(
+            f"the labels of {name} would be ignored; pass a dict by name, or to pair it with the "
+            "parameters by position, its .to_numpy()"
+        )
+
+
 def _numbers(given: Any, missing: float, shape: tuple[int, ...], name: str) -> Floats:
     """`given` broadcast to `shape`, with `missing` for None."""
+    _refuse_labels(given, name)
     array = np.asarray(given)
     if array.dtype.kind == "O":
         array = np.array(np.where(np.equal(array, np.array(None)), missing, array).tolist())

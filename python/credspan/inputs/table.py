@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from credspan.inputs.arrays import mask_of, real_array
-from credspan.inputs.block import Block
+from credspan.inputs.block import Block, Floats
 from credspan.inputs.names import check_distinct
 from credspan.inputs.options import Options
 from credspan.inputs.weights import (
@@ -28,6 +28,12 @@ _TIME = (".iteration", "iter__", ".draw", "draw__", "draw", "iteration", "iter")
 _ROW_NAMES = ("", "unnamed: 0")
 _ORDERING = frozenset(_CHAIN + _TIME)
 _BOOKKEEPING = _ORDERING | {*_ROW_NAMES, RESERVED}
+_DOTTED = frozenset(name for name in _BOOKKEEPING if name.startswith("."))
+
+
+def is_reserved(name: Any) -> bool:
+    """Whether this name cannot be a parameter's in any input, whatever its values."""
+    return isinstance(name, str) and (name.endswith("__") or name in _DOTTED)
 
 
 def is_bookkeeping(name: str) -> bool:
@@ -107,18 +113,9 @@ def table_blocks(names: Sequence[Any], parts: Sequence[Any], options: Options) -
         part = bisect_right(starts, start) - 1
         return parts[part][:, start - starts[part] : stop - starts[part]]
 
-    positions = _special_columns(names, options)
+    positions = special_columns(names, options)
     special = {name: columns(at, at + 1)[:, 0] for name, at in positions.items()}
-    rows, left_out = _read_records(special, count)
-    given = {keyword: options.get(keyword) for keyword in ("weights", "log_weights")}
-    if found := weight_column(special, options):
-        keyword, name = found
-        with _about_column(name):
-            given[keyword] = np.ma.array(real_array(special[name]), mask=mask_of(special[name]))
-        left_out.append(name)
-    weights = read_weights(given["weights"], given["log_weights"], (count,))
-    weights = None if weights is None else flatten(rows.arrange(weights))
-
+    rows, weights, left_out = read_rows(special, count, options)
     skipped = {positions[name] for name in left_out}
     blocks = []
     for start, stop in pairwise(sorted({*starts, *skipped, *(at + 1 for at in skipped)})):
@@ -133,7 +130,22 @@ def table_blocks(names: Sequence[Any], parts: Sequence[Any], options: Options) -
     return blocks
 
 
-def _special_columns(names: Sequence[Any], options: Options) -> dict[str, int]:
+def read_rows(
+    special: Mapping[str, Any], count: int, options: Options
+) -> tuple[Rows, Floats | None, list[str]]:
+    """The chains and weights of `count` rows, and which `special` columns are not parameters."""
+    rows, left_out = _read_records(special, count)
+    given = {keyword: options.get(keyword) for keyword in ("weights", "log_weights")}
+    if found := weight_column(special, options):
+        keyword, name = found
+        with _about_column(name):
+            given[keyword] = np.ma.array(real_array(special[name]), mask=mask_of(special[name]))
+        left_out.append(name)
+    weights = read_weights(given["weights"], given["log_weights"], (count,))
+    return rows, None if weights is None else flatten(rows.arrange(weights)), left_out
+
+
+def special_columns(names: Sequence[Any], options: Options) -> dict[str, int]:
     """The positions of the columns that, going by their names, may not be parameters."""
     wanted = _BOOKKEEPING | SUSPECTS | {name.lower() for name in named_columns(options)}
     return {

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,8 @@ def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floa
     array: Floats = np.asarray(given)
     if isinstance(given, Adapted) and len(array) == 1:
         array = array[0]  # Draws add a chain axis to a single chain
+    if array.dtype.kind == "O" and all(isinstance(value, Real) for value in array.flat):
+        array = array.astype(np.float64)
     if array.dtype.kind not in "fiub":
         raise TypeError(f"{name} must be real numbers, one per draw, not {array.dtype}")
     if array.shape not in (shape, (math.prod(shape),)):
