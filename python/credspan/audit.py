@@ -160,7 +160,7 @@ def binomial_coverage(
                 continue
             found = _read_result(procedure(successes, trials))
             # Truths run along a first axis, in front of any that the intervals have.
-            column = (-1,) + (1,) * (0 if isinstance(found, Region) else np.ndim(found.lower))
+            column = (-1,) + (1,) * np.ndim(found.lower if isinstance(found, Interval) else found)
             inside, width = _judge(found, values.reshape(column))
             chance = chance.reshape(column)
             rate = rate + chance * inside
@@ -171,19 +171,28 @@ def binomial_coverage(
 def _judge(result: Any, truth: Any) -> tuple[Any, Any]:
     """Whether a procedure's result contains the truth, and how wide it is."""
     found = _read_result(result)
-    width = found.length if isinstance(found, Region) else found.width
-    return np.asarray(found.contains(truth)), np.asarray(width)
+    if isinstance(found, Interval):
+        return np.asarray(found.contains(truth)), np.asarray(found.width)
+    if not found.ndim:
+        return np.asarray(found.item().contains(truth)), np.asarray(found.item().length)
+    inside = np.vectorize(Region.contains, [bool])(found, truth)
+    return inside, np.reshape([region.length for region in found.flat], found.shape)
 
 
-def _read_result(result: Any) -> Interval | Region:
+def _read_result(result: Any) -> Interval | np.ndarray:
+    """An interval, or an object array of regions."""
+    if isinstance(result, Region):
+        return np.fromiter([result], object).reshape(())
+    if isinstance(result, np.ndarray) and {type(entry) for entry in result.flat} == {Region}:
+        return result
     ends = np.asarray(result if isinstance(result, tuple | list | np.ndarray) else None)
     if ends.shape[:1] == (2,) and ends.dtype.kind in "fiu":
         return Interval(*ends)
-    if not isinstance(result, Interval | Region):
+    if not isinstance(result, Interval):
         raise TypeError(
             f"procedure must return an Interval, a Region or (lower, upper), not {result!r:.80}"
         )
-    if isinstance(result, Interval) and isinstance(result.lower, Mapping):
+    if isinstance(result.lower, Mapping):
         raise TypeError(
             "procedure returned intervals for named parameters; return the one to audit, as in "
             f"interval[{next(iter(result.lower))!r}]"

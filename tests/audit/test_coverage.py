@@ -113,3 +113,14 @@ def test_a_failure_names_its_data_set():
 def test_bad_input(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+def test_regions_at_several_levels():
+    def procedure(prob):
+        return lambda k, n: cs.hpd_region(cs.conjugate.binomial(k, n), prob)
+
+    both = cs.binomial_coverage(procedure([0.5, 0.9]), 6, [0.1, 0.4, 0.5])
+    for column, prob in enumerate([0.5, 0.9]):
+        one = cs.binomial_coverage(procedure(prob), 6, both.truths)
+        assert_allclose(both.rate[:, column], one.rate)
+        assert_allclose(both.mean_width[:, column], one.mean_width)
