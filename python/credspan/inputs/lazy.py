@@ -21,8 +21,7 @@ def apply(block: Block, kernel: Callable[..., Any], width: int, dtype: Any) -> A
     da = sys.modules["dask.array"]
     values = _whole_draws(block)
     chunks = values.chunks[block.draw_ndim :]
-    arguments = {"values": da.moveaxis(values, range(block.draw_ndim), range(-block.draw_ndim, 0))}
-    core_dims = [",".join(f"draw{axis}" for axis in range(block.draw_ndim))]
+    arguments, core_dims = {"values": values}, [""]
     # These go in as arrays, so that the graph holds one copy of each rather than one per task.
     for name, array, layout, dims in (
         ("period", block.period, chunks, ""),
@@ -33,13 +32,16 @@ def apply(block: Block, kernel: Callable[..., Any], width: int, dtype: Any) -> A
             arguments[name] = da.from_array(array, layout)
             core_dims.append(dims)
     settings = block._replace(values=None, period=None, bounds=None, weights=None, coords=None)
-    return da.apply_gufunc(
+    # Dask copies each chunk to move core dimensions last, which takes longer than the statistic.
+    # So the draw axes go in as loop dimensions, along which `_run` broadcasts its answer.
+    repeated = da.apply_gufunc(
         partial(_run, kernel, width, settings, tuple(arguments)),
         ",".join(f"({dims})" for dims in core_dims) + "->(result)",
         *arguments.values(),
         output_sizes={"result": width},
         meta=np.empty((0,), dtype),
     )
+    return repeated[(0,) * block.draw_ndim]
 
 
 def _whole_draws(block: Block) -> Any:
@@ -61,8 +63,7 @@ def _run(
     *arrays: Any,
 ) -> Any:
     fields = dict(zip(names, arrays, strict=True))
-    draw_ndim = settings.draw_ndim
-    values = np.moveaxis(fields.pop("values"), range(-draw_ndim, 0), range(draw_ndim))
+    values = fields.pop("values")
     block = settings._replace(
         values=np.asarray(values),
         mask=mask_of(values),
@@ -71,6 +72,7 @@ def _run(
     # Dask already runs one task per core.
     was_serial = _core.set_serial(True)
     try:
-        return kernel([checked(block, block.name or "the array")]).reshape(*block.shape, width)
+        rows = kernel([checked(block, block.name or "the array")])
     finally:
         _core.set_serial(was_serial)
+    return np.broadcast_to(rows.reshape(*block.shape, width), (*values.shape, width))
