@@ -11,7 +11,7 @@ import credspan as cs
 from benchmarks.harness import Case, main
 
 SETS = 10_000
-# PreliZ would need half a minute for all the sets, so it gets this many of them.
+# PreliZ would need half a minute for all the sets, so its time is scaled up from this many.
 PEER_SETS = 100
 
 
@@ -33,8 +33,8 @@ def cases() -> Iterator[Case]:
     for name, (ours, theirs) in families.items():
         yield _case(f"hpd, {name}", ours, theirs, sets=1, peer_sets=1, target=2)
     for name, (ours, theirs) in families.items():
-        label = f"hpd, {SETS:,} {name} sets against the peer's {PEER_SETS}"
-        yield _case(label, ours, theirs, SETS, PEER_SETS, target=1)._replace(rounds=3)
+        case = _case(f"hpd, {SETS:,} {name} sets", ours, theirs, SETS, PEER_SETS, target=100)
+        yield case._replace(rounds=3)
 
 
 def _case(
@@ -51,7 +51,7 @@ def _case(
         return ours(a.squeeze(), b.squeeze()), [theirs(*pair) for pair in pairs]
 
     peers = {"PreliZ": lambda given: [one.hdi(0.95, fmt="none") for one in given[1]]}
-    return Case(name, make, lambda given: cs.hpd(given[0], 0.95), peers, target)
+    return Case(name, make, lambda given: cs.hpd(given[0], 0.95), peers, target, peer_share=peer_sets / sets)
 
 
 if __name__ == "__main__":

@@ -45,6 +45,6 @@ def mode(posterior: Any, options: Mapping[str, Any]) -> Any:
 
 
 def _problem(posterior: Any, options: Mapping[str, Any]) -> "Problem":
-    from credspan.exact.solve import Problem  # callers with draws never load the solvers
+    import credspan.exact.solve  # callers with draws never load the solvers
 
-    return Problem(posterior, options)
+    return credspan.exact.solve.Problem(posterior, options)

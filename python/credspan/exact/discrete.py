@@ -35,7 +35,8 @@ def shortest(distribution: Distribution, probs: tuple[float, ...]) -> Floats:
     """(end, level, distribution): the shortest intervals, at levels below 1."""
     if (recursion := distribution.family.recursion) is None:
         return _shortest_of_any(distribution, probs)
-    terms = recursion(*(parameter.ravel() for parameter in distribution.parameters))
+    scales, offsets, sign = recursion(*distribution.parameters)
+    terms = scales.ravel(), offsets.ravel(), sign
     found = np.array([_core.counts.shortest(*terms, prob - slack(prob)) for prob in probs])
     ends = found.reshape(len(probs), -1, 2).transpose(2, 0, 1)
     (wide,) = np.isnan(ends[0, 0]).nonzero()

@@ -1,5 +1,6 @@
 """Turns any exact posterior into a distribution, checking it on the way."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,11 @@ class Shifted(Distribution):
     def __init__(self, standard: Distribution, loc: Any = 0.0, scale: Any = 1.0) -> None:
         self.standard, self.loc, self.scale = standard, loc, scale
         self.discrete = standard.discrete
-        self.support = self.place(standard.support[0]), self.place(standard.support[1])
-        self.shape = self.support[0].shape
+        self.shape = np.broadcast(loc, scale, standard.support[0]).shape
+
+    @cached_property
+    def support(self) -> tuple[Floats, Floats]:  # type: ignore[override]
+        return self.place(self.standard.support[0]), self.place(self.standard.support[1])
 
     def place(self, standard_x: Any) -> Floats:
         """Carry points over from the standard distribution."""
@@ -94,9 +98,9 @@ def _classic(generator: Any, shapes: Any, loc: Any, scale: Any) -> Shifted:
     parameters = tuple(map(_real, shapes))
     if len({parameter.shape for parameter in parameters}) > 1:
         parameters = tuple(np.broadcast_arrays(*parameters))
-    loc, scale = _real(loc)[()], _real(scale)[()]
-    valid = (np.abs(loc) < np.inf) & (scale > 0) & (scale < np.inf)
-    _require(valid & np.asarray(generator._argcheck(*parameters), dtype=bool), generator.name)
+    loc, scale = _real(loc), _real(scale)
+    valid = (abs(loc) < np.inf) & (scale > 0) & (scale < np.inf)
+    _require(valid & np.bool_(generator._argcheck(*parameters)), generator.name)
     if inherits(generator, "rv_histogram"):
         steps = np.repeat(_real(generator._hbins), 2), np.repeat(generator._hpdf, 2)[1:-1]
         _require(np.all(steps[1] >= 0) & np.all(np.diff(steps[0]) >= 0), "the histogram")
@@ -129,15 +133,18 @@ def _new_style(variable: Any) -> Shifted:
     return Shifted(NewStyle(variable))
 
 
-def _real(value: Any) -> Floats:
+def _real(value: Any) -> Any:
+    """Float64 values. One number is a scalar, on which arithmetic is far quicker than on arrays."""
+    if isinstance(value, (int, float)):
+        return np.float64(value)
     array = np.asarray(value)
     if array.dtype.kind not in "fiub":
         raise TypeError(f"a distribution's parameters must be real numbers, not {value!r}")
-    return array.astype(np.float64)
+    return array.astype(np.float64)[()]
 
 
 def _require(valid: Any, name: str) -> None:
-    if not valid.all():
+    if valid is not np.True_ and not valid.all():
         index = ", ".join(map(str, np.argwhere(~valid)[0])) if valid.ndim else ""
         raise ValueError(
             f"the parameters of {name} are invalid{index and f' at index [{index}]'}: look for a "

@@ -125,7 +125,7 @@ _FAMILIES = {
     "nbinom": _PEAKED._replace(recursion=lambda n, p: (1 - p, n - 1, 1)),
     "poisson": _PEAKED._replace(
         mode=lambda mu: np.maximum(np.ceil(mu) - 1, 0),
-        recursion=lambda mu: (np.ones(mu.shape), mu, 0),
+        recursion=lambda mu: (mu, 1 + 0 * mu, 0),
     ),
     "triang": _PEAKED._replace(mode=lambda c: c),
 }

@@ -107,7 +107,7 @@ class Problem:
 
     def _interval(self, flat: Floats, levels: Levels) -> Interval:
         ends = self._placed(flat, (2, *levels.shape))
-        return Interval(_plain(ends[0]), _plain(ends[1]))
+        return Interval(*(ends if ends.ndim > 1 else ends.tolist()))
 
 
 def _plain(values: Any) -> Any:
@@ -125,7 +125,7 @@ def _placed_region(region: Region, loc: float, scale: float, prob: float) -> Reg
 
 
 def _require_numbers(values: Any) -> None:
-    if np.isnan(values).any():
+    if np.count_nonzero(np.isnan(values)):
         raise ValueError(
             "SciPy gives NaN for this distribution's quantiles or density; check that its "
             "parameters are finite and not extreme"

@@ -62,7 +62,8 @@ class Classic(_Wrapper):
         lower, upper = generator._get_support(*parameters)
         if scipy_name(generator) == "vonmises_gen":  # its density repeats along the line
             lower, upper = -np.pi, np.pi
-        self.support = np.full(self.shape, lower, float), np.full(self.shape, upper, float)
+        zeros: Any = np.zeros(self.shape)[()]
+        self.support = zeros + lower, zeros + upper
         if self.discrete:
             self.interior = self.support
 

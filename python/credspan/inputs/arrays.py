@@ -15,6 +15,7 @@ from credspan.levels import Levels
 
 # A 2-D array with fewer rows than this, and more columns than rows, may well be (chain, draw).
 _FEW_ROWS = 100
+_IN_MEMORY = np.ndarray | np.generic
 
 
 def adapt(posterior: Any, options: Options) -> Source:
@@ -29,7 +30,7 @@ def label(arrays: Sequence[Any], levels: Levels | None) -> Any:
 
 def unwrap(array: Any) -> Any:
     """The element of a 0-d array; any other array as it is."""
-    return array.item() if isinstance(array, np.ndarray | np.generic) and not array.ndim else array
+    return array.item() if isinstance(array, _IN_MEMORY) and not array.ndim else array
 
 
 class Layout(NamedTuple):
@@ -41,10 +42,12 @@ class Layout(NamedTuple):
 
     def block(self, values: Any, name: str | None = None) -> Block:
         """A view of real `values` with chains and draws first."""
-        values = values.transpose(self.order)
-        if self.draw_ndim == 1:
-            return Block(values[None], 2, None, self.weights, name=name)
-        return Block(values, self.draw_ndim, None, self.weights, name=name)
+        order, draw_ndim, weights = self
+        if len(order) > 1:
+            values = values.transpose(order)
+        if draw_ndim == 1:
+            values, draw_ndim = values[None], 2
+        return Block(values, draw_ndim, None, weights, name=name)
 
 
 def find_layout(shape: tuple[int, ...], options: Options) -> Layout:
@@ -53,20 +56,22 @@ def find_layout(shape: tuple[int, ...], options: Options) -> Layout:
     if 0 in shape and any(shape[axis] == 0 for axis in axes):
         raise ValueError(f"there are no draws: the input is empty, with shape {shape}")
     weights, log_weights = options.get("weights"), options.get("log_weights")
-    if weights is not None or log_weights is not None:
+    if len(axes) == 1:
+        weights = read_weights(weights, log_weights, (shape[axes[0]],))
+    elif weights is not None or log_weights is not None:
         # Plain weights come in the order of the array's own axes; Draws have chains first.
         is_plain = not isinstance(weights, Adapted) and not isinstance(log_weights, Adapted)
         in_place = sorted(axes) if is_plain else list(axes)
         weights = read_weights(weights, log_weights, tuple(shape[axis] for axis in in_place))
-    if weights is not None:
-        weights = flatten(weights.transpose([in_place.index(axis) for axis in axes]))
+        if weights is not None:
+            weights = weights.transpose([in_place.index(axis) for axis in axes])
     others = [axis for axis in range(len(shape)) if axis not in axes]
-    return Layout((*axes, *others), len(axes), weights)
+    return Layout((*axes, *others), len(axes), flatten(weights))
 
 
 def array_block(draws: Any, options: Options) -> Block:
     """A view of `draws` with chains and draws first, as `axis` and `chain_axis` locate them."""
-    if isinstance(draws, list | tuple) and draws:
+    if isinstance(draws, (list, tuple)) and draws:
         if options.get("chain_axis") == 0 and options.get("axis") in (None, 1):
             lengths = [len(chain) if np.iterable(chain) else 0 for chain in draws]
             if len(set(lengths)) > 1:

@@ -43,7 +43,8 @@ class Block(NamedTuple):
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of the parameters."""
-        return tuple(self.values.shape[self.draw_ndim :])
+        shape: tuple[int, ...] = self.values.shape[self.draw_ndim :]
+        return shape
 
     @property
     def size(self) -> int:

@@ -19,16 +19,18 @@ Kernel = Callable[[Sequence[Block]], np.ndarray]
 def compute(blocks: Sequence[Block], kernel: Kernel, width: int, dtype: Any = float) -> list[Any]:
     """One array of shape (*block.shape, width) per block; a lazy one for a lazy block."""
     in_memory = [block for block in blocks if not block.is_lazy]
-    flat = kernel(in_memory).reshape(-1) if in_memory else np.empty(0)
+    rows = kernel(in_memory).reshape(-1, width) if in_memory else np.empty(0)
     results, start = [], 0
     for block in blocks:
         if block.is_lazy:
             results.append(lazy.apply(block, kernel, width, dtype))
-            continue
-        shape = block.shape
-        stop = start + math.prod(shape) * width
-        results.append(flat[start:stop].reshape(*shape, width))
-        start = stop
+        elif shape := block.shape:
+            stop = start + math.prod(shape)
+            results.append(rows[start:stop].reshape(*shape, width))
+            start = stop
+        else:
+            results.append(rows[start])
+            start += 1
     return results
 
 
@@ -44,11 +46,16 @@ def field(source: Source, results: Sequence[Any], first: int, levels: Levels | N
     if levels is None or not levels.listed:
         return source.label([result[..., first] for result in results], None)
     picked = [result[..., first : first + len(levels.values)] for result in results]
-    return source.label([a.transpose(a.ndim - 1, *range(a.ndim - 1)) for a in picked], levels)
+    return source.label([_last_first(values) for values in picked], levels)
+
+
+def _last_first(array: Any) -> Any:
+    return array.T if array.ndim < 3 else array.transpose(-1, *range(array.ndim - 1))
 
 
 def periods(source: Source) -> Any:
     """The period of each parameter as an `Interval` takes it, or None if none has one."""
-    if all(block.period is None for block in source.blocks):
-        return None
-    return source.label([filled(block, "period") for block in source.blocks], None)
+    for block in source.blocks:
+        if block.period is not None:
+            return source.label([filled(each, "period") for each in source.blocks], None)
+    return None

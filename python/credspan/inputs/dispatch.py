@@ -17,13 +17,13 @@ def to_source(posterior: Any, options: Options) -> Source:
     group = options.get("group")
     if type(posterior) is np.ndarray and posterior.dtype.names is None and group is None:
         return arrays.adapt(posterior, options)
+    if group is None and isinstance(posterior, Adapted):
+        return posterior._source(options)
     if dimensions.has_groups(posterior):
         return dimensions.adapt_group(posterior, options)
     if group is not None:
         kind = type(posterior).__name__
         raise ValueError(f"group={group!r} needs a DataTree or InferenceData, not a {kind}")
-    if isinstance(posterior, Adapted):
-        return posterior._source(options)
     if is_instance(posterior, "xarray", "DataArray"):
         return dimensions.adapt_array(posterior, options)
     if is_instance(posterior, "xarray", "Dataset"):

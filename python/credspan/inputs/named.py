@@ -1,6 +1,6 @@
 """The adapter for dicts of draws, and the labelling that all named collections share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -39,9 +39,10 @@ def adapt(
     """A mapping from names to anything that `adapt_one` makes a single block of."""
     variables = dict(variables)
     check_distinct(list(map(str, variables)))
-    if options.get("chain_axis") is None and _is_table(variables):
-        return _adapt_table(variables, options)
-    variables, options = _split_weights(variables, options)
+    special = special_columns(list(variables), options)
+    if options.get("chain_axis") is None and _is_table(variables, special):
+        return _adapt_table(variables, special, options)
+    variables, options = _split_weights(variables, special, options)
     _require_parameters(variables)
     options = _with_evident_axis(variables, options)
     layout = cache(partial(arrays.find_layout, options=options))
@@ -77,12 +78,13 @@ def _require_parameters(variables: Mapping[Any, Any]) -> None:
         raise ValueError("there are no draws: the mapping holds no parameters")
 
 
-def _adapt_table(variables: Mapping[Any, Any], options: Options) -> Source:
+def _adapt_table(
+    variables: Mapping[Any, Any], special: Collection[str], options: Options
+) -> Source:
     """Entries of (row, ...), some of which say how the rows fall into chains."""
     columns = {key: np.asanyarray(value) for key, value in variables.items()}
-    scalars = [key for key, column in columns.items() if column.ndim == 1]
-    special = {key: columns[key] for key in special_columns(scalars, options)}
-    rows, weights, left_out = read_rows(special, len(columns[scalars[0]]), options)
+    scalars = {key: columns[key] for key in special if columns[key].ndim == 1}
+    rows, weights, left_out = read_rows(scalars, len(next(iter(columns.values()))), options)
     kept = {k: v for k, v in columns.items() if k not in left_out and not is_reserved(k)}
     _require_parameters(kept)
     blocks = []
@@ -105,9 +107,9 @@ def _entry(value: Any, options: Options, adapt_one: Callable[[Any, Options], Sou
     return entry
 
 
-def _is_table(variables: Mapping[Any, Any]) -> bool:
+def _is_table(variables: Mapping[Any, Any], special: Collection[str]) -> bool:
     """Whether the entries have the same rows, and a column of them is the chain or iteration."""
-    ordering = [v for key, v in variables.items() if isinstance(key, str) and orders_rows(key)]
+    ordering = [variables[key] for key in special if orders_rows(key)]
     if not ordering or len({shape[:1] for shape in _shapes(variables)}) != 1:
         return False
     return any(np.ndim(column) == 1 and len(column) for column in ordering)
@@ -115,20 +117,22 @@ def _is_table(variables: Mapping[Any, Any]) -> bool:
 
 def _shapes(variables: Mapping[Any, Any]) -> set[tuple[int, ...]]:
     """The entries' shapes; none if any entry says for itself where its draws are."""
-    if any(isinstance(value, Adapted) or hasattr(value, "dims") for value in variables.values()):
+    kinds = set(map(type, variables.values()))
+    if any(issubclass(kind, Adapted) or hasattr(kind, "dims") for kind in kinds):
         return set()
     return {getattr(value, "shape", None) or np.shape(value) for value in variables.values()}
 
 
-def _split_weights(variables: dict[Any, Any], options: Options) -> tuple[dict[Any, Any], Options]:
+def _split_weights(
+    variables: dict[Any, Any], special: Collection[str], options: Options
+) -> tuple[dict[Any, Any], Options]:
     """The parameters alone, and options in which weights given by name are arrays."""
     draw_ndim = np.size(options.get("axis") or 0) + (options.get("chain_axis") is not None)
     named = [RESERVED, *named_columns(options)]
     candidates = [
         key
-        for key, value in variables.items()
-        if isinstance(key, str)
-        and (key in named or (may_be_weights(key) and _is_scalar(value, draw_ndim)))
+        for key in special
+        if key in named or (may_be_weights(key) and _is_scalar(variables[key], draw_ndim))
     ]
     keyword, name = weight_column(candidates, options) or (None, RESERVED)
     if keyword is not None:
@@ -136,7 +140,8 @@ def _split_weights(variables: dict[Any, Any], options: Options) -> tuple[dict[An
     elif candidates and options.get("weights") is False:
         # That says what those entries are. Any Draws beside them keep their own weights.
         options = changed(options, weights=None)
-    return {k: v for k, v in variables.items() if k != name and not is_reserved(k)}, options
+    left_out = {name, *filter(is_reserved, special)}
+    return {key: value for key, value in variables.items() if key not in left_out}, options
 
 
 def _is_scalar(value: Any, draw_ndim: int) -> bool:

@@ -84,9 +84,9 @@ def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floa
     if array.shape not in (shape, (math.prod(shape),)):
         raise ValueError(f"{name} must have one value per draw, shape {shape}, not {array.shape}")
     array = array.astype(np.float64, copy=False).reshape(shape)
-    if np.ma.is_masked(given):
+    if type(given) is not np.ndarray and np.ma.is_masked(given):
         array = np.where(given.mask.reshape(shape), 0 if log_weights is None else -np.inf, array)
-    largest = float(array.max())
+    largest = array.item(array.argmax())  # NaN if there is one, and quicker to call than max
     if math.isnan(largest) or largest == math.inf:
         raise ValueError(f"{name} must not contain {'NaN' if math.isnan(largest) else 'inf'}")
     if log_weights is not None:
@@ -94,7 +94,7 @@ def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floa
             raise ValueError("log_weights are all -inf, so no draw has any weight")
         with np.errstate(under="ignore", over="ignore"):
             return np.exp(array - largest)
-    if array.min() < 0:
+    if array.item(array.argmin()) < 0:
         raise ValueError("weights must not be negative; pass logarithms as log_weights")
     if largest == 0:
         raise ValueError("weights are all zero, so no draw has any weight")
@@ -106,7 +106,9 @@ def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floa
 
 def flatten(weights: Floats | None) -> Floats | None:
     """Weights of shape (chain, draw) as a `Block` holds them."""
-    return None if weights is None else np.require(weights.ravel(), requirements=["C", "A"])
+    if weights is None:
+        return None
+    return weights.ravel() if weights.flags.aligned else weights.flatten()
 
 
 def reweighted(blocks: Sequence[Block], options: Mapping[str, Any]) -> Sequence[Block]:
