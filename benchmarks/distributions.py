@@ -51,7 +51,9 @@ def _case(
         return ours(a.squeeze(), b.squeeze()), [theirs(*pair) for pair in pairs]
 
     peers = {"PreliZ": lambda given: [one.hdi(0.95, fmt="none") for one in given[1]]}
-    return Case(name, make, lambda given: cs.hpd(given[0], 0.95), peers, target, peer_share=peer_sets / sets)
+    return Case(
+        name, make, lambda given: cs.hpd(given[0], 0.95), peers, target, peer_share=peer_sets / sets
+    )
 
 
 if __name__ == "__main__":

@@ -166,9 +166,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
         variables = {}
         for name in self:
             block = self[name].block
-            dims = block.dims or [f"{name}_dim_{axis}" for axis in range(len(block.shape))]
-            labels = zip(dims, block.coords or (), strict=False)
-            coords |= {dim: list(axis) for dim, axis in labels if axis is not None}
+            dims = [_dimension(block, name, axis, coords) for axis in range(len(block.shape))]
             values = (
                 block.values if block.mask is None else np.where(block.mask, np.nan, block.values)
             )
@@ -190,6 +188,19 @@ class Posterior(Adapted, Mapping[str, Draws]):
         more = f" and {len(self) - _SHOWN:,} more" if len(self) > _SHOWN else ""
         heading = f"<Posterior: {chains}{'' if block.weights is None else ', weighted'}>"
         return "\n  ".join([heading, ", ".join(names) + more, *self._notes])
+
+
+def _dimension(block: Block, name: str, axis: int, coords: dict[str, Any]) -> str:
+    """The name of a parameter axis, whose labels are added to `coords`.
+
+    It keeps the name it came with, unless another variable has given that other labels.
+    """
+    own = f"{name}_dim_{axis}"
+    dim = block.dims[axis] if block.dims else own
+    if block.coords and (labels := block.coords[axis]) is not None:
+        dim = dim if list(coords.get(dim, labels)) == list(labels) else own
+        coords[dim] = list(labels)
+    return dim
 
 
 def _named(block: Block) -> Block:

@@ -131,3 +131,15 @@ def test_space_reserved_in_an_hdf_backend_is_not_read(tmp_path):
     sampler = emcee.EnsembleSampler(4, 1, lambda x: -((x[0] - 9) ** 2), backend=backend)
     next(sampler.sample([[8.0], [8.5], [9.0], [10.0]], iterations=100))
     assert cs.hpd(backend, 1.0).lower[0] > 0
+
+
+def test_a_samplers_burn_in_spares_the_other_entries_of_a_dict():
+    from emcee.backends import Backend
+
+    backend = Backend()
+    backend.reset(8, 1)
+    backend.chain, backend.iteration = settled((400, 8, 1)), 400
+    backend.chain[:50] += 30
+    post = cs.Posterior({"run": backend, "prior": np.arange(100.0)})
+    assert post["run"].n_draws <= 350 and post["prior"].n_draws == 100
+    assert len(post.notes) == 1

@@ -88,3 +88,8 @@ def test_worker_processes_give_the_results_in_memory():
         assert cs.summary(lazy, **options).to_json() == cs.summary(X, **options).to_json()
         assert_array_equal(cs.ess(lazy, **options).compute(), cs.ess(X, **options))
         assert cs.hpd_region(lazy, **options).compute()[2, 3] == cs.hpd_region(X, **options)[2, 3]
+
+
+def test_map_keeps_a_lazy_mask():
+    masked = da.ma.masked_greater(da.arange(200.0, chunks=50), 100)
+    assert cs.hpd(cs.Draws(masked).map(float), 1) == (0, 100)

@@ -273,3 +273,8 @@ def test_draws_pickle():
     copy = pickle.loads(pickle.dumps(draws))
     assert repr(copy) == "<Draws: 1 chain of 2 draws, weighted, bounds (0.0, inf), period 5>"
     assert cs.hpd(copy, 0.5) == (2, 2)
+
+
+def test_weights_may_be_computed_from_padded_values():
+    draws = cs.Draws([[1.0, 2, 3], [4.0]], chain_axis=0)
+    assert cs.Draws(draws, weights=draws.values**2).weights.tolist() == [[1, 4, 9], [16, 0, 0]]

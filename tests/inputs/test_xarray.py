@@ -137,3 +137,15 @@ def test_log_weights_of_the_wrong_shape_are_not_dropped():
 def test_labelled_periods_are_not_paired_by_position():
     with pytest.raises(TypeError, match="labels of period"):
         cs.hpd(THETA, period=abs(THETA).max(["chain", "draw"])[::-1])
+
+
+def test_variables_whose_labels_disagree_keep_their_own():
+    a = xr.DataArray(X, {"k": ["p", "q"]}, ("chain", "draw", "k"))
+    dataset = cs.Posterior({"a": a, "b": a[..., ::-1]}).to_xarray()
+    assert_array_equal(dataset["a"].sel(k="p"), X[..., 0])
+    assert_array_equal(dataset["b"].sel(b_dim_0="p"), X[..., 0])
+
+
+def test_a_frame_of_chains_by_draws_is_one_quantity():
+    frame = xr.DataArray(X[..., 0], dims=("chain", "draw")).to_pandas()
+    assert cs.rhat(frame) == cs.rhat(frame.T) == cs.rhat(X[..., 0], chain_axis=0)

@@ -10,7 +10,7 @@ from credspan import inputs
 from credspan.draws import operations
 from credspan.draws.mapping import map_draws
 from credspan.inputs import Block, Floats, Options, Source, arrays
-from credspan.inputs.block import Adapted
+from credspan.inputs.block import Adapted, is_drawn
 from credspan.inputs.joined import describe_chains, join
 from credspan.inputs.options import refuse_axes
 from credspan.inputs.support import with_support
@@ -229,7 +229,7 @@ class Draws(Adapted, NDArrayOperatorsMixin):
 
 def _padded(rows: Any, lengths: Sequence[int]) -> Any:
     """Chains that lie end to end, as a masked array of (chain, draw, ...)."""
-    drawn = np.arange(max(lengths)) < np.array(lengths)[:, None]
+    drawn = is_drawn(lengths)
     blank = np.nan if rows.dtype.kind == "f" else 0  # what shows if the mask is lost
     padded = np.ma.array(np.full(drawn.shape + rows.shape[1:], blank, rows.dtype), mask=True)
     padded[drawn] = rows

@@ -7,16 +7,18 @@ import numpy as np
 
 from credspan.draws.operations import apply_ufunc, derived, masked_draws, widened
 from credspan.inputs import Block
+from credspan.inputs.joined import in_memory
 
 
 def map_draws(block: Block, function: Callable[[Any], Any], vectorized: bool) -> Block:
     """The block of `function(draw)`. It is never called on a draw with a masked value."""
     if isinstance(function, np.ufunc):
         return apply_ufunc(function, [block], {})[0]._replace(period=None, bounds=None)
+    block = in_memory(block)
     rows = block.values.shape[:2]
     if block.values.dtype.kind != "b":  # events stay fit for ~ and for use as an index
         block = widened(block)
-    draws = np.asarray(block.values).reshape(rows[0] * rows[1], *block.shape)
+    draws = block.values.reshape(rows[0] * rows[1], *block.shape)
     masked = masked_draws([block], 2)
     if masked is not None:
         draws = draws[~masked.ravel()]

@@ -2,7 +2,7 @@
 
 import operator
 import sys
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -73,7 +73,7 @@ def array_block(draws: Any, options: Options) -> Block:
     """A view of `draws` with chains and draws first, as `axis` and `chain_axis` locate them."""
     if isinstance(draws, (list, tuple)) and draws:
         if options.get("chain_axis") == 0 and options.get("axis") in (None, 1):
-            lengths = [len(chain) if np.iterable(chain) else 0 for chain in draws]
+            lengths = [len(chain) if isinstance(chain, Sized) else 0 for chain in draws]
             if len(set(lengths)) > 1:
                 return _ragged_block(draws, lengths, options)
         if isinstance(draws[0], np.ndarray) and any(mask_of(row) is not None for row in draws):

@@ -112,6 +112,11 @@ class Block(NamedTuple):
         return axes[0] if self.is_table else [f"{name}[{','.join(at)}]" for at in product(*axes)]
 
 
+def is_drawn(lengths: Sequence[int]) -> np.ndarray:
+    """True where there is a draw, in unequal chains that are padded to (chain, draw)."""
+    return np.asarray(np.arange(max(lengths)) < np.array(lengths)[:, None])
+
+
 Label = Callable[[Sequence[Any], Levels | None], Any]
 """Puts the input's labels on one array per block, each of shape (*levels.shape, *block.shape)."""
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from credspan.inputs import arrays, named
 from credspan.inputs.block import Source
-from credspan.inputs.options import Options, refuse_axes
+from credspan.inputs.options import Options, changed, refuse_axes
 from credspan.inputs.table import steers_rows, table_blocks
 from credspan.levels import Levels
 
@@ -17,6 +17,9 @@ from credspan.levels import Levels
 def adapt_pandas(frame: Any, options: Options) -> Source:
     """Rows are draws; chains and their order may be columns or levels of the index."""
     pandas = sys.modules["pandas"]
+    is_wide = frame.ndim == 2 and {frame.index.name, frame.columns.name} == {"chain", "draw"}
+    if is_wide and options.get("axis") is None and options.get("chain_axis") is None:
+        options = changed(options, chain_axis=int(frame.columns.name == "chain"))
     if not _rows_are_draws(frame, options):
         if options.get("chain_axis") is not None:
             return arrays.adapt(_from_pandas(frame), options)

@@ -86,16 +86,21 @@ def _gathered(blocks: Sequence[Block], field: str, tail: tuple[int, ...]) -> Flo
     return np.concatenate([filled(block, field).reshape(-1, *tail) for block in blocks])
 
 
+def in_memory(block: Block) -> Block:
+    """The block with lazy values computed, along with any mask that they turn out to have."""
+    if not block.is_lazy:
+        return block
+    (computed,) = materialize([block.values])
+    mask = block.mask if mask_of(computed) is None else mask_of(computed)
+    return checked(block._replace(values=np.asarray(computed), mask=mask))
+
+
 def matrix(source: Source) -> Matrix:
     """The draws as one matrix in memory.
 
     A row goes if it has no weight, a masked value, or a NaN under ``nan_policy="omit"``.
     """
-    block = join(source.blocks)
-    if block.is_lazy:
-        (computed,) = materialize([block.values])
-        mask = block.mask if mask_of(computed) is None else mask_of(computed)
-        block = checked(block._replace(values=np.asarray(computed), mask=mask))
+    block = in_memory(join(source.blocks))
     lengths, weights = block.chain_lengths, block.weights
     values = np.asarray(block.values, np.float64).reshape(sum(lengths), block.size)
     keep = np.ones(len(values), bool) if weights is None else weights > 0

@@ -8,6 +8,7 @@ import numpy as np
 
 from credspan.inputs import arrays
 from credspan.inputs.block import Adapted, Block, Source
+from credspan.inputs.burn_in import drop_burn_in
 from credspan.inputs.names import check_distinct
 from credspan.inputs.options import Options, changed
 from credspan.inputs.table import is_reserved, orders_rows, read_rows, special_columns
@@ -64,8 +65,7 @@ def adapt(
         }
 
     notes = dict.fromkeys(note for entry in labelled.values() for note in entry.notes)
-    burn_in = next((entry.burn_in for entry in labelled.values() if entry.burn_in), 0)
-    return Source(blocks, label_each, tuple(notes), burn_in)
+    return Source(blocks, label_each, tuple(notes))
 
 
 def about(name: Any, error: TypeError | ValueError) -> Exception:
@@ -104,6 +104,9 @@ def _entry(value: Any, options: Options, adapt_one: Callable[[Any, Options], Sou
     entry = adapt_one(value, options)
     if len(entry.blocks) > 1:
         raise TypeError("an entry must hold one quantity, not a collection of several")
+    if entry.burn_in and options.get("burn_in") is None and not options.get("independent"):
+        blocks, dropped = drop_burn_in(entry.blocks, entry.burn_in)
+        return Source(blocks, entry.label, entry.notes + dropped)
     return entry
 
 
@@ -120,7 +123,10 @@ def _shapes(variables: Mapping[Any, Any]) -> set[tuple[int, ...]]:
     kinds = set(map(type, variables.values()))
     if any(issubclass(kind, Adapted) or hasattr(kind, "dims") for kind in kinds):
         return set()
-    return {getattr(value, "shape", None) or np.shape(value) for value in variables.values()}
+    try:
+        return {getattr(value, "shape", None) or np.shape(value) for value in variables.values()}
+    except ValueError:  # a ragged list, which is reported by name when its turn comes
+        return set()
 
 
 def _split_weights(

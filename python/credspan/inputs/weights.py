@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from credspan.inputs.block import Adapted, Block, Floats
+from credspan.inputs.block import Adapted, Block, Floats, is_drawn
 
 # Sums and squares of weights whose largest lies between these neither overflow nor underflow.
 _SAFE = (1e-30, 1e30)
@@ -123,6 +124,17 @@ def reweighted(blocks: Sequence[Block], options: Mapping[str, Any]) -> Sequence[
             "these draws already have weights. To replace or multiply them, build new Draws from "
             "their .values and .weights"
         )
-    shapes = {block.values.shape[:2] for block in blocks}
-    by_shape = {shape: flatten(read_weights(weights, log_weights, shape)) for shape in shapes}
-    return [block._replace(weights=by_shape[block.values.shape[:2]]) for block in blocks]
+
+    @cache
+    def read(shape: tuple[int, ...], lengths: tuple[int, ...] | None) -> Floats | None:
+        plain, logs = (_without_padding(each, lengths) for each in (weights, log_weights))
+        return flatten(read_weights(plain, logs, shape))
+
+    return [b._replace(weights=read(b.values.shape[:2], b.lengths)) for b in blocks]
+
+
+def _without_padding(given: Any, lengths: tuple[int, ...] | None) -> Any:
+    """Weights for unequal chains may come in the padded shape of their `values`."""
+    if lengths is None or getattr(given, "shape", None) != (len(lengths), max(lengths)):
+        return given
+    return np.asanyarray(given)[is_drawn(lengths)][None]
