@@ -174,3 +174,23 @@ def test_arrow_and_dask_tables():
     arrow = pytest.importorskip("pyarrow").Table.from_pandas(frame)
     assert_array_equal(cs.Draws(arrow).values, X)
     assert_array_equal(cs.Draws(pytest.importorskip("dask.dataframe").from_pandas(frame)).values, X)
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, dict])
+def test_the_log_weight_column_counts_in_any_case(make):
+    x = FLAT[:, 0]
+    found = cs.hpd(make({"a": x, ".LOG_WEIGHT": 3 * x}))
+    assert list(found.lower.keys()) == ["a"] and found["a"] == cs.hpd(x, log_weights=3 * x)
+
+
+@pytest.mark.parametrize("name", ["walker", "chain_id"])
+def test_other_names_for_the_chain(name):
+    post = cs.Posterior(pd.DataFrame({name: np.arange(150) % 3, "a": FLAT[:, 0]}))
+    assert (list(post), post.n_chains) == (["a"], 3)
+
+
+@pytest.mark.parametrize("spread", [np.repeat, np.tile])
+def test_several_rows_for_each_draw_are_refused(spread):
+    draw = spread(np.arange(50), 3)
+    with pytest.raises(ValueError, match="pivot"):
+        cs.hpd(pd.DataFrame({".chain": draw // 25, ".draw": draw, "theta": FLAT[:, 0]}))

@@ -12,7 +12,7 @@ from credspan.inputs import arrays, named
 from credspan.inputs.block import Block, Source
 from credspan.inputs.options import Options, changed
 from credspan.inputs.table import group_rows, is_reserved
-from credspan.inputs.weights import RESERVED, flatten, is_candidate, weight_column
+from credspan.inputs.weights import flatten, is_candidate, is_weights, weight_column
 from credspan.levels import Levels
 
 Dims = tuple[Hashable, ...]
@@ -134,7 +134,7 @@ def _with_weights(
     candidates: dict[Any, Any] = {
         name: variable
         for name, variable in {**data.coords.variables, **variables}.items()
-        if is_candidate(name, options) and (name == RESERVED or _is_per_draw(variable, draw_dims))
+        if is_candidate(name, options) and (is_weights(name) or _is_per_draw(variable, draw_dims))
     }
     plain: dict[str, Any] = {}
     keyword, name = weight_column(candidates, options) or ("", None)

@@ -12,7 +12,7 @@ from credspan.inputs.burn_in import drop_burn_in
 from credspan.inputs.names import check_distinct
 from credspan.inputs.options import Options, changed
 from credspan.inputs.table import is_reserved, orders_rows, read_rows, special_columns
-from credspan.inputs.weights import RESERVED, may_be_weights, named_columns, weight_column
+from credspan.inputs.weights import is_weights, may_be_weights, named_columns, weight_column
 from credspan.levels import Levels
 
 
@@ -134,19 +134,19 @@ def _split_weights(
 ) -> tuple[dict[Any, Any], Options]:
     """The parameters alone, and options in which weights given by name are arrays."""
     draw_ndim = np.size(options.get("axis") or 0) + (options.get("chain_axis") is not None)
-    named = [RESERVED, *named_columns(options)]
+    named = [*filter(is_weights, special), *named_columns(options)]
     candidates = [
         key
         for key in special
         if key in named or (may_be_weights(key) and _is_scalar(variables[key], draw_ndim))
     ]
-    keyword, name = weight_column(candidates, options) or (None, RESERVED)
+    keyword, name = weight_column(candidates, options) or (None, None)
     if keyword is not None:
         options = changed(options, **{keyword: variables[name]})
     elif candidates and options.get("weights") is False:
         # That says what those entries are. Any Draws beside them keep their own weights.
         options = changed(options, weights=None)
-    left_out = {name, *filter(is_reserved, special)}
+    left_out = {key for key in special if key == name or is_reserved(key)}
     return {key: value for key, value in variables.items() if key not in left_out}, options
 
 

@@ -23,7 +23,7 @@ from credspan.inputs.weights import (
 )
 
 # In order of preference.
-_CHAIN = (".chain", "chain__", "chain")
+_CHAIN = (".chain", "chain__", "chain", "chain_id", "walker")
 _TIME = (".iteration", "iter__", ".draw", "draw__", "draw", "iteration", "iter")
 _ROW_NAMES = ("", "unnamed: 0")
 _ORDERING = frozenset(_CHAIN + _TIME)
@@ -33,7 +33,7 @@ _DOTTED = frozenset(name for name in _BOOKKEEPING if name.startswith("."))
 
 def is_reserved(name: Any) -> bool:
     """Whether this name cannot be a parameter's in any input, whatever its values."""
-    return isinstance(name, str) and (name.endswith("__") or name in _DOTTED)
+    return isinstance(name, str) and (name.endswith("__") or name.lower() in _DOTTED)
 
 
 def is_bookkeeping(name: str) -> bool:
@@ -171,8 +171,24 @@ def _read_records(special: Mapping[str, Any], count: int) -> tuple[Rows, list[st
 
     chain = first(_CHAIN, _holds_labels)
     time = first(_TIME, lambda column: _counts_draws(column, chain))
+    if ".draw" in records:
+        _refuse_long(records[".draw"], chain)
     is_numeric = time is not None and time.dtype.kind in "fiu"
     return group_rows(count, chain, time if is_numeric else None), list(records)
+
+
+def _refuse_long(draw: Any, chain: Any) -> None:
+    """Refuse a table with several rows for every draw, as tidybayes makes: one per element."""
+    if draw.dtype.kind not in "fiu" or (draw[1:] > draw[:-1]).all():
+        return
+    # Some tables count the draws of each chain afresh.
+    first = draw if chain is None else draw[chain == chain[0]]
+    repeats = np.unique(first, return_counts=True)[1]
+    if repeats.size and repeats.min() > 1:
+        raise ValueError(
+            "each .draw has several rows. If they are different parameters, pivot the table so "
+            "that each has a column; if they are different runs, give each chain its own .chain"
+        )
 
 
 def _holds_labels(column: Any) -> bool:

@@ -17,9 +17,14 @@ RESERVED = ".log_weight"
 SUSPECTS = frozenset({"weight", "weights", "logwt", "log_weight", "log_weights"})
 
 
+def is_weights(name: str) -> bool:
+    """Whether a column of this name is the log weights, with no need for the user to say so."""
+    return name.lower() == RESERVED
+
+
 def may_be_weights(name: str) -> bool:
     """Whether a column of this name is, or could be, the weights."""
-    return name == RESERVED or name.lower() in SUSPECTS
+    return is_weights(name) or name.lower() in SUSPECTS
 
 
 def is_candidate(name: Any, options: Mapping[str, Any]) -> bool:
@@ -36,22 +41,23 @@ def named_columns(options: Mapping[str, Any]) -> list[str]:
 def weight_column(names: Collection[str], options: Mapping[str, Any]) -> tuple[str, str] | None:
     """The keyword and the name of the column that holds the weights, if one of `names` does."""
     weights, log_weights = options.get("weights"), options.get("log_weights")
+    reserved = next(filter(is_weights, names), None)
     for keyword, given in (("weights", weights), ("log_weights", log_weights)):
         if isinstance(given, str):
             if given not in names:
                 raise ValueError(f"{keyword}={given!r} names no column with one number per draw")
-            if RESERVED in names and given != RESERVED:
+            if reserved and given != reserved:
                 break
             return keyword, given
     suspects = [name for name in names if name.lower() in SUSPECTS]
     if log_weights is not None or (weights is not None and weights is not False):
-        if RESERVED in names:
-            raise ValueError(f"the draws already have weights, in {RESERVED}; drop that column")
+        if reserved:
+            raise ValueError(f"the draws already have weights, in {reserved}; drop that column")
         return None
-    if suspects and RESERVED in names:
+    if suspects and reserved:
         raise ValueError(
-            f"both {RESERVED!r} and {suspects[0]!r} could be the weights; "
-            f"pass log_weights={RESERVED!r} if {suspects[0]!r} is a parameter"
+            f"both {reserved!r} and {suspects[0]!r} could be the weights; "
+            f"pass log_weights={reserved!r} if {suspects[0]!r} is a parameter"
         )
     if weights is False:
         return None
@@ -61,7 +67,7 @@ def weight_column(names: Collection[str], options: Mapping[str, Any]) -> tuple[s
             f"{suspects[0]!r} could be a parameter or the draws' weights. Pass "
             f"{keyword}={suspects[0]!r} to weight by it, or weights=False if it is a parameter"
         )
-    return ("log_weights", RESERVED) if RESERVED in names else None
+    return ("log_weights", reserved) if reserved else None
 
 
 def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floats | None:
