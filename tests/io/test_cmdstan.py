@@ -22,7 +22,7 @@ def run(warm_up, draws, **values):
 
 
 def mu(post):
-    return post["mu"].values.ravel().tolist()
+    return np.ma.compressed(post["mu"].values).tolist()
 
 
 @pytest.mark.parametrize("saved", ["true", "1"])

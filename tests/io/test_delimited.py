@@ -25,7 +25,7 @@ def each_row(template):
 
 
 def columns(post):
-    return {name: post[name].values.ravel().tolist() for name in post}
+    return {name: np.ma.compressed(post[name].values).tolist() for name in post}
 
 
 SAME = {

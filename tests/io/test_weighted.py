@@ -41,7 +41,7 @@ def test_a_root_a_pattern_and_a_folder_find_the_chains(write, tmp_path):
     write(ROWS, "run_1.txt")
     write(ROWS + "0.5 0.1 2 7\n2 0.1 2 7.", "run_2.txt")
     for path in ("run", "run*", ""):
-        assert cs.read(tmp_path / path)["a"].weights.tolist() == [[1, 3, 1, 3, 0.5]]
+        assert cs.read(tmp_path / path)["a"].weights.tolist() == [[1, 3, 0], [1, 3, 0.5]]
 
 
 def test_limits_that_the_draws_contradict_are_ignored(write):
