@@ -7,6 +7,7 @@ import numpy as np
 
 from credspan import inputs
 from credspan._extras import require
+from credspan._words import listing
 from credspan.draws import Draws, operations
 from credspan.inputs import Block, Options, Source, named
 from credspan.inputs.block import Adapted
@@ -184,10 +185,9 @@ class Posterior(Adapted, Mapping[str, Draws]):
         block = self._longest().block
         chains = describe_chains(block.chain_lengths, "walker" if block.ensemble else "chain")
         shapes = {b.name: f" {b.shape}" for b in self._blocks if b.shape}
-        names = [name + shapes.get(name, "") for name in self._keys[:_SHOWN]]
-        more = f" and {len(self) - _SHOWN:,} more" if len(self) > _SHOWN else ""
+        names = listing((name + shapes.get(name, "") for name in self._keys), _SHOWN)
         heading = f"<Posterior: {chains}{'' if block.weights is None else ', weighted'}>"
-        return "\n  ".join([heading, ", ".join(names) + more, *self._notes])
+        return "\n  ".join([heading, names, *self._notes])
 
 
 def _dimension(block: Block, name: str, axis: int, coords: dict[str, Any]) -> str:

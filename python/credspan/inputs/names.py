@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from credspan._words import listing
 from credspan.inputs.block import Block
 
 Place = tuple[int, int]
@@ -86,8 +87,7 @@ def suggest(name: str, known: Collection[str], what: str) -> str:
 
     for near in get_close_matches(name, known, 1, cutoff=0.7):
         return f"did you mean {near!r}?"
-    more = f" and {len(known) - _LISTED:,} more" if len(known) > _LISTED else ""
-    return f"{what} are {', '.join(list(known)[:_LISTED])}{more}"
+    return f"{what} are {listing(known, _LISTED)}"
 
 
 def check_distinct(names: Collection[Any]) -> None:

@@ -22,7 +22,6 @@ pub struct PyBlock<'py> {
     period: Option<Array<'py>>,
     bounds: Option<Array<'py>>,
     independent: Option<bool>,
-    ensemble: bool,
 }
 
 /// Runs `work` on views of the blocks, with the interpreter lock released.
@@ -70,7 +69,6 @@ impl PyBlock<'_> {
                 .transpose()?
                 .map(|flat| flat.as_chunks().0),
             independent: self.independent,
-            ensemble: self.ensemble,
         })
     }
 }

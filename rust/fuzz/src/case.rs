@@ -22,7 +22,6 @@ pub struct Case {
     /// How far each bound lies beyond the draws.
     margins: Option<[Number; 2]>,
     independent: Option<bool>,
-    ensemble: bool,
     weights: Option<Series>,
     values: Series,
 }
@@ -85,7 +84,6 @@ impl Case {
             periods: periods.as_deref(),
             bounds: bounds.as_deref(),
             independent: self.independent,
-            ensemble: self.ensemble,
         });
     }
 

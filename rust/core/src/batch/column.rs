@@ -17,8 +17,6 @@ pub struct Column<'a> {
     pub bounds: [f64; 2],
     /// Row order says nothing of time, as in nested sampling.
     pub independent: bool,
-    /// The chains are the walkers of one ensemble.
-    pub ensemble: bool,
     /// The input held integers or booleans.
     pub discrete: bool,
     /// How many NaN draws were omitted.
@@ -35,7 +33,6 @@ impl<'a> Column<'a> {
             period: None,
             bounds: [f64::NEG_INFINITY, f64::INFINITY],
             independent: false,
-            ensemble: false,
             discrete: false,
             omitted: 0,
         }
@@ -160,7 +157,6 @@ fn clean<'a>(
         independent: block
             .independent
             .unwrap_or_else(|| has_no_time_order(values, weights, chains.len())),
-        ensemble: block.ensemble,
         discrete: block.values.element().is_discrete(),
         omitted,
         ..plain

@@ -37,8 +37,6 @@ pub struct Block<'a> {
     pub bounds: Option<&'a [[f64; 2]]>,
     /// Whether row order says nothing of time. `None` leaves it to the draws.
     pub independent: Option<bool>,
-    /// Whether the chains are the walkers of one ensemble.
-    pub ensemble: bool,
 }
 
 impl<'a> Block<'a> {
@@ -53,7 +51,6 @@ impl<'a> Block<'a> {
             periods: None,
             bounds: None,
             independent: None,
-            ensemble: false,
         }
     }
 
