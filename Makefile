@@ -38,10 +38,10 @@ test-neon: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER := qemu-aarch64 
 test-neon: rust ## Run the Rust tests on an emulated aarch64 processor
 	@command -v qemu-aarch64 >/dev/null && command -v aarch64-linux-gnu-gcc >/dev/null || { \
 		echo "This needs: apt-get install qemu-user gcc-aarch64-linux-gnu" >&2; exit 1; }
-	scripts/with-aarch64.sh cargo test --package credspan-core --target $(AARCH64)
+	bash scripts/with-aarch64.sh cargo test --package credspan-core --target $(AARCH64)
 
 test-avx512: rust ## Run the Rust tests on an emulated AVX-512 processor
-	scripts/test-avx512.sh $(ARGS)
+	bash scripts/test-avx512.sh $(ARGS)
 
 # Link-time optimisation discards the fuzzer's counters, and reports need symbols.
 fuzz: export CARGO_PROFILE_RELEASE_LTO := false
@@ -79,26 +79,26 @@ dist: rust $(VENV)/bin/uv ## Build the sdist and the manylinux wheels into dist/
 	$(in-venv) maturin sdist --out dist
 	@tar --list --file dist/*.tar.gz --wildcards '*/tests/support.py' '*/examples/*' >/dev/null
 	$(in-venv) $(wheel) x86_64-unknown-linux-gnu
-	$(in-venv) scripts/with-aarch64.sh $(wheel) $(AARCH64)
+	$(in-venv) bash scripts/with-aarch64.sh $(wheel) $(AARCH64)
 
 # zig links against glibc 2.17, whatever this machine has.
 wheel := maturin build --release --locked --out dist --zig --compatibility manylinux2014 --target
 
 trials: dist ## Install the wheel, the sdist and the git URL in clean environments
 	for age in oldest newest; do \
-		scripts/try-install.sh wheel $$age --test && \
-		scripts/try-install.sh sdist $$age && \
-		scripts/try-install.sh git $$age || exit; \
+		bash scripts/try-install.sh wheel $$age --test && \
+		bash scripts/try-install.sh sdist $$age && \
+		bash scripts/try-install.sh git $$age || exit; \
 	done
 
 clean: ## Remove everything that these commands made
 	rm -rf .venv .venv-bench .venv-lint dist site target python/credspan/_core.*.so
 
 rust:
-	@scripts/check-rust.sh
+	@bash scripts/check-rust.sh
 
 $(VENV)/bin/uv:
-	@scripts/make-venv.sh $(VENV) 11
+	@bash scripts/make-venv.sh $(VENV) 11
 
 .venv-%/bin/uv:
-	@scripts/make-venv.sh .venv-$* 12
+	@bash scripts/make-venv.sh .venv-$* 12
