@@ -11,7 +11,7 @@ from unittest import mock
 from numpy._core import _multiarray_umath as numpy_core
 
 import credspan as cs
-from benchmarks import footprint
+from benchmarks import footprint, model
 from benchmarks.harness import Timing, measure_module, print_table
 
 HEADLINE = [
@@ -20,9 +20,10 @@ HEADLINE = [
     "distributions",
     "diagnostics",
     "joint",
-    "model",
     "command_line",
 ]
+# These measure something other than time per call, and print their own tables.
+OTHERS = {"model": model.main, "footprint": footprint.main}
 WIDER = ["awkward", "inputs"]
 
 
@@ -47,18 +48,18 @@ def against_best_peers(name: str) -> list[Timing]:
 
 
 def main() -> None:
-    tables = [*HEADLINE, "footprint", *WIDER]
+    tables = [*HEADLINE, *OTHERS, *WIDER]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"of {', '.join(tables)}; or all")
-    chosen = parser.parse_args().tables or [*HEADLINE, "footprint"]
+    chosen = parser.parse_args().tables or [*HEADLINE, *OTHERS]
     if unknown := set(chosen) - {*tables, "all"}:
         parser.error(f"no table is called {', '.join(sorted(unknown))}")
     cs.show_config()
     print(f"{platform.machine()}, Python {platform.python_version()}, NumPy {version('numpy')}")
     for name in tables if "all" in chosen else chosen:
         print(f"\n## {name}\n", flush=True)
-        if name == "footprint":
-            footprint.main()
+        if name in OTHERS:
+            OTHERS[name]()
         else:
             print_table(against_best_peers(name))
 

@@ -3,9 +3,8 @@
 It uses the wells data if they lie beside the project, and else made-up data of the same size.
 """
 
-import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,8 @@ import numpy as np
 from scipy import optimize, special
 
 import credspan as cs
-from benchmarks import harness
 
 WELLS = Path(__file__).resolve().parents[2] / "shared" / "data" / "wells.csv"
-# The harness compares times, so each side is run until it has this bulk ESS.
-EFFECTIVE = 3000
 
 
 @cache
@@ -60,26 +56,16 @@ def least_ess(posterior: Any) -> float:
     return float(min(cs.ess(posterior).values()))
 
 
-def cases() -> Iterator[harness.Case]:
-    """One row. The stretch move's autocorrelation time here is about 37 steps."""
-    yield harness.Case(
-        f"logistic_regression, 3,020 rows, to a bulk ESS of {EFFECTIVE:,}",
-        lambda rng: int(rng.integers(2**31)),
-        lambda seed: ours(seed, draws=EFFECTIVE),
-        {"emcee": lambda seed: plain_emcee(seed, 100 + math.ceil(EFFECTIVE * 37 / 32))},
-        target=20,
-        rounds=1,
-    )
-
-
 def main() -> None:
     """Print the measured bulk ESS per second of whole runs, search and burn-in included."""
     ours(0, draws=10)  # imports everything
     runs: dict[str, tuple[Callable[[int], Any], int]] = {
         "emcee, default move, unvectorised": (lambda seed: plain_emcee(seed, 2000), 1),
         "credspan, default precision": (ours, 15),
+        "credspan, thinned to `draws=9000`": (lambda seed: ours(seed, draws=9000), 3),
     }
-    print("| Sampler | Seconds: median (most) | Bulk ESS per second |\n|---|--:|--:|")
+    print("| Sampler | Seconds: median (most) | Bulk ESS per second | Ratio |\n|---|--:|--:|--:|")
+    rates = []
     for name, (run, count) in runs.items():
         seconds, effective = [], 0.0
         for seed in range(1, count + 1):
@@ -88,7 +74,8 @@ def main() -> None:
             seconds.append(time.perf_counter() - start)
             effective += least_ess(posterior)
         times = f"{np.median(seconds):.2f} ({max(seconds):.2f})"
-        print(f"| {name} | {times} | {effective / sum(seconds):,.0f} |", flush=True)
+        rates.append(effective / sum(seconds))
+        print(f"| {name} | {times} | {rates[-1]:,.0f} | {rates[-1] / rates[0]:.1f}× |", flush=True)
 
 
 if __name__ == "__main__":
