@@ -4,17 +4,15 @@ import math
 import operator
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from credspan.diagnostics import draws_needed, mcse
+from credspan.diagnostics import IntervalKind, check_kind, draws_needed, mcse
 from credspan.inputs import Block, Floats
 from credspan.intervals import eti, hpd
 from credspan.levels import percent, read_prob
 from credspan.model.parameters import Parameters
-
-Kind = Literal["hpd", "eti"]
 
 _DEFAULT_RTOL = 0.02
 # Estimates of error are not trusted from walkers of fewer autocorrelation times than this.
@@ -47,10 +45,9 @@ class Precision:
     """Every interval end within a tolerance."""
 
     def __init__(
-        self, parameters: Parameters, prob: float, kind: Kind, rtol: Any, atol: Any
+        self, parameters: Parameters, prob: float, kind: IntervalKind, rtol: Any, atol: Any
     ) -> None:
-        if kind not in ("hpd", "eti"):
-            raise ValueError(f'kind must be "hpd" or "eti", not {kind!r}')
+        check_kind(kind)
         self._parameters, self._prob, self._kind = parameters, read_prob(prob), kind
         if self._prob == 1:
             raise ValueError("prob must be below 1: the extremes of the draws never settle")
@@ -89,7 +86,9 @@ class Precision:
             f"an error of about {excess[worst]:,.1f} times the tolerance",
         )
 
-    def _error_ratios(self, values: Floats, kind: Kind, columns: Any = slice(None)) -> Floats:
+    def _error_ratios(
+        self, values: Floats, kind: IntervalKind, columns: Any = slice(None)
+    ) -> Floats:
         """For each column, the larger error of its two ends over its tolerance."""
         width = (hpd if kind == "hpd" else eti)(values, self._prob, chain_axis=0).width
         errors = np.maximum(*mcse(values, kind=kind, prob=self._prob, chain_axis=0))

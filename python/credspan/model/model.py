@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from credspan._progress import progress_bar
+from credspan.diagnostics import IntervalKind
 from credspan.inputs.arrays import unwrap
-from credspan.model.goals import Count, Kind, Precision, read_count
+from credspan.model.goals import Count, Precision, read_count
 from credspan.model.likelihood import Likelihood
 from credspan.model.maximum import maximum
 from credspan.model.parameters import Parameters
@@ -77,7 +78,7 @@ class Model:
         seed: Any = None,
         *,
         prob: float = 0.95,
-        kind: Kind = "hpd",
+        kind: IntervalKind = "hpd",
         rtol: float | None = None,
         atol: float | Mapping[str, float] | None = None,
         draws: int | None = None,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from credspan._words import listing
 from credspan.inputs import Floats
 from credspan.levels import percent
 from credspan.report.findings import Findings
@@ -58,13 +59,12 @@ def _note(problem: _Problem, findings: Findings) -> str:
     rows = np.flatnonzero(problem.rows)
     if problem.severity is not None:
         rows = rows[np.argsort(-problem.severity[rows], kind="stable")]
-    names = ", ".join(findings.names[row] for row in rows[:_NAMED])
-    more = f" and {len(rows) - _NAMED:,} more" if len(rows) > _NAMED else ""
+    names = listing((findings.names[row] for row in rows), _NAMED)
     worst = {name: values[rows[0]] for name, values in findings.fields.items()}
     worst["ess"] = np.fmin(worst["ess_bulk"], worst["ess_tail"])
     worst["times"] = worst["ess_bulk"] / worst["chains"]
     up, down = ("up to ", "as few as ") if len(rows) > 1 else ("", "")
-    return f"{names}{more}: {problem.text.format(up=up, down=down, **worst)}"
+    return f"{names}: {problem.text.format(up=up, down=down, **worst)}"
 
 
 def _of_values(findings: Findings) -> Iterator[_Problem]:

@@ -1,6 +1,7 @@
 //! One parameter's draws, copied out of a block and cleaned for a statistic.
 
 use super::{Block, NanPolicy, Tile};
+use crate::simd::has_nan;
 use crate::{Error, Result, memory};
 
 /// One parameter's draws. There is at least one, and none is NaN; they may be infinite.
@@ -116,9 +117,9 @@ fn clean<'a>(
     chains: &'a mut Vec<usize>,
 ) -> Result<Option<Column<'a>>> {
     let counts = |weight: f64| weight > 0.0 && weight < f64::INFINITY;
-    // Folds without an early exit, which vectorise.
+    // A fold without an early exit, which vectorises.
     let is_clean = mask.is_none()
-        && !values.iter().fold(false, |any, x| any | x.is_nan())
+        && !has_nan(values)
         && weights
             .as_ref()
             .is_none_or(|w| w.iter().fold(true, |all, &w| all & counts(w)));

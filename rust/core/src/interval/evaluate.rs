@@ -8,7 +8,7 @@ use crate::batch::{self, Block, Column, ColumnBuffer, Strided, Tile, threads};
 use crate::memory::Buffer;
 use crate::order::Sorter;
 use crate::order::tails::{Plan, Tails};
-use crate::simd::vectorised;
+use crate::simd::has_nan;
 use crate::{Result, memory};
 
 /// One row of results per parameter, end to end. NaN fills the row of a parameter that has a NaN to
@@ -211,13 +211,6 @@ impl FullOrder {
         let weights = sorted.order.iter().map(|&i| weights[i as usize]);
         Ordered::weighted(sorted.values, weights, &mut self.cumulative)
     }
-}
-
-fn has_nan(values: &[f64]) -> bool {
-    vectorised(
-        #[inline(always)]
-        || values.iter().fold(false, |any, x| any | x.is_nan()),
-    )
 }
 
 /// Zeros of either sign are equal, so which one a sort leaves at a rank is chance. A zero result is

@@ -29,8 +29,8 @@ impl Request<'_> {
     /// The same request, with the method that suits integer or float draws if it named none.
     pub(super) fn suiting(self, discrete: bool) -> Self {
         match self {
-            Self::Quantiles(shares, None) if discrete => {
-                Self::Quantiles(shares, Some(Method::InvertedCdf))
+            Self::Quantiles(shares, None) => {
+                Self::Quantiles(shares, Some(Method::default_for(discrete, false)))
             }
             _ => self,
         }

@@ -8,6 +8,7 @@
 use super::{BATCHES, Rows};
 use crate::batch::{Strided, threads};
 use crate::order::Sorter;
+use crate::simd::has_nan;
 use crate::{Result, interrupt, memory};
 
 /// Rough nanoseconds per value.
@@ -144,7 +145,7 @@ impl<'a> Worker<'a> {
     }
 
     fn rank(&mut self, point: usize, values: &[f64]) -> Result<()> {
-        if values.iter().fold(false, |any, x| any | x.is_nan()) {
+        if has_nan(values) {
             return Ok(());
         }
         let pair = [self.tail(values, 1.0)?, self.tail(values, -1.0)?];

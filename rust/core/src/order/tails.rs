@@ -9,7 +9,7 @@ use super::Slab;
 use super::sample::Sample;
 use crate::batch::{Strided, threads};
 use crate::memory::Buffer;
-use crate::simd::{Real, keep_outside, split, vectorised};
+use crate::simd::{Real, has_nan, keep_outside, split, vectorised};
 use crate::{Result, memory};
 
 /// Fewer draws than this are sorted outright.
@@ -113,7 +113,7 @@ impl Plan {
         let mut picked = Buffer::default();
         memory::resize(&mut picked, self.sample.draws.len(), 0.0)?;
         array.pick(column, &self.sample.draws, &mut picked);
-        if picked.iter().fold(false, |any, x| any | x.is_nan()) {
+        if has_nan(&picked) {
             picked.retain(|x| !x.is_nan());
         }
         let mut thresholds = Thresholds {

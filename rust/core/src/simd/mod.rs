@@ -40,6 +40,15 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     run(Plain(work))
 }
 
+/// Whether any value is NaN. Without an early exit, the loop vectorises.
+#[inline]
+pub fn has_nan(values: &[f64]) -> bool {
+    vectorised(
+        #[inline(always)]
+        || values.iter().fold(false, |any, x| any | x.is_nan()),
+    )
+}
+
 /// A value in `[0, 2³²)`, rounded. Unlike `as`, this vectorises: adding 2⁵² leaves it in the low bits.
 #[inline(always)]
 pub fn nearest_whole(value: f64) -> u32 {
