@@ -8,7 +8,8 @@ import numpy as np
 
 import credspan as cs
 from benchmarks.harness import Case, main, measure
-from credspan import inputs
+from credspan import _adapters
+from credspan._data.compute import compute, field, periods
 
 CHAINS, DRAWS = 4, 1000
 SIZES = (5, 1000)
@@ -118,9 +119,9 @@ def settled(backend: Any) -> np.ndarray:
 
 def adapter_alone(data: Any) -> Any:
     """All that `hpd` does but the native call."""
-    source = inputs.adapt(data, {})
-    results = inputs.compute(source.blocks, lambda _: np.zeros(2 * max(SIZES)), 2)
-    return [inputs.field(source, results, end) for end in (0, 1)], inputs.periods(source)
+    source = _adapters.adapt(data, {})
+    results = compute(source.blocks, lambda _: np.zeros(2 * max(SIZES)), 2)
+    return [field(source, results, end) for end in (0, 1)], periods(source)
 
 
 def print_overheads() -> None:

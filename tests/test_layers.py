@@ -1,4 +1,4 @@
-"""Imports point one way, as docs/architecture.md says."""
+"""The package's layout: what is public, and which way imports point (see docs/architecture.md)."""
 
 import ast
 from pathlib import Path
@@ -7,41 +7,64 @@ import credspan
 
 LAYERS = [
     ["__version__", "_core", "_extras", "_progress", "_words"],
-    ["config", "levels", "interval"],
-    ["region"],
-    ["inputs"],
-    ["draws", "_observations"],
-    ["posterior"],
-    ["exact", "conjugate", "confidence"],
-    ["intervals", "regions", "diagnostics"],
-    ["joint"],
-    ["report"],
-    ["model", "io", "audit"],
+    ["_config", "_types"],
+    ["_results", "_observations"],
+    ["_data"],
+    ["_adapters"],
+    ["_data.draws"],
+    ["_data.posterior"],
+    ["_exact", "conjugate", "confidence"],
+    ["_stats"],
+    ["_summary"],
+    ["_model", "_io", "_audit"],
     ["plot"],
-    ["cli"],
+    ["_cli"],
     ["__init__", "__main__"],
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 PACKAGE = Path(credspan.__file__).parent
+MODULES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path
+    for path in PACKAGE.rglob("*.py")
+}
+
+
+def layer_of(module):
+    """The longest entry of LAYERS that the module belongs to."""
+    return max((name for name in DEPTH if f"{module}.".startswith(f"{name}.")), key=len)
 
 
 def imported(path):
-    """The top-level modules of credspan that a file imports when it runs."""
+    """What a file imports from credspan when it runs, as dotted names below the package."""
     tree = ast.parse(path.read_text(encoding="utf-8"))
     for node in ast.walk(tree):
         if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
             node.body = []
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("credspan"):
-            yield from node.module.split(".")[1:2] or (alias.name for alias in node.names)
+            for alias in node.names:
+                yield f"{node.module}.{alias.name}".removeprefix("credspan.")
 
 
 def test_each_module_imports_only_from_lower_layers():
     upward = [
-        (str(path.relative_to(PACKAGE)), name)
-        for path in PACKAGE.rglob("*.py")
-        for own in [path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
+        (module, name)
+        for module, path in MODULES.items()
         for name in imported(path)
-        if name != own and DEPTH[name] >= DEPTH[own]
+        if layer_of(name) != layer_of(module) and DEPTH[layer_of(name)] >= DEPTH[layer_of(module)]
     ]
     assert upward == []
+
+
+def test_only_the_documented_modules_have_public_paths():
+    paths = {module.removesuffix(".__init__") for module in MODULES}
+    public = {path for path in paths if not any(part[0] == "_" for part in path.split("."))}
+    assert public == {"confidence", "conjugate", "plot"}
+
+
+def test_no_two_modules_share_a_name_or_differ_by_a_plural():
+    seen = {}
+    for module in MODULES:
+        name = module.removesuffix(".__init__").rpartition(".")[2].strip("_")
+        stem = name.replace("ies", "y").removesuffix("s")
+        assert seen.setdefault(stem, module) == module

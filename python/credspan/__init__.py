@@ -3,40 +3,42 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from credspan._config import show_config
 from credspan._core import VERSION as __version__
-from credspan.config import show_config
-from credspan.interval import Interval
+from credspan._results.interval import Interval
 
 if TYPE_CHECKING:
     from credspan import confidence, conjugate, plot
-    from credspan.audit import Coverage, binomial_coverage, coverage
-    from credspan.diagnostics import Estimate, draws_needed, ess, mcse, mean, probability, rhat
-    from credspan.draws import Draws
-    from credspan.exact import Grid
-    from credspan.intervals import eti, hdi, hpd, quantile
-    from credspan.io import read
-    from credspan.joint import Ellipsoid, JointRegion, band, ellipsoid, joint_region
-    from credspan.model import Model, flat, logistic_regression
-    from credspan.posterior import Posterior
-    from credspan.region import Region
-    from credspan.regions import hpd_region, mode
-    from credspan.report import Summary, summary
+    from credspan._audit import Coverage, binomial_coverage, coverage
+    from credspan._data.draws import Draws
+    from credspan._data.posterior import Posterior
+    from credspan._exact import Grid
+    from credspan._io import read
+    from credspan._model import Model, flat, logistic_regression
+    from credspan._results.estimate import Estimate
+    from credspan._results.region import Region
+    from credspan._stats.diagnostics import draws_needed, ess, mcse, mean, probability, rhat
+    from credspan._stats.highest_density import hpd_region, mode
+    from credspan._stats.interval_ends import eti, hdi, hpd, quantile
+    from credspan._stats.joint import Ellipsoid, JointRegion, band, ellipsoid, joint_region
+    from credspan._summary import Summary, summary
 
 # Each module is imported on first use, which keeps `import credspan` as quick as `import numpy`.
 _SUBMODULES = ("confidence", "conjugate", "plot")
 _EXPORTS = {
-    "audit": ("Coverage", "binomial_coverage", "coverage"),
-    "diagnostics": ("Estimate", "draws_needed", "ess", "mcse", "mean", "probability", "rhat"),
-    "draws": ("Draws",),
-    "exact": ("Grid",),
-    "intervals": ("eti", "hdi", "hpd", "quantile"),
-    "io": ("read",),
-    "joint": ("Ellipsoid", "JointRegion", "band", "ellipsoid", "joint_region"),
-    "model": ("Model", "flat", "logistic_regression"),
-    "posterior": ("Posterior",),
-    "region": ("Region",),
-    "regions": ("hpd_region", "mode"),
-    "report": ("Summary", "summary"),
+    "_audit": ("Coverage", "binomial_coverage", "coverage"),
+    "_stats.diagnostics": ("draws_needed", "ess", "mcse", "mean", "probability", "rhat"),
+    "_data.draws": ("Draws",),
+    "_exact": ("Grid",),
+    "_stats.interval_ends": ("eti", "hdi", "hpd", "quantile"),
+    "_io": ("read",),
+    "_stats.joint": ("Ellipsoid", "JointRegion", "band", "ellipsoid", "joint_region"),
+    "_model": ("Model", "flat", "logistic_regression"),
+    "_data.posterior": ("Posterior",),
+    "_results.estimate": ("Estimate",),
+    "_results.region": ("Region",),
+    "_stats.highest_density": ("hpd_region", "mode"),
+    "_summary": ("Summary", "summary"),
 }
 
 __all__ = [

@@ -2,7 +2,7 @@
 
 import sys
 
-from credspan.cli import main
+from credspan._cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from credspan.inputs.block import Floats
+from credspan._types.coercion import Floats
 
 
 def read_numbers(given: ArrayLike, name: str) -> Floats:

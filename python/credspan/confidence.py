@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from credspan._observations import mean_and_error, read_counts, read_sample
-from credspan.inputs.block import Floats
-from credspan.interval import Interval
-from credspan.levels import read_probs
+from credspan._results.interval import Interval
+from credspan._types.coercion import Floats
+from credspan._types.levels import read_probs
 
 __all__ = ["t", "wald", "wilson"]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import credspan as cs
-from credspan.cli import main
+from credspan._cli import main
 from support import run_python
 
 COMMAND = [sys.executable, "-m", "credspan"]
@@ -177,7 +177,7 @@ def test_a_summary_imports_nothing_heavy(draws):
     done = run_python(
         """
         import sys
-        from credspan.cli import main
+        from credspan._cli import main
         heavy = {"scipy", "pandas", "xarray", "matplotlib", "emcee", "h5py", "tqdm"}
         sys.exit(main(["summary", "."]) or sorted(heavy & set(sys.modules)) or 0)
         """,

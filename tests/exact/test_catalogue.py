@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.stats._distr_params import distcont
 
 import credspan as cs
-from credspan.exact.distribution import adapt
+from credspan._exact.distribution import adapt
 
 # Those with no formula for their quantiles take too long to try on every run.
 QUICK = [

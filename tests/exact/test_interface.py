@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import credspan as cs
-from credspan.exact.distribution import adapt
+from credspan._exact.distribution import adapt
 from support import run_python
 
 FUNCTIONS = [cs.hpd, cs.eti, cs.hpd_region, cs.mode, lambda d, **kw: cs.quantile(d, 0.5, **kw)]

@@ -6,8 +6,8 @@ from numpy.testing import assert_array_equal
 from scipy import signal
 
 import credspan as cs
-from credspan import inputs
-from credspan.inputs.burn_in import choose_burn_in
+from credspan import _adapters
+from credspan._data.burn_in import choose_burn_in
 
 
 def run(centre=0.0, radius=1.0, steps=1000):
@@ -30,7 +30,7 @@ def settled(shape, seed=0, phi=0.9):
 
 
 def chosen(draws, **options):
-    return choose_burn_in(inputs.adapt(draws, options).blocks)
+    return choose_burn_in(_adapters.adapt(draws, options).blocks)
 
 
 def test_walkers_are_chains_and_burn_in_is_reported(far):

@@ -7,7 +7,9 @@ from dask.distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 
 import credspan as cs
-from credspan import _core, inputs
+from credspan import _adapters, _core
+from credspan._data.compute import compute
+from credspan._data.joined import matrix
 
 X = np.random.default_rng(0).gamma(3, size=(4, 150, 3, 4))
 W = np.random.default_rng(1).random((4, 150))
@@ -55,7 +57,7 @@ def test_masks_unknown_sizes_and_automatic_burn_in():
     lazy = da.from_array(x, 100)
     for draws in (da.ma.masked_equal(lazy, 99), lazy[lazy < 99]):
         assert cs.hpd(draws, 1.0).upper.compute() == X.max()
-        assert inputs.matrix(inputs.adapt(draws, {})).values.max() == X.max()
+        assert matrix(_adapters.adapt(draws, {})).values.max() == X.max()
     assert cs.hpd(lazy, burn_in="auto").upper.compute() == cs.hpd(x, burn_in="auto").upper
 
 
@@ -72,8 +74,8 @@ def is_serial(blocks):
 
 
 def test_tasks_start_no_threads_of_their_own():
-    blocks = inputs.adapt(da.from_array(X, 2), {"chain_axis": 0}).blocks
-    assert inputs.compute(blocks, is_serial, 1, bool)[0].compute(scheduler="sync").all()
+    blocks = _adapters.adapt(da.from_array(X, 2), {"chain_axis": 0}).blocks
+    assert compute(blocks, is_serial, 1, bool)[0].compute(scheduler="sync").all()
     assert not is_serial(blocks).any()
 
 

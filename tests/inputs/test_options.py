@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import credspan as cs
-from credspan import inputs
+from credspan import _adapters
 from support import run_python
 
 X = np.random.default_rng(0).random((200, 2))
@@ -11,7 +11,7 @@ INF = np.inf
 
 
 def block(draws, **options):
-    return inputs.adapt(draws, options).blocks[0]
+    return _adapters.adapt(draws, options).blocks[0]
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_the_forms_of_bounds(bounds, expected):
 
 def test_support_by_name_adds_to_what_is_known():
     post = cs.Posterior({"a": X[:, 0], "b": X}, bounds={"a": (0, 1), "b": (0, 2)})
-    a, b = inputs.adapt(post, {"bounds": {"b[1]": (0, 5)}, "period": {"a": 24}}).blocks
+    a, b = _adapters.adapt(post, {"bounds": {"b[1]": (0, 5)}, "period": {"a": 24}}).blocks
     assert (a.bounds.tolist(), b.bounds.tolist()) == ([0, 1], [[0, 2], [0, 5]])
     assert (a.period, b.period) == (24, None)
     assert_array_equal(post["b"].bounds[1], [2, 2])

@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import credspan as cs
-from credspan import inputs
+from credspan import _adapters
+from credspan._data.joined import matrix
 
 X = np.random.default_rng(0).normal(size=(4, 120, 6))
 FLAT = X.reshape(-1, 6)
@@ -100,18 +101,18 @@ def test_a_posterior_pickles_with_its_notes():
     post = cs.Posterior({"theta": X}, chain_axis=0, burn_in=0.25)
     copy = pickle.loads(pickle.dumps(post))
     assert repr(copy) == repr(post) and cs.hpd(copy) == cs.hpd(post)
-    assert inputs.adapt(copy["theta"] + 1, {}).notes == post.notes != ()
+    assert _adapters.adapt(copy["theta"] + 1, {}).notes == post.notes != ()
 
 
 def test_the_matrix_has_the_rows_that_count():
     a = np.ma.masked_equal([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]], 2)
     b = np.array([[1, 1, 1], [np.nan, 1, 1]])[..., None] * [1, 2]
     options = {"chain_axis": 0, "weights": [1, 1, 0, 1, 2, 3], "nan_policy": "omit"}
-    matrix = inputs.matrix(inputs.adapt({"a": a, "b": b}, options))
-    assert_array_equal(matrix.values, [[1, 1, 2], [5, 1, 2], [6, 1, 2]])
-    assert_array_equal(matrix.weights, [1, 2, 3])
-    assert (matrix.names, matrix.lengths) == (["a", "b[0]", "b[1]"], (1, 2))
-    assert np.shares_memory(inputs.matrix(inputs.adapt(X, {"chain_axis": 0})).values, X)
+    joined = matrix(_adapters.adapt({"a": a, "b": b}, options))
+    assert_array_equal(joined.values, [[1, 1, 2], [5, 1, 2], [6, 1, 2]])
+    assert_array_equal(joined.weights, [1, 2, 3])
+    assert (joined.names, joined.lengths) == (["a", "b[0]", "b[1]"], (1, 2))
+    assert np.shares_memory(matrix(_adapters.adapt(X, {"chain_axis": 0})).values, X)
 
 
 def test_a_dict_with_a_chain_column_may_hold_vectors():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import credspan as cs
-from credspan.io.text.dialect import MAX_COLUMNS
+from credspan._io.text.dialect import MAX_COLUMNS
 
 CLEAN = {"a": [1.5, -2.25, 3.0, 0.125], "b": [10.5, 20.0, 1234.5, 4e-5]}
 ROWS = "1.5,10.5\n-2.25,20\n3,1234.5\n0.125,4e-5\n"

@@ -6,9 +6,9 @@ import pytest
 from scipy import signal, stats
 
 import credspan as cs
-from credspan import inputs
-from credspan.joint.moments import moments
-from credspan.joint.sample import gather
+from credspan import _adapters
+from credspan._stats.joint.moments import moments
+from credspan._stats.joint.sample import gather
 
 
 @pytest.fixture
@@ -123,7 +123,7 @@ def test_bad_input(rng):
 
 def test_one_chain_sorted_by_any_varying_parameter_has_no_time_order(rng):
     def is_independent(draws, **options):
-        return gather(inputs.adapt(draws, options)).independent
+        return gather(_adapters.adapt(draws, options)).independent
 
     draws = np.c_[np.ones(400), rng.normal(size=(400, 2))]
     in_order = draws[np.argsort(-draws[:, 2])]
@@ -137,6 +137,6 @@ def test_one_chain_sorted_by_any_varying_parameter_has_no_time_order(rng):
 def test_scores_are_the_distances_in_many_dimensions_and_near_singularity(rng, gap):
     draws = rng.normal(size=(1000, 100))
     draws[:, 1] = draws[:, 70] + gap * draws[:, 1]
-    shape, scores = moments(gather(inputs.adapt(draws, {})))
+    shape, scores = moments(gather(_adapters.adapt(draws, {})))
     assert np.cov(scores) == pytest.approx(np.eye(100), abs=0.01)
     assert np.square(scores).sum(axis=0) == pytest.approx(shape.squared_distances(draws))

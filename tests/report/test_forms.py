@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import credspan as cs
-from credspan.report.digits import rounded
+from credspan._summary.digits import rounded
 
 NAMES = ["a_b", "<b>", "a|b", "=x", "$y$ & 5% #1", "[i](u)", "_*`z", "\\{^~}", "λ--Λ", 'l1\n"l2"']
 

@@ -1,6 +1,6 @@
 """Bindings of the shortest intervals of count distributions."""
 
-from credspan.inputs import Floats
+from credspan._types.coercion import Floats
 
 def shortest(scales: Floats, offsets: Floats, sign: float, prob: float) -> Floats:
     """Two ends, or two NaN if it is too wide to list, for each distribution on 0, 1, 2...

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from credspan.inputs.block import Block, Floats
-from credspan.region import Region
+from credspan._data.block import Block
+from credspan._results.region import Region
+from credspan._types.coercion import Floats
 
 def ess(kind: str, blocks: Sequence[Block]) -> Floats: ...
 def rhat(blocks: Sequence[Block]) -> Floats: ...

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from credspan.inputs import Block, Floats
+from credspan._data.block import Block
+from credspan._types.coercion import Floats
 
 _Kind = Literal["hpd", "eti", "quantile"]
 

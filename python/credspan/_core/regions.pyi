@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from credspan.inputs import Block, Floats
+from credspan._data.block import Block
+from credspan._types.coercion import Floats
 
 def hpd_region(blocks: Sequence[Block], probs: Sequence[float]) -> NDArray[np.object_]:
     """A `Region` for each level of each parameter in turn."""

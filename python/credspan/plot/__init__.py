@@ -5,9 +5,9 @@ Axes that it drew on, or the Figure if there are several panels. Either has a ``
 None calls ``show``.
 """
 
-from credspan.plot.curves import band, coverage
-from credspan.plot.densities import density
-from credspan.plot.forests import forest
-from credspan.plot.pairs import corner, joint
+from credspan.plot._curves import band, coverage
+from credspan.plot._densities import density
+from credspan.plot._forests import forest
+from credspan.plot._pairs import corner, joint
 
 __all__ = ["band", "corner", "coverage", "density", "forest", "joint"]

@@ -1,4 +1,4 @@
-//! Views of `credspan.inputs.Block` objects for the core.
+//! Views of `credspan._data.block.Block` objects for the core.
 
 use credspan_core::batch::{Axis, Block, Element, NanPolicy, Strided};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};

@@ -8,7 +8,7 @@ use pyo3::types::PyType;
 /// A `credspan.Region`; the undefined one for a parameter without a result.
 pub fn to_python<'py>(py: Python<'py>, region: Option<&Region>) -> PyResult<Bound<'py, PyAny>> {
     static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-    let class = CLASS.import(py, "credspan.region", "Region")?;
+    let class = CLASS.import(py, "credspan._results.region", "Region")?;
     let Some(region) = region else {
         return class.call_method0("undefined");
     };

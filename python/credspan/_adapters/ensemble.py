@@ -1,0 +1,47 @@
+"""The adapter for emcee's samplers and backends."""
+
+from typing import Any
+
+import numpy as np
+
+from credspan._adapters import arrays, named
+from credspan._data.block import Block, Source
+from credspan._types.options import Options, refuse_axes
+
+# In a shorter run, a healthy walker can go half the steps without an accepted move.
+_STEPS_TO_TELL = 200
+
+
+def adapt(sampler: Any, options: Options) -> Source:
+    """Walkers are chains, and burn-in is chosen from them. Weights are (step, walker)."""
+    refuse_axes(options, "an emcee run")
+    backend = getattr(sampler, "backend", sampler)
+    if not backend.initialized or not backend.iteration:
+        raise ValueError("there are no draws: the emcee run has no stored steps; call run_mcmc")
+    block = arrays.array_block(backend.get_chain(), options | {"chain_axis": 1})
+    block = block._replace(ensemble=True)
+    if getattr(sampler, "params_are_named", False):
+        source = named.source(_variables(block, sampler.parameter_names))
+    else:
+        source = Source([block], arrays.label)
+    return source._replace(notes=_stuck_walkers(block), burn_in="auto")
+
+
+def _variables(block: Block, positions: dict[str, Any]) -> list[Block]:
+    """emcee maps each name to one position or to a list of them."""
+    if list(map(np.ndim, positions.values())) == [0] * block.size:
+        return [block._replace(coords=(sorted(positions, key=positions.__getitem__),))]
+    return [block._replace(values=block.values[..., at], name=n) for n, at in positions.items()]
+
+
+def _stuck_walkers(block: Block) -> tuple[str, ...]:
+    """A note on the walkers that stood still for the last half of the run."""
+    walkers, steps = block.values.shape[:2]
+    stuck = np.flatnonzero((block.values[:, steps // 2] == block.values[:, -1]).all(axis=1))
+    if not len(stuck) or steps < _STEPS_TO_TELL:
+        return ()
+    return (
+        f"{len(stuck)} of {walkers} walkers (the first is number {stuck[0]}) did not move in the "
+        "last half of the run, and distort every result. Run again with all walkers started "
+        "near the best point found.",
+    )

@@ -1,0 +1,52 @@
+"""The `credspan` command."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from credspan._cli.arguments import build_parser, in_option_terms
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name need not fit the locale
+    try:
+        return _run(arguments)
+    except BrokenPipeError:
+        # The reader has seen enough. Python would complain when it flushes the streams at exit.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    try:
+        args = build_parser().parse_args(arguments)
+    finally:
+        sys.stdout.flush()  # the help, while a closed pipe can still be dealt with
+    from credspan._cli import commands
+
+    try:
+        for note in getattr(commands, args.command)(args):
+            print(f"note: {in_option_terms(note)}", file=sys.stderr)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _fail("not enough memory for these draws; choose fewer parameters with --vars")
+    except (ValueError, TypeError, ImportError) as error:
+        return _fail(in_option_terms(str(error)))
+    return 0
+
+
+def _fail(message: str) -> int:
+    print(f"credspan: error: {message}", file=sys.stderr)
+    return BAD_INPUT

@@ -1,0 +1,64 @@
+"""What each command does. Each returns its notes."""
+
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import credspan as cs
+from credspan._cli.arguments import in_option_terms
+from credspan._extras import require
+from credspan._types.levels import read_prob
+
+# More panels than this are too small to read.
+_MOST_DENSITIES = 36
+_DOTS_PER_INCH = 150
+
+
+def summary(args: Namespace) -> Sequence[str]:
+    """Print the table."""
+    result = cs.summary(_read(args), args.prob, args.kind)
+    renderers: dict[str, Callable[[], str]] = {
+        "table": partial(result.to_text, notes=False),
+        "csv": result.to_csv,
+        "json": result.to_json,
+        "markdown": partial(result.to_markdown, notes=False),
+        "latex": partial(result.to_latex, notes=False),
+    }
+    print(renderers[args.format]().rstrip("\n"), flush=True)
+    return result.notes
+
+
+def plot(args: Namespace) -> Sequence[str]:
+    """Save the picture."""
+    require("matplotlib", "plot").use("agg")
+    kinds = require("matplotlib.backend_bases", "plot").FigureCanvasBase.get_supported_filetypes()
+    if Path(args.output).suffix[1:].lower() not in kinds:
+        raise ValueError(f"the name of {args.output} must end in one of .{', .'.join(kinds)}")
+    posterior = _read(args)
+    few = sum(block.size for block in posterior.blocks) <= _MOST_DENSITIES
+    drawn = getattr(cs.plot, args.kind or ("density" if few else "forest"))(posterior, args.prob)
+    drawn.figure.savefig(args.output, dpi=_DOTS_PER_INCH)
+    return posterior.notes
+
+
+def _read(args: Namespace) -> cs.Posterior:
+    read_prob(args.prob)  # before the wait for large files
+    posterior = cs.read(
+        args.files,
+        args.burn_in,
+        args.group,
+        variables=args.vars,
+        names=args.names,
+        log_densities=args.log_densities,
+        format=args.input_format,
+        weights=args.weights,
+        log_weights=args.log_weights,
+        axis=args.axis,
+        chain_axis=args.chain_axis,
+        nan_policy=args.nan_policy,
+        independent=args.independent,
+        bounds=args.bounds and dict(args.bounds),
+        period=args.period and dict(args.period),
+    )
+    return cs.Posterior.from_blocks(posterior.blocks, list(map(in_option_terms, posterior.notes)))

@@ -1,0 +1,139 @@
+"""The one plain form that every input is turned into."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from credspan._types.coercion import Floats
+from credspan._types.levels import Levels
+
+
+class Block(NamedTuple):
+    """Draws of parameters that share their chains and weights. The core reads it by attribute."""
+
+    values: Any
+    """(chain, draw, *shape): a real array in any layout, or a lazy one. It is never written to."""
+    draw_ndim: int = 2
+    """How many leading axes hold draws. The last is time; all before it count as chains."""
+    mask: Any = None
+    """True where a value is left out, in the shape of `values`."""
+    weights: Floats | None = None
+    """One per draw, chain after chain: contiguous, finite, non-negative and not all zero."""
+    lengths: tuple[int, ...] | None = None
+    """For chains of unequal length, laid end to end in `values` of shape (1, total, *shape)."""
+    nan_policy: str = "propagate"
+    period: Floats | None = None
+    """Contiguous, of `shape`; 0 for a parameter on the line."""
+    bounds: Floats | None = None
+    """Contiguous, of (*shape, 2); infinite where there is no bound."""
+    independent: bool | None = None
+    ensemble: bool = False
+    """Whether the chains are walkers that move by each other's positions."""
+    name: str | None = None
+    dims: tuple[str, ...] | None = None
+    """The names of the parameter axes."""
+    coords: tuple[Sequence[Any] | None, ...] | None = None
+    """Labels along each parameter axis. With one axis and no `name`, they are column names."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the parameters."""
+        shape: tuple[int, ...] = self.values.shape[self.draw_ndim :]
+        return shape
+
+    @property
+    def size(self) -> int:
+        """The number of scalar parameters."""
+        return math.prod(self.shape)
+
+    @property
+    def chain_lengths(self) -> tuple[int, ...]:
+        """The number of draws in each chain."""
+        *chains, length = self.values.shape[: self.draw_ndim]
+        return self.lengths or (length,) * math.prod(chains)
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the parameters are scalar columns, each with a name of its own."""
+        return self.name is None and [axis is not None for axis in self.coords or ()] == [True]
+
+    @property
+    def is_lazy(self) -> bool:
+        """Whether the values are a Dask array."""
+        return not isinstance(self.values, np.ndarray)
+
+    def with_draws(self, change: Callable[[Any], Any]) -> "Block":
+        """The block with `change` applied to its values and its mask alike."""
+        mask = None if self.mask is None else change(self.mask)
+        return self._replace(values=change(self.values), mask=mask)
+
+    def by_chain(self) -> "Block":
+        """The same draws with exactly two draw axes."""
+        if self.draw_ndim == 2:
+            return self
+        shape = (len(self.chain_lengths), self.chain_lengths[0], *self.shape)
+        return self.with_draws(lambda array: array.reshape(shape))._replace(draw_ndim=2)
+
+    def reshaped(self, shape: tuple[int, ...]) -> "Block":
+        """The same parameters, in C order, in another shape and without axis labels."""
+        whole = (*self.values.shape[: self.draw_ndim], *shape)
+        return self.with_draws(lambda array: array.reshape(whole))._replace(
+            period=None if self.period is None else self.period.reshape(shape),
+            bounds=None if self.bounds is None else self.bounds.reshape(*shape, 2),
+            dims=None,
+            coords=None,
+        )
+
+    def row_name(self, position: int) -> str:
+        """One of `row_names`, without making the others."""
+        coords = self.coords or (None,) * len(self.shape)
+        index = map(int, np.unravel_index(position, self.shape))
+        axes = [
+            [at if labels is None else labels[at]] for at, labels in zip(index, coords, strict=True)
+        ]
+        return self._names(axes)[0]
+
+    def row_names(self) -> list[str]:
+        """A name for each scalar parameter, in C order: ``mu``, ``theta[0]``, ``Sigma[0,1]``."""
+        coords = self.coords or (None,) * len(self.shape)
+        pairs = zip(self.shape, coords, strict=True)
+        return self._names([range(n) if labels is None else labels for n, labels in pairs])
+
+    def _names(self, labels: Sequence[Sequence[Any]]) -> list[str]:
+        name = "x" if self.name is None else self.name
+        axes = [list(map(str, axis)) for axis in labels]
+        if not axes:
+            return [name]
+        return axes[0] if self.is_table else [f"{name}[{','.join(at)}]" for at in product(*axes)]
+
+
+def is_drawn(lengths: Sequence[int]) -> np.ndarray:
+    """True where there is a draw, in unequal chains that are padded to (chain, draw)."""
+    return np.asarray(np.arange(max(lengths)) < np.array(lengths)[:, None])
+
+
+Label = Callable[[Sequence[Any], Levels | None], Any]
+"""Puts the input's labels on one array per block, each of shape (*levels.shape, *block.shape)."""
+
+
+class Source(NamedTuple):
+    """What an adapter makes of an input."""
+
+    blocks: Sequence[Block]
+    label: Label
+    notes: tuple[str, ...] = ()
+    """What was dropped or assumed on the way, in plain words."""
+    burn_in: float | str = 0
+    """What is still to be dropped, unless the caller says otherwise."""
+
+
+class Adapted:
+    """An input that already holds blocks: `Draws` and `Posterior`, which build on this package."""
+
+    __slots__ = ()
+
+    def _source(self, options: Any) -> Source:
+        raise NotImplementedError

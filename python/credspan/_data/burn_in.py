@@ -1,0 +1,91 @@
+"""Dropping the start of each chain, by a given amount or one chosen from the draws."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from credspan._data.auto_burn_in import transient_share
+from credspan._data.block import Block
+from credspan._data.weights import flatten, read_weights
+from credspan._types.levels import percent
+
+
+def choose_burn_in(blocks: Sequence[Block]) -> int | float:
+    """How much to drop from every chain: a count, or a fraction if their lengths differ."""
+    chains = [block for block in blocks if not block.independent]
+    share = max((transient_share(block.by_chain()) for block in chains), default=0)
+    lengths = {length for block in blocks for length in block.chain_lengths}
+    if len(lengths) > 1:
+        return math.ceil(share * 100) / 100
+    (length,) = lengths
+    return min(math.ceil(share * length), length - 1)
+
+
+def drop_burn_in(
+    blocks: Sequence[Block], burn_in: Any, why: str = ""
+) -> tuple[list[Block], tuple[str, ...]]:
+    """The blocks without their burn-in, and a note if any was dropped.
+
+    `burn_in` is a count of draws per chain, a fraction of each chain, or "auto". `why` is a clause
+    for the note that says where a default came from.
+    """
+    if isinstance(burn_in, str) and burn_in == "auto":
+        burn_in, why = choose_burn_in(blocks), "chosen from the chain"
+    burn_in = _read(burn_in)
+    if not burn_in:
+        return list(blocks), ()
+    if any(block.independent for block in blocks):
+        raise ValueError("independent draws are not in time order, so leave out burn_in")
+    kept = [_drop(block.by_chain(), burn_in) for block in blocks]
+    if all(new.chain_lengths == old.chain_lengths for new, old in zip(kept, blocks, strict=True)):
+        return kept, ()
+    return kept, (_note(blocks, burn_in, why),)
+
+
+def _read(burn_in: Any) -> int | float:
+    expected = 'burn_in must be a number of draws, a fraction below 1 or "auto"'
+    if isinstance(burn_in, bool) or not isinstance(burn_in, Real):
+        raise TypeError(f"{expected}, not {burn_in!r}")
+    value = float(str(burn_in)) if isinstance(burn_in, np.floating) else float(burn_in)
+    if 0 < value < 1:
+        return value
+    # 1.0 could mean one draw or all of them.
+    if value < 0 or not value.is_integer() or (value == 1 and isinstance(burn_in, float)):
+        raise ValueError(f"{expected}, not {burn_in!r}")
+    return int(value)
+
+
+def _count(burn_in: int | float, length: int) -> int:
+    """The draws to drop from a chain. A fraction counts as the decimal that was typed."""
+    return burn_in if isinstance(burn_in, int) else math.floor(burn_in * length * (1 + 1e-15))
+
+
+def _drop(block: Block, burn_in: int | float) -> Block:
+    lengths = block.chain_lengths
+    left = [max(length - _count(burn_in, length), 0) for length in lengths]
+    if not any(left):
+        raise ValueError(f"burn_in={burn_in} leaves no draws: a chain has only {max(lengths):,}")
+    rows: Any = slice(lengths[0] - left[0], None)
+    if block.lengths is not None:
+        ends = np.cumsum(lengths)
+        rows = np.concatenate([np.arange(end - n, end) for end, n in zip(ends, left, strict=True)])
+        block = block._replace(lengths=tuple(filter(None, left)))
+    if block.weights is not None:
+        weights = block.weights.reshape(block.values.shape[:2])[:, rows]
+        block = block._replace(weights=flatten(read_weights(weights, None, weights.shape)))
+    return block.with_draws(lambda array: array[:, rows])
+
+
+def _note(blocks: Sequence[Block], burn_in: int | float, why: str) -> str:
+    lengths = {length for block in blocks for length in block.chain_lengths}
+    unit, chain = ("steps", "walker") if blocks[0].ensemble else ("draws", "chain")
+    if len(lengths) == 1:
+        amount = f"{_count(burn_in, *lengths):,} of {max(lengths):,} {unit}"
+    else:
+        amount = f"{burn_in:,} {unit}" if isinstance(burn_in, int) else percent(burn_in)
+    which = "each" if len(blocks[0].chain_lengths) > 1 else "the"
+    reason = f" ({why}); burn_in=0 keeps them" if why else ""
+    return f"Dropped the first {amount} of {which} {chain} as burn-in{reason}."

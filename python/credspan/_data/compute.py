@@ -1,0 +1,61 @@
+"""Running a native statistic over blocks, and labelling what comes back."""
+
+import math
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from credspan._data import lazy
+from credspan._data.block import Block, Source
+from credspan._data.support import filled
+from credspan._types.levels import Levels
+
+Kernel = Callable[[Sequence[Block]], np.ndarray]
+"""Gives `width` values per scalar parameter of in-memory blocks, row after row. It must pickle."""
+
+
+def compute(blocks: Sequence[Block], kernel: Kernel, width: int, dtype: Any = float) -> list[Any]:
+    """One array of shape (*block.shape, width) per block; a lazy one for a lazy block."""
+    in_memory = [block for block in blocks if not block.is_lazy]
+    rows = kernel(in_memory).reshape(-1, width) if in_memory else np.empty(0)
+    results, start = [], 0
+    for block in blocks:
+        if block.is_lazy:
+            results.append(lazy.apply(block, kernel, width, dtype))
+        elif shape := block.shape:
+            stop = start + math.prod(shape)
+            results.append(rows[start:stop].reshape(*shape, width))
+            start = stop
+        else:
+            results.append(rows[start])
+            start += 1
+    return results
+
+
+def materialize(results: Sequence[Any]) -> list[np.ndarray]:
+    """The results in memory. Lazy ones are computed together, so their input is read once."""
+    if all(isinstance(result, np.ndarray) for result in results):
+        return list(results)
+    return list(sys.modules["dask"].compute(*results))
+
+
+def field(source: Source, results: Sequence[Any], first: int, levels: Levels | None = None) -> Any:
+    """Value `first` of each parameter, with the input's labels; one value per level from there."""
+    if levels is None or not levels.listed:
+        return source.label([result[..., first] for result in results], None)
+    picked = [result[..., first : first + len(levels.values)] for result in results]
+    return source.label([_last_first(values) for values in picked], levels)
+
+
+def _last_first(array: Any) -> Any:
+    return array.T if array.ndim < 3 else array.transpose(-1, *range(array.ndim - 1))
+
+
+def periods(source: Source) -> Any:
+    """The period of each parameter as an `Interval` takes it, or None if none has one."""
+    for block in source.blocks:
+        if block.period is not None:
+            return source.label([filled(each, "period") for each in source.blocks], None)
+    return None

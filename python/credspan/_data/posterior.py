@@ -1,0 +1,210 @@
+"""Named quantities drawn together."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from credspan import _adapters
+from credspan._adapters import named
+from credspan._data.block import Adapted, Block, Source
+from credspan._data.draws import Draws, operations
+from credspan._data.joined import describe_chains, join, shared
+from credspan._data.names import Index, Place, as_table, check_distinct, keys
+from credspan._data.weights import RESERVED, reweighted
+from credspan._extras import require
+from credspan._types.options import Options, changed, refuse_axes
+from credspan._words import listing
+
+_SHOWN = 12
+
+
+class Posterior(Adapted, Mapping[str, Draws]):
+    """A mapping from names to `Draws`.
+
+    One element can be looked up by the name it prints, ``post["theta[1]"]``, and a table's
+    columns ``theta[1]``, ``theta[2]``... can be looked up together as ``post["theta"]``.
+
+    Parameters
+    ----------
+    draws
+        Any input that holds draws: a dict, an array, a data frame, an xarray or ArviZ object, or
+        an emcee sampler or backend.
+    names
+        A name for each scalar parameter, or for each variable.
+    burn_in
+        The draws to drop from the start of each chain: a count, a fraction, or "auto" to choose
+        from the chain, which is the default for emcee. `notes` reports it.
+    **options
+        The other arguments shared by all functions on draws.
+
+    Examples
+    --------
+    >>> chain = np.zeros((500, 4, 2))
+    >>> post = Posterior(chain, names=["mu", "sigma"], chain_axis=1, burn_in=0.2)
+    >>> post
+    <Posterior: 4 chains of 400 draws>
+      mu, sigma
+      Dropped the first 100 of 500 draws of each chain as burn-in.
+    >>> post["mu"].values.shape
+    (4, 400)
+    """
+
+    __slots__ = ("_blocks", "_index", "_keys", "_notes")
+
+    def __init__(self, draws: Any, names: Any = None, burn_in: Any = None, **options: Any) -> None:
+        source = _adapters.adapt(draws, changed(Options(burn_in=burn_in), **options), names)
+        self._hold(source.blocks, source.notes)
+
+    @classmethod
+    def from_blocks(cls, blocks: Sequence[Block], notes: Sequence[str] = ()) -> Self:
+        """Wrap blocks, which are trusted to be valid. Each is a variable or a table of columns."""
+        posterior = cls.__new__(cls)
+        posterior._hold(blocks, notes)
+        return posterior
+
+    def _hold(self, blocks: Sequence[Block], notes: Sequence[str]) -> None:
+        self._blocks = tuple(_named(block.by_chain()) for block in blocks)
+        self._notes = tuple(notes)
+        self._keys = keys(self._blocks)
+        self._index = Index(self._blocks)
+        check_distinct(self._keys)
+
+    def _source(self, options: Options) -> Source:
+        refuse_axes(options, "a Posterior")
+        blocks: Sequence[Block] = self._blocks
+        given: dict[str, Any] = dict(options)
+        for keyword in ("weights", "log_weights"):
+            if isinstance(name := given.get(keyword), str):
+                if name not in self._keys:
+                    raise ValueError(f"{keyword}={name!r} is not there; {self._index.hint(name)}")
+                column = self[name].block
+                given[keyword] = np.ma.array(column.values, mask=column.mask)
+                blocks = [self[key].block for key in self if key != name]
+        return named.source(reweighted(blocks, given), self._notes)
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        """The plain form that statistics read."""
+        return self._blocks
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was dropped or assumed on the way, in plain words."""
+        return self._notes
+
+    @property
+    def n_chains(self) -> int:
+        """The number of chains."""
+        return self._longest().n_chains
+
+    @property
+    def n_draws(self) -> int | tuple[int, ...]:
+        """The number of draws per chain; one number for each chain if they differ.
+
+        Where variables differ, it is that of the one with the most draws.
+        """
+        return self._longest().n_draws
+
+    def _longest(self) -> Draws:
+        return Draws.from_block(max(self._blocks, key=lambda block: sum(block.chain_lengths)))
+
+    def __getitem__(self, name: str) -> Draws:
+        index, name = self._index, str(name)
+        if name in index.variables:
+            block = self._blocks[index.variables[name]]
+        elif place := index.row(name):
+            block = self._scalar(place)
+        elif name in index.stems:
+            block = self._gathered(name)
+        else:
+            raise KeyError(f"there is no parameter {name!r}; {index.hint(name)}")
+        return Draws.from_block(block, self._notes)
+
+    def __contains__(self, name: object) -> bool:
+        index, name = self._index, str(name)
+        return name in index.variables or index.row(name) is not None or name in index.stems
+
+    def _scalar(self, place: Place) -> Block:
+        block = self._blocks[place[0]]
+        return operations.index(block, tuple(map(int, np.unravel_index(place[1], block.shape))))
+
+    def _gathered(self, stem: str) -> Block:
+        axes, order = self._index.gather(stem)
+        if len({at for at, _ in order}) == 1:
+            table = self._blocks[order[0][0]].reshaped((-1,))
+            block = operations.index(table, [column for _, column in order])
+        else:
+            block = join([self._scalar(place) for place in order])
+        return block.reshaped(tuple(map(len, axes)))._replace(name=stem, coords=tuple(axes))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    # Mapping would compare the values, and Draws compare draw by draw.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def to_xarray(self) -> Any:
+        """An `xarray.Dataset` with dimensions ``chain`` and ``draw``.
+
+        Weights become the variable ``.log_weight``, which credspan reads back. Chains of unequal
+        length lie along one dimension, ``sample``, with ``chain`` and ``draw`` as coordinates.
+        Masked values become NaN.
+        """
+        xarray = require("xarray", "io")
+        first = shared(self._blocks)
+        lengths = first.chain_lengths
+        ragged = first.lengths is not None
+        draw_dims = ["sample"] if ragged else ["chain", "draw"]
+        coords: dict[str, Any] = {"chain": np.arange(len(lengths)), "draw": np.arange(lengths[0])}
+        if ragged:
+            coords["chain"] = ("sample", np.repeat(coords["chain"], lengths))
+            coords["draw"] = ("sample", np.concatenate([np.arange(n) for n in lengths]))
+        variables = {}
+        for name in self:
+            block = self[name].block
+            dims = [_dimension(block, name, axis, coords) for axis in range(len(block.shape))]
+            values = (
+                block.values if block.mask is None else np.where(block.mask, np.nan, block.values)
+            )
+            variables[name] = ([*draw_dims, *dims], values[0] if ragged else values)
+        if first.weights is not None:
+            with np.errstate(divide="ignore"):
+                logs = np.log(first.weights)
+            variables[RESERVED] = (draw_dims, logs if ragged else logs.reshape(len(lengths), -1))
+        return xarray.Dataset(variables, coords)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Posterior.from_blocks, (self._blocks, self._notes)
+
+    def __repr__(self) -> str:
+        block = self._longest().block
+        chains = describe_chains(block.chain_lengths, "walker" if block.ensemble else "chain")
+        shapes = {b.name: f" {b.shape}" for b in self._blocks if b.shape}
+        names = listing((name + shapes.get(name, "") for name in self._keys), _SHOWN)
+        heading = f"<Posterior: {chains}{'' if block.weights is None else ', weighted'}>"
+        return "\n  ".join([heading, names, *self._notes])
+
+
+def _dimension(block: Block, name: str, axis: int, coords: dict[str, Any]) -> str:
+    """The name of a parameter axis, whose labels are added to `coords`.
+
+    It keeps the name it came with, unless another variable has given that other labels.
+    """
+    own = f"{name}_dim_{axis}"
+    dim = block.dims[axis] if block.dims else own
+    if block.coords and (labels := block.coords[axis]) is not None:
+        dim = dim if list(coords.get(dim, labels)) == list(labels) else own
+        coords[dim] = list(labels)
+    return dim
+
+
+def _named(block: Block) -> Block:
+    """Unnamed columns are ``x[0]``, ``x[1]``...; any other unnamed quantity is ``x``."""
+    if block.name is not None:
+        return block
+    return as_table(block, block.row_names()) if len(block.shape) == 1 else block._replace(name="x")

@@ -1,0 +1,161 @@
+"""Weighted chains in GetDist's layout, as CosmoMC, MontePython, Cobaya and MultiNest write them.
+
+Each row is a weight, minus the log of a density, and the parameters.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from credspan._data.weights import read_weights
+from credspan._io.file import File
+from credspan._io.formats import run_settings
+from credspan._io.matrix import Table
+from credspan._io.request import Reading, Request
+from credspan._io.text import rows
+from credspan._io.text.rows import Part
+from credspan._types.coercion import Floats
+
+_NUMBERED = re.compile(r"(.*)[._]\d+\.txt", re.IGNORECASE)
+_EXTENSION = re.compile(r"\.(txt|csv|tsv|dat)$", re.IGNORECASE)
+_WEIGHT, _DENSITY = "the weights", "the log densities"
+_COBAYA_TERMS = ("minuslogprior", "chi2")
+_SIDE_FILES = re.compile(
+    r".*\.(paramnames|ranges|covmat|corr|progress|checkpoint|inputparams|likelihoods|bestfit"
+    r"|margestats|likestats|converge(_stat)?|minimum(\.txt)?|ini|param|ya?ml|dill_pickle|locked)"
+)
+
+
+def recognises(file: File) -> bool:
+    layout = file.layout
+    if layout.names is not None and _is_cobaya(file):
+        return True
+    if layout.width < 3:
+        return False
+    if listed := run_settings.beside(root(file), ".paramnames"):
+        # A table with a header of its own and other columns only happens to share the root.
+        return layout.names is None or len(list(listed.lines())) == layout.width - 2
+    if layout.names is None and _NUMBERED.fullmatch(file.name) and _starts_with_counts(file):
+        raise ValueError(
+            f"{file} could be a weighted GetDist chain, but {root(file)}.paramnames is missing. "
+            'Put that beside it, or pass format="getdist" if the first column holds weights or '
+            'format="table" if it is a parameter'
+        )
+    return False
+
+
+def root(file: File) -> str:
+    """The path that the names of the run's side files start with."""
+    whole = str(file.path.parent / _EXTENSION.sub("", file.name))
+    match = _NUMBERED.fullmatch(f"{whole}.txt")
+    return match[1] if match and not run_settings.beside(whole, ".paramnames") else whole
+
+
+def side_file(file: File) -> str | None:
+    return "a side file of a run" if _SIDE_FILES.fullmatch(file.name) else None
+
+
+def _is_cobaya(file: File) -> bool:
+    return [name.lower() for name in (file.layout.names or ())[:2]] == ["weight", "minuslogpost"]
+
+
+def _starts_with_counts(file: File) -> bool:
+    whole = re.compile(r"[1-9]\d*(\.0*)?|[\d.]+[eE]\+\d+")
+    cells = file.layout.first_cells()
+    return all(whole.fullmatch(cell) and float(cell) % 1 == 0 and float(cell) for cell in cells)
+
+
+def are_shares(weights: Floats) -> bool:
+    """Whether weights sum to 1, as a nested sampler's do and a Markov chain's do not."""
+    return bool(len(weights) > 1 and weights.min() >= 0 and abs(weights.sum() - 1) < 1e-4)
+
+
+def parameter_names(file: File, root: str, count: int, request: Request) -> list[str]:
+    """The names of `count` columns, from the run's ``.paramnames`` file if it has one."""
+    if count < 1:
+        raise ValueError(f"{file} has too few columns to hold any parameter")
+    if (listed := run_settings.beside(root, ".paramnames")) is None:
+        return request.unnamed(count)
+    names = [line.split()[0].rstrip("*") for _, line in listed.lines()]
+    if len(names) != count:
+        raise ValueError(f"{listed} names {len(names)} parameters, but {file} has {count}")
+    return names
+
+
+def read(files: Sequence[File], request: Request) -> Reading:
+    parts, notes = rows.scan(files, ends_lines=True)
+    parts, left_out = rows.with_draws(parts)
+    parts = [_named(part, request) for part in parts]
+    names = rows.column_names(parts)[2:]
+    if not (wanted := request.selection.pick(names)):
+        raise ValueError(f"{files[0]} has too few columns to hold any parameter")
+    terms = [name for name in _COBAYA_TERMS if name in names and name not in wanted]
+    table, unshared = rows.load(parts, [*wanted, _WEIGHT, _DENSITY, *terms], request.progress)
+    settings = run_settings.read(root(parts[0].file))
+    notes += left_out + unshared + settings.notes
+
+    weights = _weights(parts, table)
+    if (temperature := settings.temperature or _temperature(table)) != 1:
+        density = table.column(_DENSITY)
+        with np.errstate(under="ignore"):
+            weights = weights * np.exp((1 - temperature) * (density - density.min()))
+        notes.append(
+            f"The run sampled at temperature {temperature:g}; its draws were reweighted to "
+            "temperature 1."
+        )
+    first = slice(table.lengths[0])
+    nested = settings.nested or are_shares(weights[first]) or _climbs(table.column(_DENSITY)[first])
+    if nested:
+        notes.append("These are weighted points, not a chain, so there is no burn-in or R-hat.")
+    block = table.chains(len(wanted))._replace(
+        weights=read_weights(weights, None, weights.shape), independent=nested
+    )
+    blocks, tidied = table.tidy([block])
+    blocks, contradicted = run_settings.with_limits(blocks, settings)
+    burn_in = 0 if nested or settings.burn_in_removed else "auto"
+    return Reading(blocks, notes + tidied + contradicted, burn_in)
+
+
+def _named(part: Part, request: Request) -> Part:
+    file = part.file
+    if file.layout.names is not None and (
+        _is_cobaya(file) or not run_settings.beside(root(file), ".paramnames")
+    ):
+        names = file.layout.names[2:]
+    else:
+        names = parameter_names(file, root(file), file.layout.width - 2, request)
+    return part._replace(names=[_WEIGHT, _DENSITY, *names])
+
+
+def _weights(parts: Sequence[Part], table: Table) -> Floats:
+    weights = table.column(_WEIGHT).copy()
+    if len(bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf)))):
+        ends = np.cumsum(table.lengths)
+        at = int(np.searchsorted(ends, bad[0], "right"))
+        row = bad[0] - ends[at] + table.lengths[at] + 1
+        raise ValueError(
+            f"{parts[at].file}, row {row}: a weight must be finite and not negative, "
+            f"but the first column holds {weights[bad[0]]}"
+        )
+    return weights
+
+
+def _temperature(table: Table) -> float:
+    """Cobaya divides minuslogpost by the temperature, but not the terms that add up to it."""
+    if not all(name in table.names for name in _COBAYA_TERMS):
+        return 1
+    prior, chi2 = map(table.column, _COBAYA_TERMS)
+    whole, tempered = prior + chi2 / 2, table.column(_DENSITY)
+    if not np.isfinite(whole + tempered).all() or not np.ptp(tempered):
+        return 1
+    largest = np.abs(tempered).argmax()
+    ratio = float(f"{whole[largest] / tempered[largest]:.6g}")
+    fits = np.allclose(whole, ratio * tempered, rtol=0, atol=1e-4 * abs(whole[largest]))
+    return ratio if fits and ratio > 1.001 else 1
+
+
+def _climbs(minus_log_density: Floats) -> bool:
+    """Nested sampling's dead points rise in likelihood; the live ones at the end need not."""
+    steps = np.diff(minus_log_density[: len(minus_log_density) // 2])
+    return bool(len(steps) >= 50 and (steps <= 0).all() and (steps < 0).mean() > 0.5)

@@ -1,0 +1,67 @@
+"""MultiNest's weighted points, and its resampled ones."""
+
+import re
+from collections.abc import Sequence
+
+from credspan._io.file import File
+from credspan._io.formats import getdist
+from credspan._io.request import Reading, Request
+from credspan._io.text import rows
+
+_EQUAL = "post_equal_weights.dat"
+_OTHERS = re.compile(
+    r"(.*?)(ev\.dat|(phys_)?live\.points|summary\.txt|stats\.dat|resume\.dat"
+    r"|post_separate(_strict)?\.dat|IS\.(points|iterinfo|ptprob))"
+)
+_FORTRAN = re.compile(r"0\.\d{18}E[-+]\d\d")
+_SHARE = re.compile(r"0([.,]\S*)?|\d[.,\d]*[eE]-\d+")
+
+
+def recognises(file: File) -> bool:
+    return file.name.endswith(_EQUAL) or _is_weighted(file)
+
+
+def root(file: File) -> str:
+    return str(file.path.parent / file.name).removesuffix(_EQUAL).removesuffix(".txt")
+
+
+def side_file(file: File) -> str | None:
+    if (match := _OTHERS.fullmatch(file.name)) and (
+        file.beside(match[1] + _EQUAL)
+        or any(_FORTRAN.search(line.text) for line in file.head.lines)
+    ):
+        return f"a record of MultiNest's, whose draws are in {match[1]}.txt"
+    return None
+
+
+def _is_weighted(file: File) -> bool:
+    """Whether a table that names no columns starts with one of shares that sum to 1."""
+    layout = file.layout
+    if layout.names is not None or layout.width < 3:
+        return False
+    starts_small = all(map(_SHARE.fullmatch, layout.first_cells()))
+    return starts_small and getdist.are_shares(rows.first_column(file))
+
+
+def read(files: Sequence[File], request: Request) -> Reading:
+    equal = [file for file in files if file.name.endswith(_EQUAL)]
+    if weighted := [file for file in files if file not in equal]:
+        reading = getdist.read(weighted, request)
+        repeats = [f"Left out {file}, which resamples the weighted points." for file in equal]
+        return reading._replace(notes=[*reading.notes, *repeats])
+    parts, notes = rows.scan(equal)
+    parts, left_out = rows.with_draws(parts)
+    for at, part in enumerate(parts):
+        # Here the log-likelihood comes last.
+        names = getdist.parameter_names(
+            part.file, root(part.file), part.file.layout.width - 1, request
+        )
+        parts[at] = part._replace(names=[*names, None])
+    wanted = request.selection.pick(rows.column_names(parts))
+    table, unshared = rows.load(parts, wanted, request.progress)
+    blocks, tidied = table.tidy([table.chains(len(wanted))._replace(independent=True)])
+    notes.append(
+        "These are nested-sampling points, resampled to equal weights. Some repeat, so the ESS is "
+        "too high; the weighted points in the run's .txt file give the true one."
+    )
+    return Reading(blocks, notes + left_out + unshared + tidied)

@@ -1,0 +1,148 @@
+"""Counting the rows of text files, and then reading the wanted columns of the wanted rows."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from credspan._core import text as core
+from credspan._data.names import check_distinct
+from credspan._io.file import File
+from credspan._io.matrix import EMPTY, Table, missing_column_notes
+from credspan._io.request import blaming
+from credspan._io.text.layout import Layout
+from credspan._progress import progress_bar
+from credspan._types.coercion import Floats
+from credspan._words import listing
+
+# Fewer cells than this are read before a bar would appear, and importing tqdm would add to that.
+_CELLS_FOR_A_BAR = 20_000_000
+
+# In fewer rows than this, a short last number is as likely to have been typed that way.
+_ROWS_FOR_A_HABIT = 30
+
+# A number that is spelt in a way that the parser does not take, such as (1.5), $3 or 12%.
+_NUMBER_LIKE = re.compile(r"[-+($€£\s]*\d+([,.]\d{3})*([,.]\d+)?[-)%€\s]*")
+
+
+class Part(NamedTuple):
+    """Some rows of one file."""
+
+    file: File
+    rows: core.Rows
+    span: range
+    names: Sequence[str | None] = ()
+    """For each cell of a row, its column's name, or None if it is never wanted."""
+
+
+def scan(files: Sequence[File], *, ends_lines: bool = False) -> tuple[list[Part], list[str]]:
+    """The whole rows of each file, and notes on last rows that are cut short.
+
+    If the program that writes the files `ends_lines`, a last row with no line break is cut short
+    even when it has all its cells, unless rows have a fixed length and it has that too.
+    """
+    bodies = [(str(f), f.source, f.layout.start, f.layout.line, f.layout.dialect) for f in files]
+    parts, notes = [], []
+    for file, rows in zip(files, core.scan(bodies), strict=True):
+        count = rows.count if file.layout.width else 0
+        if count and (last := rows.unterminated) and _is_cut(last, file.layout, count, ends_lines):
+            count -= 1
+            notes.append(
+                f"Dropped the last row of {file}, which is incomplete: the file was cut short "
+                "or is still being written."
+            )
+        parts.append(Part(file, rows, range(count)))
+    return parts, notes
+
+
+def _is_cut(last: str, layout: Layout, count: int, ends_lines: bool) -> bool:
+    """Whether the last of `count` rows, which no line break ends, is incomplete."""
+    kinds, others = layout.dialect.kinds(last), layout.sample[: count - 1]
+    if len(kinds) < layout.width:
+        return True
+    if ends_lines:
+        return len(others) < 2 or any(len(row.text) != len(last) for row in others)
+    cell = layout.dialect.cells(last)[layout.width - 1]
+    if kinds[layout.width - 1] == "t":
+        return bool(re.fullmatch(r"[-+]?[\d.,]+[eE][-+]?|-", cell))
+    # 49. still parses, but it stands out among numbers that are written to more digits.
+    shortest = min(
+        map(len, layout._replace(sample=others).first_cells(layout.width - 1)), default=0
+    )
+    is_stub = len(cell) < shortest - 2 and re.fullmatch(r"[-+]?[\d.,]*", cell) is not None
+    return is_stub and count >= _ROWS_FOR_A_HABIT
+
+
+def with_draws(parts: Sequence[Part]) -> tuple[list[Part], list[str]]:
+    """The parts that have rows, of which there must be one, and a note on the others."""
+    empty = listing(part.file for part in parts if not part.span)
+    if not (kept := [part for part in parts if part.span]):
+        raise ValueError(f"there are no draws in {empty}: found no complete row of numbers")
+    return kept, [f"Left out {empty}: no draws yet."] if empty else []
+
+
+def column_names(parts: Sequence[Part]) -> list[str]:
+    """The columns of all the parts, in the order in which they first appear."""
+    found: dict[str, None] = {}
+    for part in parts:
+        names = [name for name in part.names if name is not None]
+        with blaming(part.file):
+            check_distinct(names)
+        found |= dict.fromkeys(names)
+    return list(found)
+
+
+def load(
+    parts: Sequence[Part], names: list[str], progress: bool | None, labels: str | None = None
+) -> tuple[Table, list[str]]:
+    """Parse the columns called `names`. In the column `labels`, text becomes whole numbers."""
+    slots: dict[str | None, int] = {name: slot for slot, name in enumerate(names)}
+    lengths = tuple(len(part.span) for part in parts)
+    specs = [(p.rows, p.span.start, p.span.stop, list(map(slots.get, p.names))) for p in parts]
+    absent = any(len(spec[3]) - spec[3].count(None) < len(names) for spec in specs)
+    held = {str(part.file): filter(None, part.names) for part in parts}
+    notes = missing_column_notes(held, list(filter(None, names))) if absent else []
+    values = np.empty((sum(lengths), len(names)))
+    if absent:
+        values.fill(EMPTY)
+    with _reporter(sum(len(p.span) * len(p.names) for p in parts), progress) as report:
+        found, gaps = core.parse(specs, slots.get(labels), values, report)
+    for slot, (part, line, cell) in sorted(found.items(), key=lambda item: item[1]):
+        if _NUMBER_LIKE.fullmatch(cell) or not np.isnan(values[:, slot]).all():
+            raise ValueError(_not_a_number(parts[part].file, line, names[slot], cell))
+    text = {names[slot]: cell for slot, (_, _, cell) in found.items()}
+    files = listing(held)
+    return Table(files, names, values, lengths, gaps or absent, text), notes
+
+
+def first_column(file: File) -> Floats:
+    """All of a file's first column, for the formats that its first lines cannot tell."""
+    (part,), _ = scan([file])
+    name, others = "the first column", [None] * (file.layout.width - 1)
+    table, _ = load([part._replace(names=[name, *others])], [name], False)
+    return table.column(name)
+
+
+def _not_a_number(file: File, line: int, column: str, cell: str) -> str:
+    if _NUMBER_LIKE.fullmatch(cell):
+        fix = "Save the file with plain numbers: one decimal mark throughout, and no other signs"
+    elif cell in (file.layout.names or ()):
+        fix = "The header is repeated here; pass each chain as a file of its own"
+    else:
+        fix = "Mend this line or remove it"
+    return f"{file}, line {line}: {cell!r} in {column or 'the row names'} is not a number. {fix}"
+
+
+@contextmanager
+def _reporter(cells: int, show: bool | None) -> Iterator[Callable[[float], object]]:
+    """A function that takes the share of the work that is done."""
+    if not show and (show is not None or cells < _CELLS_FOR_A_BAR):
+        yield lambda share: None
+        return
+    with progress_bar(
+        show=show, total=cells, desc="Reading", unit=" cells", unit_scale=True
+    ) as bar:
+        yield lambda share: bar.update(int(share * cells) - bar.n)
+        bar.update(cells - bar.n)

@@ -1,0 +1,64 @@
+"""Narrowing and pooling the variables that binary files hold."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from credspan._data.block import Block
+from credspan._io.file import File
+from credspan._io.matrix import columns
+from credspan._io.request import Reading, Request, Selection
+from credspan._words import listing
+
+
+def read_each(
+    files: Sequence[File], request: Request, read: Callable[[File, Request], Reading]
+) -> Reading:
+    """The wanted parameters of files that `read` takes one at a time."""
+    reading = _pool(files, [read(file, request) for file in files])
+    return reading._replace(blocks=_narrow(reading.blocks, request.selection))
+
+
+def _narrow(blocks: Sequence[Block], selection: Selection) -> list[Block]:
+    """The wanted parameters: whole variables where they can be, and otherwise copied columns."""
+    if not selection.patterns:
+        return list(blocks)
+    names = [block.row_names() for block in blocks]
+    picked = set(selection.pick([name for own in names for name in own]))
+    kept = []
+    for block, own in zip(blocks, names, strict=True):
+        if which := [at for at, name in enumerate(own) if name in picked]:
+            kept.append(block if len(which) == len(own) else columns(block, which))
+    return kept
+
+
+def _pool(files: Sequence[File], readings: Sequence[Reading]) -> Reading:
+    """One reading in which each variable has the chains of every file that holds it."""
+    if len(readings) == 1:
+        return readings[0]
+    variables: dict[str, list[tuple[File, Block]]] = {}
+    for file, reading in zip(files, readings, strict=True):
+        for block in reading.blocks:
+            variables.setdefault(block.name or block.row_name(0), []).append((file, block))
+    notes = [*dict.fromkeys(note for reading in readings for note in reading.notes)]
+    if rare := [name for name, held in variables.items() if len(held) < len(files)]:
+        notes.append(f"Only some of the files hold {listing(rare)}.")
+    blocks = [_end_to_end(name, held) for name, held in variables.items()]
+    return readings[0]._replace(blocks=blocks, notes=notes)
+
+
+def _end_to_end(name: str, held: Sequence[tuple[File, Block]]) -> Block:
+    first_file, first = held[0]
+    for file, block in held:
+        if block.weights is not None:
+            raise ValueError(f"{file} has weights on a scale of its own, so read it by itself")
+        if block.row_names() != first.row_names():
+            raise ValueError(
+                f"{name} has another shape or other labels in {file} than in {first_file}, so "
+                "these are not chains of one model. Read them one at a time"
+            )
+    lengths = tuple(length for _, block in held for length in block.chain_lengths)
+    values = np.concatenate([block.values.reshape(-1, *first.shape) for _, block in held])
+    ragged = len(set(lengths)) > 1
+    values = values.reshape(1 if ragged else len(lengths), -1, *first.shape)
+    return first._replace(values=values, draw_ndim=2, lengths=lengths if ragged else None)

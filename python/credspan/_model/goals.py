@@ -1,0 +1,145 @@
+"""When a run may stop: at a precision, or at a number of draws."""
+
+import math
+import operator
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from credspan._data.block import Block
+from credspan._model.parameters import Parameters
+from credspan._stats.diagnostics import IntervalKind, check_kind, draws_needed, mcse
+from credspan._stats.interval_ends import eti, hpd
+from credspan._types.coercion import Floats
+from credspan._types.levels import percent, read_prob
+
+_DEFAULT_RTOL = 0.02
+# Estimates of error are not trusted from walkers of fewer autocorrelation times than this.
+_MIN_TAUS = 64
+# An estimate of error is noisy, and the run stops on the first that passes. So each parameter must
+# also have been seen within this share of its tolerance.
+_MARGIN = 0.85
+# Draws this many autocorrelation times apart have a correlation of about 0.02.
+_TAUS_APART = 2
+
+
+class Progress(NamedTuple):
+    """How far a run is from its goal."""
+
+    growth: float
+    """How many times its present length the chain should be. At most 1 means done."""
+    missing: str = ""
+    """What the chain lacks so far, in words."""
+
+
+class Goal(Protocol):
+    """`values` are (walker, row, column), and `tau` is in rows."""
+
+    def progress(self, values: Floats, tau: float) -> Progress: ...
+
+    def result(self, values: Floats, tau: float) -> list[Block]: ...
+
+
+class Precision:
+    """Every interval end within a tolerance."""
+
+    def __init__(
+        self, parameters: Parameters, prob: float, kind: IntervalKind, rtol: Any, atol: Any
+    ) -> None:
+        check_kind(kind)
+        self._parameters, self._prob, self._kind = parameters, read_prob(prob), kind
+        if self._prob == 1:
+            raise ValueError("prob must be below 1: the extremes of the draws never settle")
+        by_name = atol if isinstance(atol, Mapping) else dict.fromkeys(parameters.priors, atol)
+        for name in by_name.keys() - parameters.priors.keys():
+            raise ValueError(f"atol names {name!r}, which has no prior")
+        self._rtol, self._atol = np.zeros((2, parameters.size))
+        for name, columns in parameters.columns.items():
+            absolute = by_name.get(name)
+            relative = _DEFAULT_RTOL if rtol is None and absolute is None else rtol
+            self._rtol[columns] = _tolerance("rtol", relative)
+            self._atol[columns] = _tolerance("atol", absolute)
+        self._least = np.full(parameters.size, np.inf)
+        if not np.all(self._rtol + self._atol > 0):
+            raise ValueError("rtol or atol must be above zero, or the run would never end")
+
+    def progress(self, values: Floats, tau: float) -> Progress:
+        taus = values.shape[1] / tau
+        too_short = Progress(
+            _MIN_TAUS / taus,
+            f"each walker was {taus:.0f} autocorrelation times long, and errors need {_MIN_TAUS}",
+        )
+        if too_short.growth > 1:
+            return too_short
+        ratios = self._error_ratios(values, self._kind)
+        if self._kind == "hpd" and ratios.max() > _MARGIN:
+            flat = np.isinf(draws_needed(values, 1.0, prob=self._prob, chain_axis=0))
+            if flat.any():
+                ratios[flat] = self._error_ratios(values[..., flat], "eti", flat)
+        self._least = np.minimum(self._least, ratios)
+        excess = np.maximum(ratios, self._least / _MARGIN)
+        worst = int(excess.argmax())
+        return Progress(
+            excess[worst] ** 2,
+            f"an end of the {percent(self._prob)} interval of {self._parameters.names[worst]} had "
+            f"an error of about {excess[worst]:,.1f} times the tolerance",
+        )
+
+    def _error_ratios(
+        self, values: Floats, kind: IntervalKind, columns: Any = slice(None)
+    ) -> Floats:
+        """For each column, the larger error of its two ends over its tolerance."""
+        width = (hpd if kind == "hpd" else eti)(values, self._prob, chain_axis=0).width
+        errors = np.maximum(*mcse(values, kind=kind, prob=self._prob, chain_axis=0))
+        ratios = errors / np.maximum(self._rtol[columns] * width, self._atol[columns])
+        return np.asarray(np.where(errors == 0, 0, np.nan_to_num(ratios, nan=1e3)))
+
+    def result(self, values: Floats, tau: float) -> list[Block]:
+        return self._parameters.blocks(values, ensemble=True)
+
+
+class Count:
+    """An exact number of nearly independent draws."""
+
+    def __init__(self, parameters: Parameters, draws: int) -> None:
+        self._parameters, self._draws = parameters, read_count("draws", draws)
+
+    def progress(self, values: Floats, tau: float) -> Progress:
+        walkers, rows, _ = values.shape
+        needed = math.ceil(self._draws / walkers) * math.ceil(_TAUS_APART * tau)
+        return Progress(
+            max(needed, _MIN_TAUS / 2 * tau) / rows,
+            f"the chain was worth {walkers * rows / tau:,.0f} independent draws, too few to be "
+            f"sure of {self._draws:,} after thinning",
+        )
+
+    def result(self, values: Floats, tau: float) -> list[Block]:
+        walkers, rows, size = values.shape
+        each = min(rows, math.ceil(self._draws / walkers))
+        # Thinned walkers are all but independent, so they can lie end to end in fewer chains.
+        kept = values[:, (np.arange(1, each + 1) * rows) // each - 1].reshape(-1, size)
+        kept = kept[: self._draws]
+        return self._parameters.blocks(kept.reshape(math.gcd(len(kept), 4), -1, size))
+
+
+def read_count(name: str, given: Any) -> int:
+    """A whole number of at least 1."""
+    try:
+        count = operator.index(given)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {given!r}") from None
+    if count < 1:
+        raise ValueError(f"{name} must be at least 1, not {count}")
+    return count
+
+
+def _tolerance(name: str, given: Any) -> float:
+    if given is None:
+        return 0.0
+    if not isinstance(given, Real):
+        raise TypeError(f"{name} must be a number, not {given!r}")
+    if not float(given) >= 0:
+        raise ValueError(f"{name} must be zero or more, not {given!r}")
+    return float(given)

@@ -1,0 +1,135 @@
+"""Calling the user's log-likelihood, and saying what went wrong when it fails."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+
+from credspan._types.coercion import Floats
+
+Arguments = Mapping[str, Floats]
+"""The values of each parameter, with one entry per point along the first axis."""
+
+
+class Excuse(Enum):
+    """Which failures give NaN rather than an error.
+
+    The search visits extreme values that a sound function need not cope with.
+    """
+
+    NOTHING = auto()
+    OVERFLOW = auto()
+    """Those where a number left the range of floats, as in ``0 * log(expit(-800))``."""
+    NUMERICAL = auto()
+    """Any NaN, ValueError or ArithmeticError."""
+
+
+class ResultShapeError(ValueError):
+    """Never excused, as it does not come from extreme values."""
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """The user's function. It is all that a worker process needs."""
+
+    function: Callable[..., Any]
+    vectorized: bool
+
+    def check_signature(self, names: list[str]) -> None:
+        """Refuse a function that cannot take the parameters by name."""
+        try:
+            inspect.signature(self.function).bind(**dict.fromkeys(names))
+        except TypeError as error:
+            raise TypeError(
+                "log_likelihood must be a function that takes the names of the priors "
+                f"({', '.join(names)}) as arguments: {error}"
+            ) from None
+        except ValueError:
+            pass  # A compiled function may have no signature to read.
+
+    def __call__(self, arguments: Arguments, excuse: Excuse) -> Floats:
+        """The log-likelihood of each point."""
+        with np.errstate(all="ignore"):
+            if self.vectorized:
+                return self._together(arguments, excuse)
+            rows = zip(*arguments.values(), strict=True)
+            return np.array([self._one(dict(zip(arguments, r, strict=True)), excuse) for r in rows])
+
+    def _together(self, arguments: Arguments, excuse: Excuse) -> Floats:
+        count = len(next(iter(arguments.values())))
+        error = None
+        try:
+            results = self._checked(self.function(**arguments), arguments)
+        except ResultShapeError:
+            raise
+        except Exception as raised:
+            error, results = raised, np.full(count, np.nan)
+        for i in np.flatnonzero(~(results < np.inf)):
+            results[i] = self._one({name: a[i : i + 1] for name, a in arguments.items()}, excuse)
+        if error is not None and not np.isnan(results).any():
+            raise ValueError(
+                f"log_likelihood works for one walker at a time, as at {self._show(arguments)}, "
+                f"but raised {error!r} for {count} together. With vectorized=True, each argument "
+                "has a leading walker axis"
+            ) from error
+        return results
+
+    def _one(self, point: Arguments, excuse: Excuse) -> float:
+        error = None
+        try:
+            result = self.function(**point)
+            if self.vectorized or not isinstance(result, float):
+                result = self._checked(result, point).item()
+            if result < math.inf:
+                return float(result)
+        except ResultShapeError:
+            raise
+        except Exception as raised:
+            error = raised
+        if excuse is Excuse.NUMERICAL and isinstance(error, ValueError | ArithmeticError | None):
+            return math.nan
+        if excuse is Excuse.OVERFLOW and self._overflows(point):
+            return math.nan
+        if error is not None:
+            raise ValueError(f"log_likelihood raised {error!r} at {self._show(point)}") from error
+        raise ValueError(
+            f"log_likelihood returned {'NaN' if math.isnan(result) else '+inf'} at "
+            f"{self._show(point)}. Return -inf for impossible values, or rule them out with a "
+            "bounded prior; and work with logarithms throughout, so that nothing overflows"
+        )
+
+    def _overflows(self, point: Arguments) -> bool:
+        try:
+            with np.errstate(over="raise", under="raise", divide="raise"):
+                self.function(**point)
+        except Exception as error:
+            return isinstance(error, FloatingPointError | OverflowError)
+        return False
+
+    def _checked(self, result: Any, arguments: Arguments) -> Floats:
+        array = np.asarray(result)
+        if self.vectorized:
+            shape = next(iter(arguments.values())).shape[:1]
+            fits = array.shape == shape
+            wanted = f"one number per walker, shape {shape}; sum over the other axes only"
+        else:
+            fits = array.size == 1
+            wanted = "one real number; sum the terms of all the observations"
+        if fits and array.dtype.kind in "fiu":
+            return array.astype(np.float64)
+        found = f"shape {array.shape}" if array.dtype.kind in "fiu" else f"{result!r:.80}"
+        raise ResultShapeError(
+            f"log_likelihood returned {found} at {self._show(arguments)}. It must return {wanted}"
+        )
+
+    def _show(self, arguments: Arguments) -> str:
+        return describe({name: a[0] if self.vectorized else a for name, a in arguments.items()})
+
+
+def describe(point: Arguments) -> str:
+    """One point as keyword arguments, with every digit, so that the call can be repeated."""
+    return ", ".join(f"{name}={value.tolist()}" for name, value in point.items())

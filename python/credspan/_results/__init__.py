@@ -1,0 +1,1 @@
+"""What users get back: `Interval`, `Region` and `Estimate`."""

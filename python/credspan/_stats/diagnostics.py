@@ -1,0 +1,270 @@
+"""How far the draws can be trusted: effective sizes, R-hat and Monte Carlo errors."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, Literal, NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from credspan import _adapters, _core, _exact
+from credspan._data.block import Block, Source
+from credspan._data.compute import compute, field
+from credspan._results.estimate import Estimate
+from credspan._types.coercion import Floats
+from credspan._types.levels import Levels, read_probs
+from credspan._types.options import Options
+
+IntervalKind = Literal["hpd", "eti"]
+
+_END_FIELDS = 6
+
+
+class EndErrors(NamedTuple):
+    """The Monte Carlo standard errors of an interval's two ends."""
+
+    lower: Any
+    upper: Any
+
+
+def ess(
+    draws: Any, kind: Literal["bulk", "tail", "mean"] = "bulk", **options: Unpack[Options]
+) -> Any:
+    """The effective sample size: how many independent draws would be as informative.
+
+    It follows Vehtari et al. (2021). It is NaN for constant draws and for chains of under 10
+    draws. Weights lower it, and for draws with no time order it is Kish's size. If a single chain
+    is really interleaved walkers, it comes from batch means.
+
+    Parameters
+    ----------
+    draws
+        Draws in any form that `hpd` takes.
+    kind
+        ``"bulk"`` is the size for the centre, by ranks; ``"tail"`` is the smaller of those for the
+        5% and 95% quantiles; ``"mean"`` is that for the mean.
+    **options
+        As for `hpd`.
+
+    Examples
+    --------
+    >>> draws = np.random.default_rng(0).normal(size=(4, 1000))
+    >>> round(ess(draws, chain_axis=0), -3)
+    4000.0
+    >>> round(ess(draws.repeat(10, axis=1), chain_axis=0), -3)  # repeats add nothing
+    4000.0
+    """
+    check_kind(kind, ("bulk", "tail", "mean"))
+    source = adapt_draws(draws, options)
+    return field(source, _compute(source, 1, "ess", kind), 0)
+
+
+def rhat(draws: Any, **options: Unpack[Options]) -> Any:
+    """The rank-normalised, folded, split R-hat of Vehtari et al. (2021); near 1 if chains agree.
+
+    One chain is compared with itself, half against half. It is NaN for constant draws, chains of
+    under 4 draws, and draws with no time order. The walkers of an ensemble are each short, so they
+    exceed 1.01 even in a healthy run; `summary` judges them by other means.
+
+    Parameters
+    ----------
+    draws, **options
+        As for `ess`.
+
+    Examples
+    --------
+    >>> draws = np.random.default_rng(0).normal(size=(4, 1000))
+    >>> round(rhat(draws, chain_axis=0), 2)
+    1.0
+    >>> rhat(draws + [[0], [0], [0], [2]], chain_axis=0) > 1.2
+    True
+    """
+    source = adapt_draws(draws, options)
+    return field(source, _compute(source, 1, "rhat"), 0)
+
+
+def mean(draws: Any, **options: Unpack[Options]) -> Estimate:
+    """The posterior mean and its Monte Carlo error; with `period`, the circular mean.
+
+    Parameters
+    ----------
+    draws, **options
+        As for `ess`.
+
+    Examples
+    --------
+    >>> mean(np.random.default_rng(0).normal(5, 1, 10_000))
+    Estimate(value=5.006, mcse=0.01)
+    """
+    return _estimate("mean", adapt_draws(draws, options))
+
+
+def probability(event: Any, **options: Unpack[Options]) -> Estimate:
+    """The posterior probability of an event, and its Monte Carlo error.
+
+    The error is NaN if the event happens in every draw or in none.
+
+    Parameters
+    ----------
+    event
+        Whether it happens in each draw, such as ``posterior["theta"] > 0.3``.
+    **options
+        As for `hpd`.
+
+    Examples
+    --------
+    >>> probability(np.random.default_rng(0).beta(7, 17, 10_000) > 0.3)
+    Estimate(value=0.4326, mcse=0.0051)
+    """
+    return _estimate("probability", adapt_draws(event, options))
+
+
+def mcse(
+    draws: Any, kind: IntervalKind = "hpd", prob: ArrayLike = 0.95, **options: Unpack[Options]
+) -> EndErrors:
+    """The Monte Carlo standard errors of the ends of `hpd` or `eti`.
+
+    Equal-tail ends have the quantile error of Vehtari et al. (2021). A shortest window also
+    slides, so its errors come from 15 balanced half-samples of the draws. They are NaN for
+    constant draws and for fewer than 16.
+
+    Parameters
+    ----------
+    draws, **options
+        As for `ess`.
+    kind
+        ``"hpd"`` or ``"eti"``.
+    prob
+        A level in (0, 1], or a list of them, which adds a leading axis.
+
+    Examples
+    --------
+    >>> lower, upper = mcse(np.random.default_rng(0).normal(size=10_000), "eti")
+    >>> round(lower, 2), round(upper, 2)
+    (0.03, 0.02)
+    """
+    source, levels = adapt_draws(draws, options), read_probs(prob)
+    results = _end_errors(source, kind, levels)
+    return EndErrors(*(field(source, results, i, levels) for i in (0, len(levels.values))))
+
+
+def draws_needed(
+    draws: Any,
+    tolerance: ArrayLike | Mapping[str, ArrayLike],
+    kind: IntervalKind = "hpd",
+    prob: ArrayLike = 0.95,
+    **options: Unpack[Options],
+) -> Any:
+    """The total number of draws at which the errors of both ends fall to `tolerance`.
+
+    Halving the error takes 4 times the draws for equal tails, and up to 8 times for the shortest
+    interval. The count is a float: infinite if the posterior is so flat that the shortest window
+    has no set position, and NaN where `mcse` is.
+
+    Parameters
+    ----------
+    draws, kind, prob, **options
+        As for `mcse`. The further draws are taken to mix as well as these do.
+    tolerance
+        The standard error to reach, in the parameter's units. It may be an array in the shape of
+        the parameters, or a dict by name.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> round(draws_needed(rng.normal(size=10_000), 0.01, "eti"), -4)
+    80000.0
+    >>> draws_needed(rng.uniform(size=10_000), 0.001)
+    inf
+    """
+    source, levels = adapt_draws(draws, options), read_probs(prob)
+    tolerances = [_read_tolerance(tolerance, block) for block in source.blocks]
+    results = _end_errors(source, kind, levels)
+    needed = [_needed(*each, levels) for each in zip(results, tolerances, strict=True)]
+    return field(source, needed, 0, levels)
+
+
+def adapt_draws(draws: Any, options: Options, names: Any = None) -> Source:
+    """The plain form of an input that has Monte Carlo error."""
+    if _exact.recognises(draws):
+        raise TypeError(
+            "this needs draws: a distribution or a Grid is exact, with no Monte Carlo error. "
+            "Pass it to hpd, eti or hpd_region, or pass draws from it here"
+        )
+    return _adapters.adapt(draws, options, names)
+
+
+def check_kind(kind: object, kinds: Sequence[str] = ("hpd", "eti")) -> None:
+    """Refuse a `kind` that is not one of `kinds`."""
+    if not isinstance(kind, str) or kind not in kinds:
+        hint = "; pass a level as prob=" if isinstance(kind, float) and "hpd" in kinds else ""
+        raise ValueError(f"kind must be {' or '.join(map(repr, kinds))}, not {kind!r}{hint}")
+
+
+def _compute(source: Source, width: int, name: str, *arguments: Any) -> list[Any]:
+    return compute(source.blocks, partial(_kernel, name, *arguments), width)
+
+
+def _kernel(name: str, *arguments: Any) -> Any:
+    """The native call, under a name that pickles."""
+    return getattr(_core.diagnostics, name)(*arguments)
+
+
+def _estimate(name: str, source: Source) -> Estimate:
+    results = _compute(source, 2, name)
+    return Estimate(field(source, results, 0), field(source, results, 1))
+
+
+def _end_errors(source: Source, kind: IntervalKind, levels: Levels) -> list[Any]:
+    check_kind(kind)
+    return _compute(source, _END_FIELDS * len(levels.values), "mcse", kind, levels.values)
+
+
+def _read_tolerance(tolerance: Any, block: Block) -> Floats:
+    if hasattr(tolerance, "keys"):
+        try:
+            names = block.row_names() if block.name is None else [block.name]
+            picked = [tolerance[name] for name in names]
+        except KeyError as error:
+            raise ValueError(f"tolerance has no value for the parameter {error}") from None
+        tolerance = np.reshape(picked, block.shape) if block.name is None else picked[0]
+    values = np.asarray(tolerance)
+    if values.dtype.kind not in "fiu":
+        raise TypeError(f"tolerance must be a number in the parameter's units, not {tolerance!r}")
+    if not (values > 0).all():
+        raise ValueError(f"tolerance must be positive, not {tolerance!r}")
+    try:
+        return np.broadcast_to(values.astype(np.float64), block.shape)
+    except ValueError:
+        raise ValueError(
+            f"tolerance has shape {values.shape}, but the parameters have shape {block.shape}"
+        ) from None
+
+
+def _needed(result: Any, tolerance: Floats, levels: Levels) -> Any:
+    """The draws needed at each level, by operations that keep a lazy result lazy."""
+    count = len(levels.values)
+    fields = (result[..., i * count : (i + 1) * count] for i in range(_END_FIELDS))
+    lower, upper, lower_sliding, upper_sliding, flat, draws = fields
+    with np.errstate(all="ignore"):
+        growth = np.maximum(
+            _growth(lower / tolerance[..., None], lower_sliding),
+            _growth(upper / tolerance[..., None], upper_sliding),
+        )
+        # Errors follow a power law only once a few draws lie beyond each end.
+        fewest = np.minimum(draws, np.round(10 / (1 - np.array(levels.values))))
+    # Ends that never move, as with counts, show that these draws are enough but not that fewer are.
+    needed = np.where(growth == 0, draws, np.maximum(np.ceil(draws * growth), fewest))
+    return np.where(flat == 1, np.inf, needed)
+
+
+def _growth(excess: Any, sliding: Any) -> Any:
+    """The factor g on the draws that divides an error by `excess`.
+
+    It solves (1 - sliding) / g + sliding / g^(2/3) = 1 / excess², by steps that each remove at
+    least two thirds of the miss.
+    """
+    growth = excess**2
+    for _ in range(12):
+        growth = excess**2 * (1 - sliding + sliding * np.cbrt(growth))
+    return np.where(np.isinf(excess), np.inf, growth)

@@ -1,0 +1,165 @@
+"""Shortest intervals, equal-tail intervals and quantiles."""
+
+from functools import partial
+from typing import Any, Literal, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from credspan import _adapters, _core, _exact
+from credspan._adapters.arrays import draw_axes
+from credspan._data.block import Source
+from credspan._data.compute import compute, field, periods
+from credspan._results.interval import Interval
+from credspan._types.coercion import Floats
+from credspan._types.levels import Levels, read_probs, read_quantiles
+from credspan._types.options import Options
+
+Method = Literal["linear", "inverted_cdf", "order"]
+_Kind = Literal["hpd", "eti", "quantile"]
+
+
+def hpd(posterior: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> Interval:
+    """The shortest interval that holds `prob` of the posterior.
+
+    Of all runs of ⌈prob·N⌉ consecutive sorted draws, this is the narrowest, and the lowest on a
+    tie. With weights, it is the narrowest run that holds at least `prob` of the weight. If the
+    posterior may have several peaks, use `hpd_region`.
+
+    Parameters
+    ----------
+    posterior
+        Draws, a SciPy distribution or a `Grid`.
+    prob
+        A level in (0, 1], or a list of them, which adds a leading axis to each end.
+    **options
+        For draws: `axis`, `chain_axis`, `weights`, `log_weights`, `nan_policy`, `period`, `bounds`,
+        `independent`, `group` and `burn_in`.
+
+    Examples
+    --------
+    >>> hpd([1.0, 2.0, 2.5, 3.0, 10.0], 0.6)
+    Interval(lower=2.0, upper=3.0)
+    >>> hpd([350.0, 355.0, 5.0, 180.0], 0.75, period=360)
+    Interval(lower=350.0, upper=5.0, period=360.0)
+    """
+    if ends := _direct("hpd", posterior, prob, options):
+        return Interval(ends[0], ends[1])
+    levels = read_probs(prob)
+    if _exact.recognises(posterior):
+        return _exact.hpd(posterior, levels, options)
+    return _interval("hpd", posterior, levels, None, options)
+
+
+hdi = hpd
+
+
+def eti(
+    posterior: Any,
+    prob: ArrayLike = 0.95,
+    *,
+    method: Method | None = None,
+    **options: Unpack[Options],
+) -> Interval:
+    """The interval that leaves (1 − prob)/2 of the posterior on each side.
+
+    Parameters
+    ----------
+    posterior, prob, **options
+        As for `hpd`.
+    method
+        ``"linear"`` interpolates as ``np.quantile`` does, and is the default for floats.
+        ``"inverted_cdf"`` gives draws; it is the default for integers and booleans, and the only
+        method that takes weights. ``"order"`` gives the max(1, ⌊Nα/2⌋)-th and ⌈N(1 − α/2)⌉-th
+        smallest draws, where α = 1 − prob.
+
+    Examples
+    --------
+    >>> eti(np.arange(101.0), 0.9)
+    Interval(lower=5.0, upper=95.0)
+    >>> eti(np.arange(1.0, 9001.0), method="order")
+    Interval(lower=225.0, upper=8775.0)
+    """
+    if method is None and (ends := _direct("eti", posterior, prob, options)):
+        return Interval(ends[0], ends[1])
+    levels = read_probs(prob)
+    if _exact.recognises(posterior):
+        return _exact.eti(posterior, levels, _with_method(options, method))
+    return _interval("eti", posterior, levels, method, options)
+
+
+def quantile(
+    posterior: Any, q: ArrayLike, *, method: Method | None = None, **options: Unpack[Options]
+) -> Any:
+    """The value with `q` of the posterior at or below it: a median, or a one-sided limit.
+
+    Parameters
+    ----------
+    posterior, **options
+        As for `hpd`.
+    q
+        A level in [0, 1], or a list of them, which adds a leading axis to the result.
+    method
+        As for `eti`. ``"order"`` rounds the rank q·N away from the median.
+
+    Examples
+    --------
+    >>> quantile([1.0, 2.0, 4.0, 8.0], 0.5)
+    3.0
+    >>> quantile([1.0, 2.0, 4.0, 8.0], [0.5, 0.9], weights=[1, 1, 1, 7])
+    array([8., 8.])
+    """
+    if method is None and (ends := _direct("quantile", posterior, q, options)):
+        return ends[0]
+    levels = read_quantiles(q)
+    if _exact.recognises(posterior):
+        return _exact.quantile(posterior, levels, _with_method(options, method))
+    source = _adapters.adapt(posterior, options)
+    return field(source, _compute("quantile", source, levels, method), 0, levels)
+
+
+def _direct(kind: _Kind, posterior: Any, level: Any, options: Options) -> list[Any] | None:
+    """The ends of a plain array at one level, or None for any other call.
+
+    The adapters would give the same, but they cost more than several thousand draws do.
+    """
+    if type(posterior) is not np.ndarray or type(level) is not float or not 0.0 < level <= 1.0:
+        return None
+    if not options and posterior.ndim == 1:
+        return _core.intervals.of_array(kind, level, posterior, 1)
+    if not options.keys() <= {"axis", "chain_axis"}:
+        return None
+    axes = draw_axes(posterior.shape, options.get("axis"), options.get("chain_axis"))
+    others = [axis for axis in range(posterior.ndim) if axis not in axes]
+    return _core.intervals.of_array(kind, level, posterior.transpose(*axes, *others), len(axes))
+
+
+def _with_method(options: Options, method: Method | None) -> dict[str, Any]:
+    return {**options, "method": method} if method else {**options}
+
+
+def _interval(
+    kind: _Kind, posterior: Any, levels: Levels, method: Method | None, options: Options
+) -> Interval:
+    source = _adapters.adapt(posterior, options)
+    results = _compute(kind, source, levels, method)
+    return Interval(
+        field(source, results, 0, levels),
+        field(source, results, len(levels.values), levels),
+        periods(source),
+    )
+
+
+def _compute(kind: _Kind, source: Source, levels: Levels, method: Method | None) -> list[Any]:
+    if method not in (None, "linear", "inverted_cdf", "order"):
+        raise ValueError(f'method must be "linear", "inverted_cdf" or "order", not {method!r}')
+    if method in ("linear", "order") and any(b.weights is not None for b in source.blocks):
+        raise ValueError(f'method="{method}" cannot take weights; use method="inverted_cdf"')
+    kernel = partial(_kernel, kind, levels.values, method)
+    width = len(levels.values) * (1 if kind == "quantile" else 2)
+    return compute(source.blocks, kernel, width)
+
+
+def _kernel(*arguments: Any) -> Floats:
+    """The native call, under a name that pickles."""
+    return _core.intervals.of_blocks(*arguments)

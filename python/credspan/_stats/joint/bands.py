@@ -1,0 +1,103 @@
+"""Simultaneous credible bands for curves."""
+
+import math
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from credspan import _adapters, _core
+from credspan._data.compute import periods
+from credspan._results.interval import Interval
+from credspan._stats.joint.sample import BATCHES, Sample, gather
+from credspan._types.coercion import Floats
+from credspan._types.levels import percent, read_probs
+from credspan._types.options import Options
+
+# The share of curves that escape the envelope is itself an estimate, so it may be this many times
+# 1 − prob before the envelope is refused.
+_TOLERANCE = 1.1
+
+
+def band(curves: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> Interval:
+    """A band that holds `prob` of fresh curves at all their points at once.
+
+    At every point the band leaves the same share of the draws on each side, so it follows skew and
+    never leaves the range of the draws. That share is the largest at which `prob` of the curves lie
+    wholly inside the band made from the other batches of draws. `eti` and `hpd` give pointwise
+    bands, which hold far fewer curves whole.
+
+    Parameters
+    ----------
+    curves
+        Draws, such as a (draw, point) array. Every scalar parameter is one point.
+    prob
+        A level in (0, 1), or a list of them, which adds a leading axis to each end.
+    **options
+        As for `hpd`. A point with a NaN has NaN ends and takes no part. A masked value, or a NaN
+        under ``nan_policy="omit"``, drops its whole curve.
+
+    Raises
+    ------
+    ValueError
+        If even the envelope of all the draws holds too few fresh curves. The message says how many
+        draws are needed.
+
+    Examples
+    --------
+    >>> walks = np.random.default_rng(0).normal(size=(4000, 50)).cumsum(axis=1)
+    >>> inside = band(walks, 0.9).contains(walks)
+    >>> round(float(inside.all(axis=1).mean()), 1)
+    0.9
+    """
+    levels = read_probs(prob)
+    if max(levels.values) == 1:
+        raise ValueError(
+            "no number of draws gives a band that holds every fresh curve, so prob must be under "
+            "1; the envelope of the given curves is eti(curves, 1)"
+        )
+    source = _adapters.adapt(curves, options)
+    sample = gather(source)
+    # No band is drawn narrower than the pointwise one, though ties would sometimes allow it.
+    pointwise = (1 - np.array(levels.values)) / 2
+    ranking = _core.joint.Ranking(sample.values, sample.weights, sample.batches(), pointwise.max())
+    held_out, given = ranking.held_out, ranking.given
+    _check_envelope(sample, sample.share(held_out == 0), ranking.escapes, max(levels.values))
+    limits = np.maximum(
+        sample.upper_limits(-held_out, levels.values), sample.upper_limits(-given, levels.values)
+    )
+    ends = np.array([ranking.ends(depth) for depth in np.minimum(-limits, pointwise)])
+    ends += 0.0  # upper ends are found by negation, which leaves −0.0
+    lower, upper = sample.space.rewrap(np.moveaxis(ends.reshape(len(ends), -1, 2), 2, 0))
+    stops = np.cumsum([block.size for block in source.blocks])
+
+    def labelled(end: Floats) -> Any:
+        parts = zip(np.split(end, stops[:-1], axis=1), source.blocks, strict=True)
+        arrays = [part.reshape((*levels.shape, *block.shape)) for part, block in parts]
+        return source.label(arrays, levels if levels.listed else None)
+
+    return Interval(labelled(lower), labelled(upper), periods(source))
+
+
+def _check_envelope(sample: Sample, missed: float, escapes: float, prob: float) -> None:
+    """Refuse a level that the envelope of all the draws does not reach.
+
+    `missed` is the share of curves that leave the envelope of the other batches, and `escapes` is
+    the number of points at which a curve does so, on average.
+    """
+    count = len(sample.values)
+    # Escapes come about as a Poisson process would, at a rate inverse to the number of draws.
+    others = 1 - 1 / min(BATCHES, count)
+    rate = -math.log1p(-missed) * others if missed < 1 else math.inf
+    if -math.expm1(-rate) <= _TOLERANCE * (1 - prob):
+        return
+    # More draws reveal finer wiggles, so the rate falls a little more slowly than that. It can fall
+    # no more slowly than if no two points were ever left together.
+    factor = min((rate / -math.log(prob)) ** 1.3, escapes / (1 - prob))
+    needed = 1.2 * count * factor
+    needed = math.ceil(needed / (unit := 10 ** max(int(math.log10(needed)) - 1, 0))) * unit
+    raise ValueError(
+        f"even the envelope of all {count:,} draws holds only about {math.exp(-rate):.1%} of fresh "
+        f"curves, short of {percent(prob)}. That level needs about {needed:,} draws; "
+        "or lower prob, or use fewer points"
+    )

@@ -1,0 +1,131 @@
+"""The parameters that a joint region is about, and points among them."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from credspan._data.joined import Matrix
+from credspan._types.coercion import Floats
+from credspan._words import listing
+
+
+class Space(NamedTuple):
+    """The names, support and periods of some scalar parameters."""
+
+    names: tuple[str, ...]
+    bounds: Floats
+    """Of shape (parameter, 2). An angle's are the turn that is centred on its circular mean."""
+    periods: Floats
+    """0 for a parameter on the line."""
+    origins: Floats
+    """Where the turn starts in which an angle is reported: 0, or minus half its period."""
+
+    @classmethod
+    def of(cls, matrix: Matrix) -> "Space":
+        """The space of some draws. Each circle is cut opposite its mean."""
+        bounds, origins = matrix.bounds.copy(), np.zeros(len(matrix.names))
+        for index in np.flatnonzero(matrix.period):
+            angles, period = matrix.values[:, index], matrix.period[index]
+            if np.isinf(angles).any():
+                raise ValueError(f"{matrix.names[index]} has a period, so it cannot be infinite")
+            turns = np.average(np.exp(2j * np.pi / period * angles), weights=matrix.weights)
+            origins[index] = start = -period / 2 if (angles < 0).any() else 0
+            mean = start + (np.angle(turns) * period / (2 * np.pi) - start) % period
+            bounds[index] = mean - period / 2, mean + period / 2
+        return cls(tuple(matrix.names), bounds, matrix.period, origins)
+
+    def position(self, key: int | str) -> int:
+        """The position of a parameter, given that or its name."""
+        count = len(self.names)
+        if isinstance(key, str):
+            if key not in self.names:
+                raise ValueError(f"there is no parameter {key!r}; there are {listing(self.names)}")
+            return self.names.index(key)
+        if not -count <= operator.index(key) < count:
+            raise ValueError(f"there is no parameter {key}: there are only {count}")
+        return key % count
+
+    def select(self, indices: Sequence[int]) -> "Space":
+        """The space of some of the parameters."""
+        chosen = list(indices)
+        names = tuple(self.names[index] for index in chosen)
+        return Space(names, self.bounds[chosen], self.periods[chosen], self.origins[chosen])
+
+    def unwrap(self, points: Floats) -> Floats:
+        """(..., parameter) values, with each angle moved by whole turns to within its bounds."""
+        return self._turned(points, self.bounds[:, 0])
+
+    def rewrap(self, points: Floats) -> Floats:
+        """The same, with each angle moved to where it is reported."""
+        return self._turned(points, self.origins)
+
+    def _turned(self, points: Floats, starts: Floats) -> Floats:
+        angles = self.periods > 0
+        if not angles.any():
+            return points
+        points, periods = points.copy(), self.periods[angles]
+        with np.errstate(invalid="ignore"):
+            points[..., angles] -= (points[..., angles] - starts[angles]) // periods * periods
+        return points
+
+    def admits(self, points: Floats) -> Any:
+        """Whether each of the (point, parameter) values is within the bounds."""
+        inside = np.ones(len(points), dtype=bool)
+        for index in np.flatnonzero(np.isfinite(self.bounds).any(axis=1)):
+            lower, upper = self.bounds[index]
+            inside &= (points[:, index] >= lower) & (points[:, index] <= upper)
+        return inside
+
+    def read(self, points: Any) -> tuple[Floats, tuple[int, ...]]:
+        """A user's points as unwrapped (point, parameter) values, and the shape they came in."""
+        array, count = self._in_order(points), len(self.names)
+        if array.dtype.kind not in "fiub":
+            raise TypeError(f"points must be real numbers, not {array.dtype}")
+        if count == 1 and array.shape[-1:] != (1,):
+            array = array[..., None]
+        if array.shape[-1:] != (count,):
+            raise ValueError(
+                f"points need a last axis of length {count}, for {listing(self.names)}; "
+                f"these have shape {array.shape}"
+            )
+        flat = array.reshape(-1, count).astype(np.float64, copy=False)
+        return self.unwrap(flat), array.shape[:-1]
+
+    def _in_order(self, points: Any) -> np.ndarray:
+        """An array with the parameters along its last axis: by name, if both sides have names."""
+        is_mapping = isinstance(points, Mapping)
+        labels = points.keys() if hasattr(points, "keys") else getattr(points, "columns", ())
+        keys = {str(label): label for label in labels}
+        # A vector's entries may come one by one, as "theta[0]", or together, as "theta".
+        wanted = [name if name in keys else name.partition("[")[0] for name in self.names]
+        missing = [name for name in dict.fromkeys(wanted) if name not in keys]
+        if not is_mapping and len(missing) == len(set(wanted)):
+            return np.asarray(points)
+        if missing:
+            raise ValueError(f"the points have no value for {listing(missing)}")
+        columns: list[Any] = []
+        for name, entries in groupby(wanted):
+            given, count = points[keys[name]], len(list(entries))
+            value = np.asarray(getattr(given, "values", given))
+            if name in self.names:
+                columns.append(value)
+            elif value.shape[-1:] == (count,):
+                columns.extend(np.moveaxis(value, -1, 0))
+            else:
+                raise ValueError(f"{name!r} needs a last axis of length {count}: {value.shape}")
+        return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+
+def answer(inside: Any, shape: tuple[int, ...]) -> Any:
+    """Flat booleans in the shape that the points came in; a plain bool for one point."""
+    return inside.reshape(shape) if shape else bool(inside[0])
+
+
+def one(inside: Any) -> bool:
+    """The answer to `in`."""
+    if np.size(inside) != 1:
+        raise ValueError("`in` needs one point; use .contains(points) for several")
+    return bool(np.all(inside))

@@ -1,0 +1,72 @@
+"""What the one native pass finds: the numbers behind every form of a summary."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from credspan import _core
+from credspan._data.block import Block
+from credspan._data.compute import compute, materialize
+from credspan._data.support import filled
+from credspan._results.region import Region
+from credspan._types.coercion import Floats
+
+FIELDS = tuple(_core.diagnostics.SUMMARY_FIELDS)
+COLUMNS = FIELDS[: FIELDS.index("rhat") + 1]
+"""The fields that users see. The others are the evidence for digits and notes."""
+
+
+class Findings(NamedTuple):
+    """A summary before it is judged or rounded."""
+
+    prob: float
+    kind: str
+    names: list[str]
+    fields: dict[str, Floats]
+    """A value per row for each of `FIELDS`, and for its block's period, bounds and flags."""
+    regions: dict[int, Region]
+    """By row, those that have several pieces or reach a bound."""
+    lengths: tuple[int, ...]
+    """The draws in each chain, of the parameter that has most."""
+
+    @property
+    def draws(self) -> int | list[int]:
+        """The draws in a chain, or in each if they differ."""
+        return list(self.lengths) if len(set(self.lengths)) > 1 else self.lengths[0]
+
+
+def find(blocks: Sequence[Block], kind: str, prob: float) -> Findings:
+    """Summarise each scalar parameter of the blocks."""
+    names = [name for block in blocks for name in block.row_names()]
+    if not names:
+        raise ValueError("there is nothing to summarise: the input has no parameters")
+    results = materialize(compute(blocks, partial(_kernel, kind, prob), 2, object))
+    rows, regions = np.concatenate([result.reshape(-1, 2) for result in results]).T
+    fields = dict(zip(FIELDS, np.array(rows.tolist()).T.copy(), strict=True))
+    fields["period"] = np.concatenate([filled(block, "period").ravel() for block in blocks])
+    bounds = np.concatenate([filled(block, "bounds").reshape(-1, 2) for block in blocks])
+    fields["floor"], fields["ceiling"] = bounds.T
+    flags = [(b.ensemble, b.weights is not None, bool(b.independent)) for b in blocks]
+    by_row = np.array(flags, float).repeat([block.size for block in blocks], axis=0)
+    fields["ensemble"], fields["weighted"], fields["declared_independent"] = by_row.T
+    return Findings(
+        prob,
+        kind,
+        names,
+        fields,
+        {row: region for row, region in enumerate(regions) if region is not None},
+        max((block.chain_lengths for block in blocks), key=sum),
+    )
+
+
+def _kernel(kind: str, prob: float, blocks: Sequence[Block]) -> Any:
+    """Two objects for each parameter: its numbers, and its region or None."""
+    table, regions = _core.diagnostics.summary(kind, prob, blocks)
+    rows = table.reshape(-1, len(FIELDS))
+    objects = np.empty((len(rows), 2), object)
+    objects[:, 0] = np.fromiter(rows, object, len(rows))
+    for row, region in regions.items():
+        objects[row, 1] = region
+    return objects

@@ -1,0 +1,61 @@
+"""A summary as plain text."""
+
+import textwrap
+import unicodedata
+
+from credspan._summary.cells import MARK, Table
+from credspan._summary.digits import right_justified
+
+WIDTH = 100
+_GUTTER = "  "
+# If two-line headers are not enough, columns give way in this order until names have this room.
+_OPTIONAL = ("mode", "median", "ess_tail", "sd", "mean", "ess_bulk", "rhat")
+_NAME_ROOM = 24
+
+
+def render(table: Table) -> str:
+    """The table within `WIDTH` columns. A name that does not fit gets a line of its own."""
+    labels, columns = table.grid()
+    widths = [_width(label) for label in labels]
+    wanted = min(max(widths), _NAME_ROOM)
+    headers = {header: [header] for header in columns}
+    if _room(headers, columns) < wanted:
+        headers = {header: ["", *header.split("_")][-2:] for header in columns}
+    left_out = []
+    for header in _OPTIONAL:
+        if _room(headers, columns) < wanted:
+            left_out.append(header)
+            del columns[header]
+    labels, widths = [""] * len(headers["lower"]) + labels, [0] * len(headers["lower"]) + widths
+    room = max(_room(headers, columns), 0)
+    room = max(width for width in widths if width <= room)
+    stacks = [right_justified([*headers[header], *cells]) for header, cells in columns.items()]
+    lines = [table.heading]
+    for label, width, *cells in zip(labels, widths, *stacks, strict=True):
+        if width > room:
+            lines += textwrap.wrap(label, WIDTH * len(label) // width)
+            label, width = "", 0
+        lines.append(_GUTTER.join([label + " " * (room - width), *cells]).rstrip())
+    footer = table.footer
+    if left_out:
+        footer.append(f"Left out for width: {', '.join(left_out)}.")
+    for bullet, notes in (("-", table.reports), (MARK, table.problems)):
+        for note in notes:
+            footer += textwrap.wrap(
+                f"{bullet} {note}", WIDTH, subsequent_indent="  ", break_on_hyphens=False
+            )
+    return "\n".join([*lines, "", *footer] if footer else lines)
+
+
+def _room(headers: dict[str, list[str]], columns: dict[str, list[str]]) -> int:
+    """What the columns leave for the names."""
+    widths = (max(map(len, [*headers[header], cells[0]])) for header, cells in columns.items())
+    return WIDTH - sum(len(_GUTTER) + width for width in widths)
+
+
+def _width(label: str) -> int:
+    """The columns that a label takes on a terminal."""
+    if label.isascii():
+        return len(label)
+    spacing = (c for c in label if not unicodedata.combining(c))
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in spacing)

@@ -1,0 +1,183 @@
+"""`summary` and its result."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+from credspan._data.names import check_distinct
+from credspan._stats.diagnostics import IntervalKind, adapt_draws, check_kind
+from credspan._summary import export, latex, markup, plain
+from credspan._summary.cells import Table, tabulate
+from credspan._summary.findings import COLUMNS, Findings, find
+from credspan._summary.notes import Rows, describe, judge
+from credspan._types.coercion import Floats
+from credspan._types.levels import read_prob
+from credspan._types.options import Options
+from credspan._words import suggest
+
+File = str | PathLike[str] | None
+
+# A summary with more rows than the first prints only as many as the second.
+_LONG, _SHORT = 60, 20
+
+
+def summary(
+    draws: Any,
+    prob: float = 0.95,
+    kind: IntervalKind = "hpd",
+    names: Sequence[str] | None = None,
+    **options: Unpack[Options],
+) -> "Summary":
+    """Each parameter's interval, its Monte Carlo error, and what to worry about.
+
+    Parameters
+    ----------
+    draws
+        Draws in any form that `hpd` takes.
+    prob
+        One level in (0, 1].
+    kind
+        ``"hpd"`` or ``"eti"``.
+    names
+        A name for each scalar parameter, or for each variable.
+    **options
+        As for `hpd`. With `bounds`, a posterior piled against one prints as a limit.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> draws = np.random.default_rng(0).normal([0, 17.5], [1, 0.002], size=(4, 1000, 2))
+    >>> s = summary(draws, names=["a", "b"], chain_axis=0)
+    >>> s.names, s["upper"].round(2).tolist(), s.notes
+    (['a', 'b'], [1.98, 17.5], [])
+    """
+    check_kind(kind)
+    level = read_prob(prob)
+    source = adapt_draws(draws, options, names)
+    findings = find(source.blocks, kind, level)
+    check_distinct(findings.names)
+    return Summary(findings, source.notes)
+
+
+class Summary:
+    """One row per scalar parameter, as `summary` returns it.
+
+    ``s["lower"]`` is a column at full precision, and ``s["mu"]`` a dict of one row. The printed
+    forms round each number by its Monte Carlo error. Each ``to_`` method but `to_pandas` returns
+    text, and also writes it to `path` if one is given.
+    """
+
+    def __init__(self, findings: Findings, reports: Sequence[str] = ()) -> None:
+        self._findings, self._reports = findings, [*reports, *describe(findings)]
+        self._problems, self._doubtful = judge(findings)
+
+    @property
+    def names(self) -> list[str]:
+        """The name of each row."""
+        return list(self._findings.names)
+
+    @property
+    def columns(self) -> list[str]:
+        """The name of each column."""
+        return list(COLUMNS)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was dropped on the way in, and what makes a row untrustworthy, with a remedy."""
+        return [*self._reports, *self._problems]
+
+    @property
+    def doubtful(self) -> Rows:
+        """Whether a note applies to each row. A note names only its five worst."""
+        return self._doubtful.copy()
+
+    @property
+    def prob(self) -> float:
+        """The level of the intervals."""
+        return self._findings.prob
+
+    @property
+    def kind(self) -> str:
+        """``"hpd"`` or ``"eti"``."""
+        return self._findings.kind
+
+    def __len__(self) -> int:
+        return len(self._findings.names)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COLUMNS)
+
+    def __getitem__(self, key: str) -> Any:
+        """A column, or else the row of a parameter."""
+        fields, names = self._findings.fields, self._findings.names
+        if key in COLUMNS:
+            return fields[key].copy()
+        if key not in names:
+            hint = suggest(str(key), [*COLUMNS, *names], "the columns and rows")
+            raise KeyError(f"there is no column or parameter {key!r}; {hint}")
+        row = names.index(key)
+        return {column: float(fields[column][row]) for column in COLUMNS}
+
+    def __repr__(self) -> str:
+        return plain.render(self._preview())
+
+    def _repr_html_(self) -> str:
+        return markup.html(self._preview())
+
+    def to_text(self, path: File = None, *, notes: bool = True, max_rows: int | None = None) -> str:
+        """The printed table, with every row unless `max_rows` is given."""
+        return _deliver(plain.render(self._table(notes, max_rows)), path)
+
+    def to_html(self, path: File = None, *, notes: bool = True, max_rows: int | None = None) -> str:
+        """The table as an HTML fragment."""
+        return _deliver(markup.html(self._table(notes, max_rows)), path)
+
+    def to_markdown(self, path: File = None, *, notes: bool = True) -> str:
+        """The table in Markdown."""
+        return _deliver(markup.markdown(self._table(notes)), path)
+
+    def to_latex(
+        self,
+        path: File = None,
+        *,
+        notes: bool = True,
+        center: Literal["median", "mean", "mode"] = "median",
+    ) -> str:
+        """A ``tabular`` with each interval as ``x^{+a}_{-b}``, where x is the `center`."""
+        if center not in ("median", "mean", "mode"):
+            raise ValueError(f'center must be "median", "mean" or "mode", not {center!r}')
+        return _deliver(latex.render(self._table(notes), center), path)
+
+    def to_csv(self, path: File = None) -> str:
+        """Every column at full precision. A name that looks like a formula gets a leading quote."""
+        return _deliver(export.to_csv(self._findings), path)
+
+    def to_json(self, path: File = None) -> str:
+        """The level, the notes and every column at full precision, with null for NaN."""
+        return _deliver(export.to_json(self._findings, self.notes), path)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame indexed by name. Its `attrs` hold the level, the kind and the notes."""
+        import pandas as pd
+
+        columns: dict[str, Floats] = {column: self[column] for column in COLUMNS}
+        frame = pd.DataFrame(columns, index=pd.Index(self.names, name="parameter"))
+        frame.attrs.update(prob=self.prob, kind=self.kind, notes=self.notes)
+        return frame
+
+    def _preview(self) -> Table:
+        return self._table(True, _SHORT if len(self) > _LONG else None)
+
+    def _table(self, notes: bool, max_rows: int | None = None) -> Table:
+        if max_rows is not None and operator.index(max_rows) < 1:
+            raise ValueError(f"max_rows must be at least 1, or None for all, not {max_rows}")
+        reports, problems = (self._reports, self._problems) if notes else ((), ())
+        return tabulate(self._findings, self._doubtful.tolist(), reports, problems, max_rows)
+
+
+def _deliver(content: str, path: File) -> str:
+    if path is not None:
+        Path(path).write_text(content + "\n", encoding="utf-8", newline="")
+    return content

@@ -1,0 +1,1 @@
+"""What users pass: options, levels and arrays, each checked in one place."""

@@ -1,0 +1,55 @@
+"""Turning what users pass into arrays of real numbers."""
+
+import sys
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+
+def mask_of(draws: Any) -> Any:
+    """The mask of a masked array that hides something, or None."""
+    is_masked = type(draws) is not np.ndarray and is_instance(draws, "numpy.ma", "MaskedArray")
+    return draws.mask if is_masked and draws.mask.any() else None
+
+
+def is_instance(value: Any, module: str, *classes: str) -> bool:
+    """`isinstance` for the classes of a library that is not imported unless the user has."""
+    library = sys.modules.get(module)
+    return library is not None and any(isinstance(value, getattr(library, c, ())) for c in classes)
+
+
+def real_array(draws: Any) -> Any:
+    """`draws` as an array that the core can read, without a copy where it already is one."""
+    values = draws if type(draws) is np.ndarray else _as_array(draws)
+    kind = values.dtype.kind
+    if kind in "iub" or (kind == "f" and values.itemsize in (4, 8)):
+        return values
+    if kind == "O":
+        for value in np.asarray(values).flat:
+            if isinstance(value, complex) or not isinstance(value, Number | np.bool_):
+                found = "text" if isinstance(value, str | bytes) else type(value).__name__
+                raise TypeError(f"draws must be real numbers, not {found}")
+    if kind in "fO":
+        return values.astype(np.float64)
+    if kind == "c":
+        raise TypeError("draws must be real, not complex; pass their .real, .imag or abs()")
+    if kind in "SUT":
+        raise TypeError("draws must be numbers, not text; to load a file, use credspan.read")
+    raise TypeError(f"draws must be real numbers, not dtype {values.dtype}")
+
+
+def _as_array(draws: Any) -> Any:
+    if is_instance(draws, "dask.array", "Array"):
+        # A selection by a lazy condition leaves sizes unknown until it is run.
+        return draws.copy().compute_chunk_sizes() if np.isnan(draws.size) else draws
+    try:
+        return np.asarray(draws)
+    except ValueError as error:
+        raise ValueError(
+            f"the draws do not form a rectangular array ({error}). For chains of unequal length, "
+            "pass a list of them with chain_axis=0"
+        ) from None

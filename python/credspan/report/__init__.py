@@ -1,5 +1,0 @@
-"""Summaries. `findings` computes one, `notes` judges it and `table` rounds it; the rest print."""
-
-from credspan.report.result import Summary, summary
-
-__all__ = ["Summary", "summary"]
