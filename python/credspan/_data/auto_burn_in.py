@@ -1,10 +1,10 @@
-"""Finding where chains have forgotten their starting point.
+"""Choosing the burn-in from the draws. docs/methods.md has the formulas and their sources.
 
-Time is cut into batches. In each, the draws of all chains give three figures per parameter: their
-location, their reach, and how far apart neighbours are, which exposes a start from a tight ball.
-The end of the run shows how these figures vary once settled. A figure that begins well outside
-that range is in a transient until it first crosses its settled value. A walker that is stuck for
-good shifts the figures alike throughout, so it neither hides nor lengthens a transient.
+Time is cut into batches. In each, the draws of all chains give three statistics per parameter:
+their location, their spread, and the distance between neighbouring draws, which exposes a start
+from a tight ball. The end of the run shows how these statistics vary once settled. A statistic
+that begins well outside that range is unsettled until it first crosses its settled value. A walker
+that is stuck for good shifts the statistics alike throughout, so it does not move the cut.
 """
 
 import numpy as np
@@ -16,14 +16,14 @@ _BATCHES = 128
 _DRAWS_PER_BATCH = 32  # over all chains; longer runs are thinned, so the cost does not grow
 _MIN_LENGTH = 8
 _COLUMNS_AT_ONCE = 16
-_REACH = 10  # in robust standard deviations; a draw further out counts as this far
-_NORMAL_SPREADS = (1.0, 1.4, 1.1)  # of the three figures, for one draw from a normal
-# The final share of the run that is taken as settled, and how strong the evidence of a transient
-# must be against it. A short reference allows a long transient, but varies more itself.
+_CLIP = 10  # in robust standard deviations; a draw further out counts as this far
+_NORMAL_SPREADS = (1.0, 1.4, 1.1)  # of the statistics, for one draw from a normal
+# Pairs of the final share of the run that is taken as settled, and a factor on the threshold. A
+# short reference allows a long burn-in, but is noisier, so it needs stronger evidence.
 _REFERENCES = ((1 / 2, 1), (1 / 4, 2), (1 / 8, 4))
 
 
-def transient_share(block: Block) -> float:
+def auto_burn_in_share(block: Block) -> float:
     """The share of each chain, at most 7/8, that precedes its settled part."""
     lengths = np.array(block.chain_lengths)
     if lengths.max() < _MIN_LENGTH or not block.size:
@@ -33,21 +33,21 @@ def transient_share(block: Block) -> float:
     times = np.arange(batches * steps).reshape(batches, 1, steps)
     rows = (np.cumsum(lengths) - lengths)[:, None] + times * lengths[:, None] // times.size
     weights = np.ones(rows.shape)
-    if block.weights is not None:  # a row without weight gives way to the next that has some
+    if block.weights is not None:  # replace each row of zero weight by the next that counts
         counted = np.flatnonzero(block.weights)
         rows = counted[np.searchsorted(counted, rows).clip(max=len(counted) - 1)]
         weights = block.weights[rows]
     # Every chain counts alike, whatever its weights in this batch.
     shares = (weights / weights.sum(axis=2, keepdims=True)).reshape(batches, -1) / len(lengths)
     sample = _take(block, rows.ravel()).reshape(batches, -1, block.size)
-    figures = np.concatenate(
+    statistics = np.concatenate(
         [
-            _figures(sample[..., at : at + _COLUMNS_AT_ONCE], shares)
+            _statistics(sample[..., at : at + _COLUMNS_AT_ONCE], shares)
             for at in range(0, block.size, _COLUMNS_AT_ONCE)
         ],
         axis=1,
     )
-    end = max(_settled_from(figures, sample.shape[1], *reference) for reference in _REFERENCES)
+    end = max(_settled_from(statistics, sample.shape[1], *reference) for reference in _REFERENCES)
     return end / batches
 
 
@@ -58,39 +58,39 @@ def _take(block: Block, rows: np.ndarray) -> np.ndarray:
     return values if block.mask is None else np.where(block.mask[at], np.nan, values)
 
 
-def _figures(sample: np.ndarray, shares: Floats) -> Floats:
-    """(figure, parameter, batch) from (batch, draw, parameter) draws and their shares."""
+def _statistics(sample: np.ndarray, shares: Floats) -> Floats:
+    """(statistic, parameter, batch) means of (batch, draw, parameter) draws, with `shares`."""
     z = np.array(sample.transpose(2, 0, 1), np.float64, order="C")
     late = np.sort(z[:, -(len(sample) // 8) :].reshape(len(z), -1))
     low, centre, high = (late[:, int(q * late.shape[1]), None, None] for q in (0.16, 0.5, 0.84))
     each = np.empty((3, *z.shape), np.float32)
-    location, reach, apart = each
+    location, square, distance = each
     with np.errstate(all="ignore"):
         z -= centre
         np.multiply(z, 2 / (high - low), out=location, casting="same_kind")
-    np.clip(location, -_REACH, _REACH, out=location)
+    np.clip(location, -_CLIP, _CLIP, out=location)
     location[np.isnan(location)] = 0
-    np.square(location, out=reach)
-    np.log(np.abs(location - np.roll(location, 1, axis=2)) + np.float32(1e-3), out=apart)
-    figures: Floats = np.einsum("fpbd,bd->fpb", each, shares.astype(np.float32)).astype(float)
-    return figures
+    np.square(location, out=square)
+    np.log(np.abs(location - np.roll(location, 1, axis=2)) + np.float32(1e-3), out=distance)
+    statistics: Floats = np.einsum("fpbd,bd->fpb", each, shares.astype(np.float32)).astype(float)
+    return statistics
 
 
-def _settled_from(figures: Floats, draws: int, reference: float, caution: float) -> int:
-    """The first batch at which no figure is in a transient, for batches of so many `draws`."""
-    _, parameters, batches = figures.shape
+def _settled_from(statistics: Floats, draws: int, reference: float, caution: float) -> int:
+    """The first batch at which every statistic has settled; each batch holds `draws` draws."""
+    _, parameters, batches = statistics.shape
     first = batches - max(int(batches * reference), _MIN_LENGTH // 2)
-    offsets = figures - _median(figures[..., first:])
+    offsets = statistics - _median(statistics[..., first:])
     spread = 1.4826 * _median(np.abs(offsets[..., first:]))
-    # A slow chain shows too little of its range in the reference. The range is taken to be no
-    # less than that of independent draws, nor than that of the typical parameter.
+    # A slow chain shows too little of its range in the reference. So the spread is never taken
+    # to be less than the spread of independent draws, or of the median parameter.
     least = np.array(_NORMAL_SPREADS)[:, None] / np.sqrt(draws)
     spread = np.maximum(spread, np.maximum(least, _median(spread[..., 0]))[..., None])
-    threshold = caution * (1 + np.sqrt(2 * np.log(20 * parameters)))  # the largest of many is large
+    threshold = caution * (1 + np.sqrt(2 * np.log(20 * parameters)))  # allows for many tests
     far = (np.abs(offsets) > threshold * spread).reshape(-1, batches)
     offsets = offsets.reshape(-1, batches)
     start = 0
-    # An ensemble can overshoot, so one figure's transient may begin within another's.
+    # An ensemble can overshoot, so one statistic may leave its range while another returns.
     while start < first and (moving := offsets[far[:, start], start:]).size:
         crossed = moving * np.sign(moving[:, :1]) <= 0
         crossed[:, -1] = True

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from credspan._data.auto_burn_in import transient_share
+from credspan._data.auto_burn_in import auto_burn_in_share
 from credspan._data.block import Block
 from credspan._data.weights import flatten, read_weights
 from credspan._types.levels import percent
@@ -16,7 +16,7 @@ from credspan._types.levels import percent
 def choose_burn_in(blocks: Sequence[Block]) -> int | float:
     """How much to drop from every chain: a count, or a fraction if their lengths differ."""
     chains = [block for block in blocks if not block.independent]
-    share = max((transient_share(block.by_chain()) for block in chains), default=0)
+    share = max((auto_burn_in_share(block.by_chain()) for block in chains), default=0)
     lengths = {length for block in blocks for length in block.chain_lengths}
     if len(lengths) > 1:
         return math.ceil(share * 100) / 100
@@ -46,6 +46,7 @@ def drop_burn_in(
 
 
 def _read(burn_in: Any) -> int | float:
+    """A valid `burn_in`: an int for a number of draws, or a float for a fraction."""
     expected = 'burn_in must be a number of draws, a fraction below 1 or "auto"'
     if isinstance(burn_in, bool) or not isinstance(burn_in, Real):
         raise TypeError(f"{expected}, not {burn_in!r}")
@@ -59,7 +60,7 @@ def _read(burn_in: Any) -> int | float:
 
 
 def _count(burn_in: int | float, length: int) -> int:
-    """The draws to drop from a chain. A fraction counts as the decimal that was typed."""
+    """The number of draws to drop. 0.29 of 100 is 29, although in floats 0.29 * 100 < 29."""
     return burn_in if isinstance(burn_in, int) else math.floor(burn_in * length * (1 + 1e-15))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from credspan._data.block import Adapted, Block, is_drawn
 from credspan._types.coercion import Floats
 
-# Sums and squares of weights whose largest lies between these neither overflow nor underflow.
+# If the largest weight is in this range, sums and squares neither overflow nor underflow.
 _SAFE = (1e-30, 1e30)
 
 RESERVED = ".log_weight"
@@ -29,7 +29,7 @@ def may_be_weights(name: str) -> bool:
 
 
 def is_candidate(name: Any, options: Mapping[str, Any]) -> bool:
-    """Whether `weight_column` needs to know of a column of this name."""
+    """Whether a column may hold the weights, judging by its name or by the options."""
     return isinstance(name, str) and (may_be_weights(name) or name in named_columns(options))
 
 
@@ -94,7 +94,7 @@ def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floa
     array = array.astype(np.float64, copy=False).reshape(shape)
     if type(given) is not np.ndarray and np.ma.is_masked(given):
         array = np.where(given.mask.reshape(shape), 0 if log_weights is None else -np.inf, array)
-    largest = array.item(array.argmax())  # NaN if there is one, and quicker to call than max
+    largest = array.item(array.argmax())  # NaN if any weight is; quicker than array.max()
     if math.isnan(largest) or largest == math.inf:
         raise ValueError(f"{name} must not contain {'NaN' if math.isnan(largest) else 'inf'}")
     if log_weights is not None:
@@ -113,14 +113,14 @@ def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floa
 
 
 def flatten(weights: Floats | None) -> Floats | None:
-    """Weights of shape (chain, draw) as a `Block` holds them."""
+    """(chain, draw) weights as the flat, aligned array that a `Block` holds."""
     if weights is None:
         return None
     return weights.ravel() if weights.flags.aligned else weights.flatten()
 
 
 def reweighted(blocks: Sequence[Block], options: Mapping[str, Any]) -> Sequence[Block]:
-    """Blocks of (chain, draw, ...) with the weights that `options` give or take away."""
+    """(chain, draw, ...) blocks with the weights in `options`; ``weights=False`` removes theirs."""
     weights, log_weights = options.get("weights"), options.get("log_weights")
     if weights is None and log_weights is None:
         return blocks
@@ -141,7 +141,7 @@ def reweighted(blocks: Sequence[Block], options: Mapping[str, Any]) -> Sequence[
 
 
 def _without_padding(given: Any, lengths: tuple[int, ...] | None) -> Any:
-    """Weights for unequal chains may come in the padded shape of their `values`."""
+    """Weights in the padded shape of unequal chains, laid end to end. Others pass unchanged."""
     if lengths is None or getattr(given, "shape", None) != (len(lengths), max(lengths)):
         return given
     return np.asanyarray(given)[is_drawn(lengths)][None]

@@ -22,7 +22,10 @@ class Estimated(NamedTuple):
 
     @classmethod
     def fit(cls, sample: Sample, prob: float) -> tuple["Estimated", Floats, Floats]:
-        """The estimate for levels up to `prob`, and its height at each draw with and without it."""
+        """The estimate for levels up to `prob`, and two log densities at each draw.
+
+        The first is from all the draws, and the second leaves out the draw's own batch.
+        """
         names, size = sample.space.names, sample.size
         if len(names) != 2:
             raise ValueError(
@@ -98,7 +101,10 @@ class Known(NamedTuple):
 
 
 def _is_vectorized(function: Callable[[Floats], Any], draws: Floats) -> bool:
-    """Whether `function` gives one value per row of an array that cannot pass for one point."""
+    """Whether `function` gives one value per row of a (point, parameter) array.
+
+    The probe has more rows than columns, so that it cannot be mistaken for one point.
+    """
     probe = draws[np.arange(draws.shape[1] + 2) % len(draws)]
     try:
         return np.size(function(probe)) == len(probe)

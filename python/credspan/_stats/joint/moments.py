@@ -1,4 +1,4 @@
-"""The mean and covariance of joint draws, in a form that survives any scale."""
+"""The mean and covariance of joint draws, in a form that neither overflows nor underflows."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from credspan._words import listing
 # A combination of standardised parameters with less variance than this is rounding error.
 _SINGULAR = 1e-14
 
-_NAMED = 12
-_STRIP = 48
+_NAMED = 12  # the most parameters that an error message lists
+_STRIP = 48  # rows of a triangular matrix that are multiplied at once
 
 
 class Moments(NamedTuple):
@@ -27,7 +27,7 @@ class Moments(NamedTuple):
 
     @property
     def log_determinant(self) -> float:
-        """That of the covariance."""
+        """The log determinant of the covariance."""
         return float(2 * (np.log(self.scale).sum() - np.linalg.slogdet(self.whitener)[1]))
 
     def squared_distances(self, points: Floats) -> Floats:
@@ -43,7 +43,7 @@ class Moments(NamedTuple):
 
 
 def moments(sample: Sample) -> tuple[Moments, Floats]:
-    """The moments of finite draws, and the (parameter, draw) scores that they give them."""
+    """The moments of finite draws, and the draws whitened by them, as (parameter, draw) scores."""
     values, names = sample.values.T, np.array(sample.space.names)
     dimension, count = values.shape
     if count < dimension + 2 or sample.size < 1.001:
@@ -58,9 +58,9 @@ def moments(sample: Sample) -> tuple[Moments, Floats]:
             "constant; leave out what is fixed"
         )
     # On [−1, 1] nothing overflows or underflows, whatever the units.
-    middle, reach = lowest / 2 + highest / 2, highest / 2 - lowest / 2
+    middle, half_range = lowest / 2 + highest / 2, highest / 2 - lowest / 2
     scaled = values - middle[:, None]
-    scaled /= reach[:, None]
+    scaled /= half_range[:, None]
     shares = None if sample.weights is None else sample.weights / sample.weights.sum()
     mean = scaled.mean(axis=1) if shares is None else scaled @ shares
     scaled -= mean[:, None]
@@ -68,7 +68,7 @@ def moments(sample: Sample) -> tuple[Moments, Floats]:
     covariance = rooted @ rooted.T / (count * (1 - 1 / sample.size))
     spread = np.sqrt(np.maximum(np.diag(covariance), np.finfo(float).tiny))
     correlation = covariance / spread / spread[:, None]
-    center, scale = middle + reach * mean, reach * spread
+    center, scale = middle + half_range * mean, half_range * spread
 
     # Draws are known only to the precision of their type.
     noise = np.square(sample.precision * (1 + np.abs(center) / scale))
@@ -89,7 +89,8 @@ def _whitener(correlation: Floats, noise: Floats, names: np.ndarray) -> Floats:
     """A lower triangular inverse square root, unless some direction varies only by rounding."""
     with suppress(np.linalg.LinAlgError):
         whitener: Floats = np.tril(np.linalg.inv(np.linalg.cholesky(correlation)))
-        # The squares sum to more than the inverse of the least variance, so this is a safe screen.
+        # The whitener's sum of squares is at least 1 / (least eigenvalue), so a small sum proves
+        # that no direction is singular, without the cost of an eigendecomposition.
         if np.vdot(whitener, whitener) * (_SINGULAR * len(names) + noise.max()) < 1:
             return whitener
     variances, directions = np.linalg.eigh(correlation)

@@ -19,12 +19,12 @@ BATCHES = _core.joint.BATCHES
 
 
 class Sample(NamedTuple):
-    """Joint draws."""
+    """The draws that a joint region or a band is made from."""
 
     values: Floats
     """(draw, parameter), chain after chain, with angles unwrapped."""
     weights: Floats | None
-    """Positive."""
+    """One positive weight per draw."""
     space: Space
     independent: bool
     precision: float
@@ -38,7 +38,7 @@ class Sample(NamedTuple):
         return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
 
     def batches(self) -> bytes:
-        """Each draw's batch: a stretch of time, or a random one if rows have no time order."""
+        """Each draw's batch: consecutive draws share one, or it is random without time order."""
         count = len(self.values)
         if self.independent:
             return np.random.default_rng(0).integers(BATCHES, size=count, dtype=np.uint8).tobytes()
@@ -49,7 +49,7 @@ class Sample(NamedTuple):
         return self._replace(values=self.values[:, indices], space=self.space.select(indices))
 
     def finite(self) -> "Sample":
-        """These draws, provided that they are all finite."""
+        """This sample, or an error that names the parameters with NaN or infinite draws."""
         if np.isfinite(self.values).all():
             return self
         if (missing := np.isnan(self.values)).any():
@@ -63,7 +63,7 @@ class Sample(NamedTuple):
         )
 
     def share(self, chosen: NDArray[np.bool_]) -> float:
-        """The share of the weight that some of the draws have."""
+        """The share of the total weight that the `chosen` draws hold."""
         if self.weights is None:
             return np.count_nonzero(chosen) / len(chosen)
         return min(float(self.weights @ chosen / self.weights.sum()), 1.0)
@@ -74,7 +74,7 @@ class Sample(NamedTuple):
         return limits
 
     def fresh_limits(self, scores: Floats, probs: Sequence[float]) -> Floats:
-        """The same for fresh draws, which fall below the k-th of n in k/(n + 1) of cases."""
+        """`upper_limits` for fresh draws, which fall below the k-th of n with chance k/(n + 1)."""
         return self.upper_limits(scores, [min(p * (1 + 1 / self.size), 1.0) for p in probs])
 
     def _where(self, found: NDArray[np.bool_]) -> str:

@@ -17,7 +17,7 @@ class Space(NamedTuple):
 
     names: tuple[str, ...]
     bounds: Floats
-    """Of shape (parameter, 2). An angle's are the turn that is centred on its circular mean."""
+    """Of shape (parameter, 2). An angle's bounds are half a period either side of its mean."""
     periods: Floats
     """0 for a parameter on the line."""
     origins: Floats
@@ -38,7 +38,7 @@ class Space(NamedTuple):
         return cls(tuple(matrix.names), bounds, matrix.period, origins)
 
     def position(self, key: int | str) -> int:
-        """The position of a parameter, given that or its name."""
+        """The position of a parameter that is given by name or by a possibly negative index."""
         count = len(self.names)
         if isinstance(key, str):
             if key not in self.names:
@@ -59,7 +59,7 @@ class Space(NamedTuple):
         return self._turned(points, self.bounds[:, 0])
 
     def rewrap(self, points: Floats) -> Floats:
-        """The same, with each angle moved to where it is reported."""
+        """(..., parameter) values, with each angle moved to the turn in which it is reported."""
         return self._turned(points, self.origins)
 
     def _turned(self, points: Floats, starts: Floats) -> Floats:
@@ -125,7 +125,7 @@ def answer(inside: Any, shape: tuple[int, ...]) -> Any:
 
 
 def one(inside: Any) -> bool:
-    """The answer to `in`."""
+    """The result of `contains` for the `in` operator, which takes exactly one point."""
     if np.size(inside) != 1:
         raise ValueError("`in` needs one point; use .contains(points) for several")
     return bool(np.all(inside))
