@@ -23,17 +23,29 @@ def adapt(posterior: Any, options: Options, names: Any = None) -> Source:
     source = to_source(posterior, options)
     if not options and not source.burn_in and names is None:
         return source
-    blocks, label, notes, burn_in = source
+    return apply_options(source, options, names)
+
+
+def apply_options(source: Source, options: Options, names: Any = None) -> Source:
+    """Apply the options that mean the same for every input, be it in memory or in files.
+
+    Those are `nan_policy`, `independent`, `burn_in`, `period` and `bounds`. The adapter or reader
+    that made `source` has already used the rest, which say where its draws and weights are.
+    """
+    blocks, notes = source.blocks, source.notes
     if names is not None:
         blocks = rename(blocks, names)
-    blocks = with_policies(blocks, options)
-    if (given := options.get("burn_in")) is not None or burn_in:
-        blocks, dropped = drop_burn_in(blocks, burn_in if given is None else given)
+    blocks = _with_policies(blocks, options)
+    if (given := options.get("burn_in")) is not None:
+        blocks, dropped = drop_burn_in(blocks, given)
         notes += dropped
-    return Source(with_support(blocks, options), label, notes)
+    elif source.burn_in and not options.get("independent"):
+        blocks, dropped = drop_burn_in(blocks, source.burn_in, source.burn_in_reason)
+        notes += dropped
+    return Source(with_support(blocks, options), source.label, notes)
 
 
-def with_policies(blocks: Sequence[Block], options: Options) -> Sequence[Block]:
+def _with_policies(blocks: Sequence[Block], options: Options) -> Sequence[Block]:
     """Attach `nan_policy` and `independent`."""
     if (nan_policy := options.get("nan_policy")) is not None:
         if nan_policy not in ("propagate", "omit", "raise"):

@@ -1,6 +1,6 @@
 """The adapter for dicts of draws, and the labelling that all named collections share."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -17,9 +17,11 @@ from credspan._types.levels import Levels
 from credspan._types.options import Options, changed
 
 
-def source(blocks: Sequence[Block], notes: tuple[str, ...] = ()) -> Source:
+def source(
+    blocks: Sequence[Block], notes: Iterable[str] = (), burn_in: float | str = 0, reason: str = ""
+) -> Source:
     """Named blocks and tables, whose results are dicts."""
-    return Source(blocks, partial(label, blocks), notes)
+    return Source(blocks, partial(label, blocks), tuple(notes), burn_in, reason)
 
 
 def label(blocks: Sequence[Block], results: Sequence[Any], levels: Levels | None) -> Any:

@@ -120,7 +120,7 @@ Label = Callable[[Sequence[Any], Levels | None], Any]
 
 
 class Source(NamedTuple):
-    """What an adapter makes of an input."""
+    """What an adapter makes of an input, and a reader of some files."""
 
     blocks: Sequence[Block]
     label: Label
@@ -128,6 +128,8 @@ class Source(NamedTuple):
     """What was dropped or assumed on the way, in plain words."""
     burn_in: float | str = 0
     """What is still to be dropped, unless the caller says otherwise."""
+    burn_in_reason: str = ""
+    """Where that amount comes from, as a clause for the note: "10%, as Tracer does"."""
 
 
 class Adapted:

@@ -4,15 +4,13 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from typing import Any, cast
 
-from credspan._adapters import with_policies
-from credspan._data.burn_in import drop_burn_in
+from credspan._adapters import apply_options
 from credspan._data.names import keys
 from credspan._data.posterior import Posterior
-from credspan._data.support import with_support
 from credspan._io.formats import FORMATS
 from credspan._io.paths import find
 from credspan._io.request import Request, Selection, matching
-from credspan._types.options import Options, check_names
+from credspan._types.options import Options, changed, check_names
 from credspan._words import listing
 
 __all__ = ["read"]
@@ -90,19 +88,14 @@ def read(
         raise ValueError(f"{unused[0]}= does not apply to {files[0]}, whose format is {format}")
     names = [names] if isinstance(names, str) else names
     request = Request(selection, names, cast(Options, left_open), progress)
-    reading = FORMATS[format].read(files, request)
-    if names is not None and not set(keys(reading.blocks)).intersection(names):
+    source = FORMATS[format].read(files, request)
+    if names is not None and not set(keys(source.blocks)).intersection(names):
         raise ValueError(f"{files[0]} names its own parameters, so leave out names")
-    notes += reading.notes
-    if densities and variables is None and (kept := matching(densities, keys(reading.blocks))):
+    notes += source.notes
+    if densities and variables is None and (kept := matching(densities, keys(source.blocks))):
         notes.append(
             f"Kept {listing(kept)}: the sampler's record of the fit, not parameters. "
             "Pass log_densities=False for the parameters alone."
         )
-    blocks = with_policies(reading.blocks, shared)
-    if burn_in is not None:
-        blocks, dropped = drop_burn_in(blocks, burn_in)
-    else:
-        customary = 0 if options.get("independent") else reading.burn_in
-        blocks, dropped = drop_burn_in(blocks, customary, reading.why)
-    return Posterior.from_blocks(with_support(blocks, shared), [*notes, *dropped])
+    source = apply_options(source._replace(notes=tuple(notes)), changed(shared, burn_in=burn_in))
+    return Posterior.from_blocks(source.blocks, source.notes)

@@ -1,11 +1,10 @@
-"""What a format's reader is asked for, and what it hands back."""
+"""What a format's reader is asked for."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from credspan._data.block import Block
 from credspan._data.names import check_distinct
 from credspan._types.options import Options
 from credspan._words import listing, suggest
@@ -94,17 +93,6 @@ class Request(NamedTuple):
             )
         check_distinct(self.names)
         return list(self.names)
-
-
-class Reading(NamedTuple):
-    """The draws in some files."""
-
-    blocks: Sequence[Block]
-    notes: Sequence[str] = ()
-    burn_in: float | str = 0
-    """What is still to be dropped, unless the caller says otherwise."""
-    why: str = ""
-    """Where that amount comes from."""
 
 
 @contextmanager

@@ -4,19 +4,20 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from credspan._data.block import Block
+from credspan._adapters import named
+from credspan._data.block import Block, Source
 from credspan._io.file import File
 from credspan._io.matrix import columns
-from credspan._io.request import Reading, Request, Selection
+from credspan._io.request import Request, Selection
 from credspan._words import listing
 
 
 def read_each(
-    files: Sequence[File], request: Request, read: Callable[[File, Request], Reading]
-) -> Reading:
+    files: Sequence[File], request: Request, read: Callable[[File, Request], Source]
+) -> Source:
     """The wanted parameters of files that `read` takes one at a time."""
-    reading = _pool(files, [read(file, request) for file in files])
-    return reading._replace(blocks=_narrow(reading.blocks, request.selection))
+    source = _pool(files, [read(file, request) for file in files])
+    return named.source(_narrow(source.blocks, request.selection), source.notes, source.burn_in)
 
 
 def _narrow(blocks: Sequence[Block], selection: Selection) -> list[Block]:
@@ -32,19 +33,19 @@ def _narrow(blocks: Sequence[Block], selection: Selection) -> list[Block]:
     return kept
 
 
-def _pool(files: Sequence[File], readings: Sequence[Reading]) -> Reading:
-    """One reading in which each variable has the chains of every file that holds it."""
-    if len(readings) == 1:
-        return readings[0]
+def _pool(files: Sequence[File], sources: Sequence[Source]) -> Source:
+    """One source in which each variable has the chains of every file that holds it."""
+    if len(sources) == 1:
+        return sources[0]
     variables: dict[str, list[tuple[File, Block]]] = {}
-    for file, reading in zip(files, readings, strict=True):
-        for block in reading.blocks:
+    for file, source in zip(files, sources, strict=True):
+        for block in source.blocks:
             variables.setdefault(block.name or block.row_name(0), []).append((file, block))
-    notes = [*dict.fromkeys(note for reading in readings for note in reading.notes)]
+    notes = [*dict.fromkeys(note for source in sources for note in source.notes)]
     if rare := [name for name, held in variables.items() if len(held) < len(files)]:
         notes.append(f"Only some of the files hold {listing(rare)}.")
     blocks = [_end_to_end(name, held) for name, held in variables.items()]
-    return readings[0]._replace(blocks=blocks, notes=notes)
+    return named.source(blocks, notes, sources[0].burn_in)
 
 
 def _end_to_end(name: str, held: Sequence[tuple[File, Block]]) -> Block:

@@ -48,7 +48,8 @@ class Draws(Adapted, NDArrayOperatorsMixin):
     __pandas_priority__ = 5000  # so that `series * draws` comes here
 
     def __init__(self, values: Any, **options: Unpack[Options]) -> None:
-        blocks, _, self._notes, _ = _adapters.adapt(values, options)
+        source = _adapters.adapt(values, options)
+        blocks, self._notes = source.blocks, source.notes
         self._block = blocks[0].by_chain() if len(blocks) == 1 else join(blocks)
 
     @classmethod

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from credspan._data.block import Source
 from credspan._io.file import File
 from credspan._io.formats import (
     cmdstan,
@@ -15,7 +16,7 @@ from credspan._io.formats import (
     phylogenetic,
     tables,
 )
-from credspan._io.request import Reading, Request
+from credspan._io.request import Request
 
 _WEIGHTS = ("weights", "log_weights")
 _AXES = ("axis", "chain_axis")
@@ -25,7 +26,7 @@ class Format(NamedTuple):
     """How to recognise and read one kind of file."""
 
     recognises: Callable[[File], bool]
-    read: Callable[[Sequence[File], Request], Reading]
+    read: Callable[[Sequence[File], Request], Source]
     run: Callable[[File], object] = str
     """Equal for the files of one run. By default, each file is a whole run."""
     options: tuple[str, ...] = ()

@@ -4,8 +4,10 @@ import math
 import re
 from collections.abc import Sequence
 
+from credspan._adapters import named
+from credspan._data.block import Source
 from credspan._io.file import File
-from credspan._io.request import Reading, Request, divergence_notes
+from credspan._io.request import Request, divergence_notes
 from credspan._io.text import rows
 from credspan._io.text.rows import Part
 from credspan._words import listing
@@ -32,7 +34,7 @@ def run(file: File) -> object:
     return settings.get("model"), settings["method"]
 
 
-def read(files: Sequence[File], request: Request) -> Reading:
+def read(files: Sequence[File], request: Request) -> Source:
     method = _method(files)
     parts, notes = rows.scan(files, ends_lines=True)
     parts, marked = _draws(parts, method)
@@ -61,7 +63,7 @@ def read(files: Sequence[File], request: Request) -> Reading:
     if len(models := dict.fromkeys(_settings(part.file).get("model") for part in parts)) > 1:
         notes.append(f"The files come from different models: {listing(models)}.")
     blocks, tidied = table.tidy([block])
-    return Reading(blocks, notes + unshared + tidied)
+    return named.source(blocks, notes + unshared + tidied)
 
 
 def _settings(file: File) -> dict[str, str]:

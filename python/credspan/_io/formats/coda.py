@@ -6,9 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
-from credspan._data.block import Block
+from credspan._adapters import named
+from credspan._data.block import Block, Source
 from credspan._io.file import File, natural_order
-from credspan._io.request import Reading, Request
+from credspan._io.request import Request
 from credspan._io.text import rows
 from credspan._io.text.rows import Part
 from credspan._words import listing
@@ -76,7 +77,7 @@ def _index_beside(file: File) -> File | None:
     return next((index for index in named if _is_index(index)), None)
 
 
-def read(files: Sequence[File], request: Request) -> Reading:
+def read(files: Sequence[File], request: Request) -> Source:
     notes = []
     if pooled := listing(file for file in files if _is_pooled(file)):
         if not (files := [file for file in files if not _is_pooled(file)]):
@@ -108,7 +109,7 @@ def read(files: Sequence[File], request: Request) -> Reading:
     if len(lengths := {len(spans[name]): name for name in reversed(wanted)}) > 1:
         found = listing(f"{name} has {length:,}" for length, name in sorted(lengths.items()))
         notes.append(f"The parameters differ in their draws per chain: {found}.")
-    return Reading(blocks, notes + cut)
+    return named.source(blocks, notes + cut)
 
 
 def _index_and_chains(files: Sequence[File]) -> tuple[File, list[File]]:

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
-from credspan._adapters import ensemble
-from credspan._data.block import Block
+from credspan._adapters import ensemble, named
+from credspan._data.block import Block, Source
 from credspan._extras import require
 from credspan._io.file import HDF5, File
-from credspan._io.request import Reading, Request
+from credspan._io.request import Request
 from credspan._io.variables import read_each
 from credspan._types.coercion import real_array
 from credspan._words import listing
@@ -26,7 +26,7 @@ def recognises(file: File) -> bool:
     return bool(_runs(file))
 
 
-def read(files: Sequence[File], request: Request) -> Reading:
+def read(files: Sequence[File], request: Request) -> Source:
     return read_each(files, request, _read)
 
 
@@ -64,7 +64,7 @@ def _group(file: File, asked: str | None) -> tuple[str, list[str]]:
     )
 
 
-def _read(file: File, request: Request) -> Reading:
+def _read(file: File, request: Request) -> Source:
     name, notes = _group(file, request.options.get("group"))
     with _opened(file) as root:
         group = root[name]
@@ -87,4 +87,4 @@ def _read(file: File, request: Request) -> Reading:
             for key, values in fields.items()
             if key not in others
         ]
-    return Reading(blocks, [*notes, *source.notes], source.burn_in)
+    return named.source(blocks, [*notes, *source.notes], source.burn_in)

@@ -8,11 +8,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from credspan._adapters import named
+from credspan._data.block import Source
 from credspan._data.weights import read_weights
 from credspan._io.file import File
 from credspan._io.formats import run_settings
 from credspan._io.matrix import Table
-from credspan._io.request import Reading, Request
+from credspan._io.request import Request
 from credspan._io.text import rows
 from credspan._io.text.rows import Part
 from credspan._types.coercion import Floats
@@ -83,7 +85,7 @@ def parameter_names(file: File, root: str, count: int, request: Request) -> list
     return names
 
 
-def read(files: Sequence[File], request: Request) -> Reading:
+def read(files: Sequence[File], request: Request) -> Source:
     parts, notes = rows.scan(files, ends_lines=True)
     parts, left_out = rows.with_draws(parts)
     parts = [_named(part, request) for part in parts]
@@ -114,7 +116,7 @@ def read(files: Sequence[File], request: Request) -> Reading:
     blocks, tidied = table.tidy([block])
     blocks, contradicted = run_settings.with_limits(blocks, settings)
     burn_in = 0 if nested or settings.burn_in_removed else "auto"
-    return Reading(blocks, notes + tidied + contradicted, burn_in)
+    return named.source(blocks, notes + tidied + contradicted, burn_in)
 
 
 def _named(part: Part, request: Request) -> Part:

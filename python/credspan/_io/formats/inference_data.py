@@ -6,10 +6,12 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from credspan import _adapters
+from credspan._adapters import named
+from credspan._data.block import Source
 from credspan._data.weights import may_be_weights
 from credspan._extras import require
 from credspan._io.file import HDF5, ZIP, File
-from credspan._io.request import Reading, Request, blaming, divergence_notes
+from credspan._io.request import Request, blaming, divergence_notes
 from credspan._io.variables import read_each
 
 _ZARR_GROUPS = ("zarr.json", ".zgroup")
@@ -35,11 +37,11 @@ def _zipped_root(file: File) -> str | None:
     return min((folder for folder, _, name in paths if name in _ZARR_GROUPS), key=len, default=None)
 
 
-def read(files: Sequence[File], request: Request) -> Reading:
+def read(files: Sequence[File], request: Request) -> Source:
     return read_each(files, request, _read)
 
 
-def _read(file: File, request: Request) -> Reading:
+def _read(file: File, request: Request) -> Source:
     with _opened(file) as tree:
         name = str(request.options.get("group") or "posterior").strip("/")
         notes = []
@@ -55,7 +57,7 @@ def _read(file: File, request: Request) -> Reading:
                     notes = divergence_notes(int(stats["diverging"].sum()), stats["diverging"].size)
         with blaming(file):
             source = _adapters.adapt(tree, request.options)
-    return Reading(source.blocks, [*source.notes, *notes])
+    return named.source(source.blocks, [*source.notes, *notes])
 
 
 @contextmanager

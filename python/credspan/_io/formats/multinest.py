@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from credspan._adapters import named
+from credspan._data.block import Source
 from credspan._io.file import File
 from credspan._io.formats import getdist
-from credspan._io.request import Reading, Request
+from credspan._io.request import Request
 from credspan._io.text import rows
 
 _EQUAL = "post_equal_weights.dat"
@@ -43,12 +45,12 @@ def _is_weighted(file: File) -> bool:
     return starts_small and getdist.are_shares(rows.first_column(file))
 
 
-def read(files: Sequence[File], request: Request) -> Reading:
+def read(files: Sequence[File], request: Request) -> Source:
     equal = [file for file in files if file.name.endswith(_EQUAL)]
     if weighted := [file for file in files if file not in equal]:
-        reading = getdist.read(weighted, request)
+        source = getdist.read(weighted, request)
         repeats = [f"Left out {file}, which resamples the weighted points." for file in equal]
-        return reading._replace(notes=[*reading.notes, *repeats])
+        return source._replace(notes=(*source.notes, *repeats))
     parts, notes = rows.scan(equal)
     parts, left_out = rows.with_draws(parts)
     for at, part in enumerate(parts):
@@ -64,4 +66,4 @@ def read(files: Sequence[File], request: Request) -> Reading:
         "These are nested-sampling points, resampled to equal weights. Some repeat, so the ESS is "
         "too high; the weighted points in the run's .txt file give the true one."
     )
-    return Reading(blocks, notes + left_out + unshared + tidied)
+    return named.source(blocks, notes + left_out + unshared + tidied)

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from credspan import _adapters
+from credspan._adapters import named
 from credspan._adapters.columns import steers_rows
+from credspan._data.block import Source
 from credspan._io.file import NPY, ZIP, File
-from credspan._io.request import Reading, Request, blaming
+from credspan._io.request import Request, blaming
 from credspan._io.variables import read_each
 from credspan._types.options import Options
 from credspan._words import listing
@@ -25,11 +27,11 @@ def recognises(file: File) -> bool:
     return file.magic.startswith((NPY, ZIP))
 
 
-def read(files: Sequence[File], request: Request) -> Reading:
+def read(files: Sequence[File], request: Request) -> Source:
     return read_each(files, request, _read)
 
 
-def _read(file: File, request: Request) -> Reading:
+def _read(file: File, request: Request) -> Source:
     shapes: Shapes
     notes: list[str]
     with file.open() as stream:
@@ -51,7 +53,7 @@ def _read(file: File, request: Request) -> Reading:
     if isinstance(draws, np.ndarray) and len(blocks[0].shape) < 2:
         table = blocks[0].by_chain().reshaped((blocks[0].size,))
         blocks = [table._replace(coords=(request.unnamed(table.size),))]
-    return Reading(blocks, [*notes, *source.notes])
+    return named.source(blocks, [*notes, *source.notes])
 
 
 def _variables(file: File, stored: Any, request: Request) -> tuple[Any, Shapes, list[str]]:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from credspan._adapters import named
+from credspan._data.block import Source
 from credspan._io.file import File
-from credspan._io.request import Reading, Request
+from credspan._io.request import Request
 from credspan._io.text import rows
 
 BEAST_DENSITIES = ("posterior", "joint", "likelihood", "prior")
@@ -57,20 +59,20 @@ def _has_id(file: File) -> bool:
     return any(re.match(r'"?\[ID: \d+\]', line.text) for line in file.head.lines[:1])
 
 
-def read_beast(files: Sequence[File], request: Request) -> Reading:
-    reading = _read(files, _STATES, request)
+def read_beast(files: Sequence[File], request: Request) -> Source:
+    source = _read(files, _STATES, request)
     # Tracer takes a tenth of the states, and the first row is state 0.
-    lengths = set(reading.blocks[0].chain_lengths)
+    lengths = set(source.blocks[0].chain_lengths)
     burn_in = (lengths.pop() - 1) // 10 if len(lengths) == 1 else 0.1
-    return reading._replace(burn_in=burn_in, why="10%, as Tracer does")
+    return source._replace(burn_in=burn_in, burn_in_reason="10%, as Tracer does")
 
 
-def read_mrbayes(files: Sequence[File], request: Request) -> Reading:
-    reading = _read(files, _GENERATIONS, request)
-    return reading._replace(burn_in=0.25, why="25%, as MrBayes's sump does")
+def read_mrbayes(files: Sequence[File], request: Request) -> Source:
+    source = _read(files, _GENERATIONS, request)
+    return source._replace(burn_in=0.25, burn_in_reason="25%, as MrBayes's sump does")
 
 
-def _read(files: Sequence[File], counters: Sequence[str], request: Request) -> Reading:
+def _read(files: Sequence[File], counters: Sequence[str], request: Request) -> Source:
     parts, notes = rows.scan(files)
     parts, left_out = rows.with_draws(parts)
     notes += [
@@ -84,7 +86,7 @@ def _read(files: Sequence[File], counters: Sequence[str], request: Request) -> R
         raise ValueError(f"{files[0]} has no header that names any parameter")
     table, unshared = rows.load(parts, wanted, request.progress)
     blocks, tidied = table.tidy([table.chains(len(wanted))])
-    return Reading(blocks, notes + left_out + unshared + tidied)
+    return named.source(blocks, notes + left_out + unshared + tidied)
 
 
 def _cell_names(file: File, counters: Sequence[str]) -> list[str | None]:

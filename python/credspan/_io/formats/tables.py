@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from credspan._adapters import named
 from credspan._adapters.columns import is_bookkeeping, steers_rows, table_blocks
+from credspan._data.block import Source
 from credspan._data.weights import may_be_weights
 from credspan._extras import require
 from credspan._io.file import PARQUET, File
 from credspan._io.matrix import EMPTY, UNNAMED, Table, missing_column_notes
-from credspan._io.request import Reading, Request, blaming
+from credspan._io.request import Request, blaming
 from credspan._io.text import rows
 from credspan._types.coercion import Floats
 from credspan._words import listing
@@ -41,7 +43,7 @@ def run(file: File) -> str:
     return re.sub(r"\d+", "", file.name)
 
 
-def read_text(files: Sequence[File], request: Request) -> Reading:
+def read_text(files: Sequence[File], request: Request) -> Source:
     parts, notes = rows.scan(files)
     parts, left_out = rows.with_draws(parts)
     parts = [part._replace(names=_cell_names(part.file, request)) for part in parts]
@@ -60,7 +62,7 @@ def read_text(files: Sequence[File], request: Request) -> Reading:
             f"Took each of the {len(table.values)} rows for a draw of {len(names):,} parameters. "
             "If the rows are chains or parameters, save the table transposed."
         )
-    return _reading(table, chain, request, notes + left_out + unshared)
+    return _source(table, chain, request, notes + left_out + unshared)
 
 
 def _matched(parts: list[rows.Part]) -> list[rows.Part]:
@@ -111,11 +113,11 @@ def _cell_names(file: File, request: Request) -> list[str | None]:
     first = next((at for at, name in enumerate(layout.names) if name), 0)
     # Of the unnamed cells at the start, the last is the row names and the others are a margin.
     margin: list[str | None] = [*[None] * (first - 1), ""] if first else []
-    named = enumerate(layout.names[first:], first + 1)
-    return margin + [name or f"{UNNAMED} {at}" for at, name in named]
+    headed = enumerate(layout.names[first:], first + 1)
+    return margin + [name or f"{UNNAMED} {at}" for at, name in headed]
 
 
-def read_parquet(files: Sequence[File], request: Request) -> Reading:
+def read_parquet(files: Sequence[File], request: Request) -> Source:
     parquet = require("pyarrow.parquet", "io")
     held, lengths = {}, []
     for file in files:
@@ -139,7 +141,7 @@ def read_parquet(files: Sequence[File], request: Request) -> Reading:
                 text[name] = str(column.type)
             out[:, slots[name]] = np.nan if numbers is None else numbers
     table = Table(listing(files), names, values, tuple(filter(None, lengths)), bool(notes), text)
-    return _reading(table, labels, request, notes)
+    return _source(table, labels, request, notes)
 
 
 def _columns(file: File, names: list[str]) -> Iterator[tuple[str, Any]]:
@@ -183,7 +185,7 @@ def _chain_column(names: Sequence[str]) -> str | None:
     return min(found, key=str.isalpha, default=None)
 
 
-def _reading(table: Table, chain: str | None, request: Request, notes: list[str]) -> Reading:
+def _source(table: Table, chain: str | None, request: Request, notes: list[str]) -> Source:
     _refuse_long_form(table)
     names, parts = list(table.names), [table.values]
     for name in _counters(table, request):
@@ -195,7 +197,7 @@ def _reading(table: Table, chain: str | None, request: Request, notes: list[str]
     with blaming(table.files):
         blocks = table_blocks(names, parts, request.options)
     blocks, tidied = table.tidy(blocks)
-    return Reading(blocks, notes + tidied)
+    return named.source(blocks, notes + tidied)
 
 
 def _refuse_long_form(table: Table) -> None:
