@@ -14,17 +14,18 @@ import credspan as cs
 from benchmarks import footprint, model
 from benchmarks.harness import Timing, measure_module, print_table
 
-HEADLINE = [
+TIMED = [
     "intervals",
     "regions",
     "distributions",
     "diagnostics",
     "joint",
     "command_line",
+    "awkward",
+    "inputs",
 ]
 # These measure something other than time per call, and print their own tables.
 OTHERS = {"model": model.main, "footprint": footprint.main}
-WIDER = ["awkward", "inputs"]
 
 
 def numpy_settings() -> list[dict[str, str]]:
@@ -48,10 +49,10 @@ def against_best_peers(name: str) -> list[Timing]:
 
 
 def main() -> None:
-    tables = [*HEADLINE, *OTHERS, *WIDER]
+    tables = [*TIMED, *OTHERS]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("tables", nargs="*", help=f"of {', '.join(tables)}; or all")
-    chosen = parser.parse_args().tables or [*HEADLINE, *OTHERS]
+    parser.add_argument("tables", nargs="*", help=f"of {', '.join(tables)}; by default, all")
+    chosen = parser.parse_args().tables or tables
     if unknown := set(chosen) - {*tables, "all"}:
         parser.error(f"no table is called {', '.join(sorted(unknown))}")
     cs.show_config()

@@ -1,7 +1,4 @@
-"""Intervals away from the headline: other sizes and levels, ties, heavy tails, NaNs and angles.
-
-These rows have no target but to beat the peer.
-"""
+"""Intervals at other sizes and levels, and on ties, heavy tails, NaNs and angles."""
 
 from collections.abc import Callable, Iterator
 from functools import partial

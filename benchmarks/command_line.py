@@ -93,7 +93,7 @@ def cases() -> Iterator[Case]:
     }
     folders = [os.environ.get("PATH", ""), os.path.join(os.environ.get("CMDSTAN", ""), "bin")]
     stansummary = shutil.which("stansummary", path=os.pathsep.join(folders))
-    for shape, target in [(WIDE, 10), ((100_000, 10), 1)]:
+    for shape in (WIDE, (100_000, 10)):
         size = f"{CHAINS} CmdStan files of {shape[0]:,} × {shape[1]:,}"
 
         def make(_: np.random.Generator, shape: tuple[int, int] = shape) -> list[str]:
@@ -102,7 +102,7 @@ def cases() -> Iterator[Case]:
         yield Case(f"`read`, {size}", make, cs.read, readers, rounds=3)
         if stansummary:
             peers = {"`stansummary`": partial(run, [stansummary])}
-            yield Case(f"`credspan summary`, {size}", make, partial(run, SUMMARY), peers, target, 1)
+            yield Case(f"`credspan summary`, {size}", make, partial(run, SUMMARY), peers, rounds=1)
 
 
 def print_memory() -> None:

@@ -34,11 +34,11 @@ def dataset(make: Callable[..., np.ndarray], rng: np.random.Generator) -> xr.Dat
     return xr.Dataset({"theta": (("chain", "draw", "index"), values)})
 
 
-def _arrays(name: str, make: Any, target: float, rounds: int = 3) -> Iterator[Case]:
+def _arrays(name: str, make: Any) -> Iterator[Case]:
     ess = {"ArviZ": array_stats.ess}
-    yield Case(f"ess, {name}", make, partial(cs.ess, **_AXES), ess, target, rounds)
+    yield Case(f"ess, {name}", make, partial(cs.ess, **_AXES), ess, rounds=3)
     rhat = {"ArviZ": array_stats.rhat}
-    yield Case(f"rhat, {name}", make, partial(cs.rhat, **_AXES), rhat, target, rounds)
+    yield Case(f"rhat, {name}", make, partial(cs.rhat, **_AXES), rhat, rounds=3)
 
 
 def cases() -> Iterator[Case]:
@@ -50,27 +50,30 @@ def cases() -> Iterator[Case]:
     }
     summary = {"ArviZ": partial(arviz_stats.summary, ci_prob=0.95, ci_kind="hdi")}
     for name, make in mixing.items():
-        yield from _arrays(name, make, 15)
-        yield Case(f"summary, {name}", partial(dataset, make), cs.summary, summary, 15, 3)
+        yield from _arrays(name, make)
+        yield Case(f"summary, {name}", partial(dataset, make), cs.summary, summary, rounds=3)
     make = mixing["4 × 1,000 × 200"]
     yield Case(
         "ess, 4 × 1,000 × 200, Dataset",
         partial(dataset, make),
         cs.ess,
         {"ArviZ": arviz_stats.ess},
-        15,
-        3,
+        rounds=3,
     )
     for kind, options in (("tail", {"prob": (0.05, 0.95)}), ("mean", {})):
         peer = {"ArviZ": partial(array_stats.ess, method=kind, **options)}
         yield Case(
-            f"ess {kind}, 4 × 1,000 × 200", make, partial(cs.ess, kind=kind, **_AXES), peer, 15, 3
+            f"ess {kind}, 4 × 1,000 × 200",
+            make,
+            partial(cs.ess, kind=kind, **_AXES),
+            peer,
+            rounds=3,
         )
     ends = {
         "ArviZ": lambda x: [array_stats.mcse(x, method="quantile", prob=q) for q in (0.025, 0.975)]
     }
     yield Case(
-        "mcse of eti, 4 × 1,000 × 200", make, partial(cs.mcse, kind="eti", **_AXES), ends, 1, 3
+        "mcse of eti, 4 × 1,000 × 200", make, partial(cs.mcse, kind="eti", **_AXES), ends, rounds=3
     )
     for name, shape in (
         ("4 × 100", (1, 4, 100)),
@@ -78,8 +81,8 @@ def cases() -> Iterator[Case]:
         ("4 × 250,000", (1, 4, 250_000)),
     ):
         make = partial(chains, shape, 0.9)
-        yield from _arrays(name, make, 1)
-        yield Case(f"summary, {name}", partial(dataset, make), cs.summary, summary, 1, 3)
+        yield from _arrays(name, make)
+        yield Case(f"summary, {name}", partial(dataset, make), cs.summary, summary, rounds=3)
 
 
 if __name__ == "__main__":

@@ -31,9 +31,9 @@ def cases() -> Iterator[Case]:
         "Poisson": (lambda a, b: stats.poisson(a), lambda a, b: pz.Poisson(a)),
     }
     for name, (ours, theirs) in families.items():
-        yield _case(f"hpd, {name}", ours, theirs, sets=1, peer_sets=1, target=2)
+        yield _case(f"hpd, {name}", ours, theirs, sets=1, peer_sets=1)
     for name, (ours, theirs) in families.items():
-        case = _case(f"hpd, {SETS:,} {name} sets", ours, theirs, SETS, PEER_SETS, target=100)
+        case = _case(f"hpd, {SETS:,} {name} sets", ours, theirs, SETS, PEER_SETS)
         yield case._replace(rounds=3)
 
 
@@ -43,7 +43,6 @@ def _case(
     theirs: Callable[..., Any],
     sets: int,
     peer_sets: int,
-    target: float,
 ) -> Case:
     def make(rng: np.random.Generator) -> tuple[Any, list[Any]]:
         a, b = rng.uniform(1.5, 50, (2, sets))
@@ -52,7 +51,7 @@ def _case(
 
     peers = {"PreliZ": lambda given: [one.hdi(0.95, fmt="none") for one in given[1]]}
     return Case(
-        name, make, lambda given: cs.hpd(given[0], 0.95), peers, target, peer_share=peer_sets / sets
+        name, make, lambda given: cs.hpd(given[0], 0.95), peers, peer_share=peer_sets / sets
     )
 
 

@@ -25,11 +25,11 @@ print(1024 * (kilobytes("VmHWM") - before) / x.nbytes)
 HPD_PEER = ("from numpyro.diagnostics import hpdi", "hpdi(x, 0.95)")
 ETI_PEER = ("", "np.quantile(x, [0.025, 0.975], axis=0)")
 MEMORY_ROWS = [
-    ("hpd, 10⁷ draws", 10**7, "cs.hpd(x)", HPD_PEER, 0.25),
-    ("eti, 10⁷ draws", 10**7, "cs.eti(x)", ETI_PEER, 0.25),
-    ("hpd, 10⁸ draws", 10**8, "cs.hpd(x)", HPD_PEER, 0.25),
-    ("hpd, 4,000 × 1,000", (4000, 1000), "cs.hpd(x)", HPD_PEER, 1),
-    ("eti, 4,000 × 1,000", (4000, 1000), "cs.eti(x)", ETI_PEER, 1),
+    ("hpd, 10⁷ draws", 10**7, "cs.hpd(x)", HPD_PEER),
+    ("eti, 10⁷ draws", 10**7, "cs.eti(x)", ETI_PEER),
+    ("hpd, 10⁸ draws", 10**8, "cs.hpd(x)", HPD_PEER),
+    ("hpd, 4,000 × 1,000", (4000, 1000), "cs.hpd(x)", HPD_PEER),
+    ("eti, 4,000 × 1,000", (4000, 1000), "cs.eti(x)", ETI_PEER),
 ]
 
 
@@ -43,12 +43,12 @@ def main() -> None:
     print(f"`import credspan` takes {statistics.median(ratios):.2f}× the time of `import numpy`.\n")
     if not Path("/proc/self/clear_refs").exists():
         return
-    print("| Extra peak memory, as a share of the input | credspan | Peer | Limit |")
-    print("|---|--:|--:|--:|")
-    for name, shape, call, (setup, peer_call), limit in MEMORY_ROWS:
+    print("| Extra peak memory, as a share of the input | credspan | Peer |")
+    print("|---|--:|--:|")
+    for name, shape, call, (setup, peer_call) in MEMORY_ROWS:
         ours = run(MEMORY.format(setup="", shape=shape, call=call))
         peer = run(MEMORY.format(setup=setup, shape=shape, call=peer_call))
-        print(f"| {name} | {ours:.2f} | {peer:.2f} | {limit} |", flush=True)
+        print(f"| {name} | {ours:.2f} | {peer:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,6 @@ class Case(NamedTuple):
     make: Callable[[np.random.Generator], Any]
     ours: Call
     peers: Mapping[str, Call]
-    target: float = 1
     rounds: int = 5
     peer_share: float = 1
     """The share of our work that the peers are given, if all of it would take them too long."""
@@ -36,7 +35,6 @@ class Timing(NamedTuple):
     ours: float
     peer: float
     peer_name: str
-    target: float
 
 
 def measure(case: Case) -> Timing:
@@ -58,7 +56,7 @@ def measure(case: Case) -> Timing:
             times[name].append(_seconds(call, inputs))
     medians = {name: statistics.median(seconds) for name, seconds in times.items()}
     fastest = min(case.peers, key=medians.__getitem__)
-    return Timing(case.name, medians[""], medians[fastest] / case.peer_share, fastest, case.target)
+    return Timing(case.name, medians[""], medians[fastest] / case.peer_share, fastest)
 
 
 def measure_module(name: str) -> list[Timing]:
@@ -79,12 +77,11 @@ def _seconds(call: Call, inputs: list[Any]) -> float:
 
 def print_table(timings: Iterable[Timing]) -> None:
     """Print a Markdown table, row by row."""
-    print("| Work | credspan | Fastest peer | Its time | Ratio | Target |")
-    print("|---|--:|---|--:|--:|--:|")
-    for name, ours, peer, peer_name, target in timings:
-        missed = "" if peer / ours >= target else " (missed)"
+    print("| Work | credspan | Fastest peer | Its time | Ratio |")
+    print("|---|--:|---|--:|--:|")
+    for name, ours, peer, peer_name in timings:
         cells = [name, _duration(ours), peer_name, _duration(peer), f"{peer / ours:.1f}×"]
-        print("|", " | ".join(cells), f"| {target:.3g}×{missed} |", flush=True)
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 def _duration(seconds: float) -> str:

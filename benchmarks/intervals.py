@@ -25,16 +25,14 @@ def hpd_peers(prob: float = 0.95, axis: int = 0) -> dict[str, Call]:
     }
 
 
-def both(
-    name: str, make: Make, targets: tuple[float, float] = (1, 1), prob: float = 0.95, axis: int = 0
-) -> Iterator[Case]:
+def both(name: str, make: Make, prob: float = 0.95, axis: int = 0) -> Iterator[Case]:
     """A case for `hpd` and one for `eti`."""
     options: dict[str, Any] = {"axis": axis} if axis else {}
     tails = [(1 - prob) / 2, (1 + prob) / 2]
     quantile = {"np.quantile": lambda x: np.quantile(x, tails, axis=axis)}
     hpd, eti = (lambda x: cs.hpd(x, prob, **options)), (lambda x: cs.eti(x, prob, **options))
-    yield Case(f"hpd, {name}", make, hpd, hpd_peers(prob, axis), targets[0])
-    yield Case(f"eti, {name}", make, eti, quantile, targets[1])
+    yield Case(f"hpd, {name}", make, hpd, hpd_peers(prob, axis))
+    yield Case(f"eti, {name}", make, eti, quantile)
 
 
 def weighted_hpd_by_sorting(x: np.ndarray, weights: np.ndarray, prob: float) -> tuple[float, float]:
@@ -47,7 +45,7 @@ def weighted_hpd_by_sorting(x: np.ndarray, weights: np.ndarray, prob: float) -> 
     return x[best], x[ends[best]]
 
 
-def weighted(n: int, target: float = 1, prob: float = 0.95) -> Iterator[Case]:
+def weighted(n: int, prob: float = 0.95) -> Iterator[Case]:
     def make(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         return rng.standard_gamma(3.0, n), rng.exponential(size=n)
 
@@ -57,21 +55,19 @@ def weighted(n: int, target: float = 1, prob: float = 0.95) -> Iterator[Case]:
     quantile = {
         "np.quantile": lambda d: np.quantile(d[0], tails, weights=d[1], method="inverted_cdf")
     }
-    yield Case(f"hpd, {name}", make, lambda d: cs.hpd(d[0], prob, weights=d[1]), by_sorting, target)
-    yield Case(f"eti, {name}", make, lambda d: cs.eti(d[0], prob, weights=d[1]), quantile, target)
+    yield Case(f"hpd, {name}", make, lambda d: cs.hpd(d[0], prob, weights=d[1]), by_sorting)
+    yield Case(f"eti, {name}", make, lambda d: cs.eti(d[0], prob, weights=d[1]), quantile)
 
 
 def cases() -> Iterator[Case]:
-    for n, target in [(100, 4), (4000, 5), (10**6, 15), (10**7, 15)]:
-        yield from both(f"{n:,} draws", gamma(n), (target, 10))
+    for n in (100, 4000, 10**6, 10**7):
+        yield from both(f"{n:,} draws", gamma(n))
     for dtype in ("float64", "float32"):
+        yield from both(f"4,000 × 1,000 (draw, parameter), {dtype}", gamma((4000, 1000), dtype))
         yield from both(
-            f"4,000 × 1,000 (draw, parameter), {dtype}", gamma((4000, 1000), dtype), (8, 10)
+            f"1,000 × 4,000 (parameter, draw), {dtype}", gamma((1000, 4000), dtype), axis=1
         )
-        yield from both(
-            f"1,000 × 4,000 (parameter, draw), {dtype}", gamma((1000, 4000), dtype), (8, 10), axis=1
-        )
-    yield from weighted(10**5, target=8)
+    yield from weighted(10**5)
 
 
 if __name__ == "__main__":

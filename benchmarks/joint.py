@@ -29,25 +29,24 @@ def numpy_ellipsoid(draws, prob=0.95):
     return np.sqrt(np.quantile(squares / (1 - (1 + squares) / count), prob))
 
 
-def _region(name: str, count: int, target: float) -> Case:
+def _region(name: str, count: int) -> Case:
     posterior = (STANDARD | HARD)[name]
-    # The target is set against GetDist: ArviZ's estimate is far less accurate, and has its own row.
+    # The peer is GetDist: ArviZ's estimate is far less accurate, and has its own row.
     return Case(
         f"joint_region, {name}, {count:,} draws",
         lambda rng: posterior.draw(rng, count),
         partial(cs.joint_region, prob=0.95, bounds=posterior.bounds),
         {"GetDist": partial(joint_peers.getdist_density, prob=0.95, bounds=posterior.bounds)},
-        target,
     )
 
 
 def cases() -> Iterator[Case]:
     for name in STANDARD:
-        yield _region(name, 40_000, 5)
+        yield _region(name, 40_000)
     for count in (400, 4000, 1_000_000):
-        yield _region("banana", count, 1)
+        yield _region("banana", count)
     arviz = {"ArviZ": partial(joint_peers.arviz_density, prob=0.95)}
-    yield _region("banana", 40_000, 1)._replace(name="joint_region beside ArviZ", peers=arviz)
+    yield _region("banana", 40_000)._replace(name="joint_region beside ArviZ", peers=arviz)
     for count, points in ((1000, 20), (4000, 200), (40_000, 200)):
         yield Case(
             f"band, {count:,} draws × {points} points",

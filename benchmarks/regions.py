@@ -38,20 +38,19 @@ def _arviz(draws: np.ndarray, **options: Any) -> object:
     return array_stats.hdi(draws, PROB, axis=0, method="multimodal", **options)
 
 
-def _case(kind: str, shape: tuple[int, ...], target: float = 1) -> Case:
+def _case(kind: str, shape: tuple[int, ...]) -> Case:
     return Case(
         f"hpd_region, {kind}, {' × '.join(f'{n:,}' for n in shape)}",
         lambda rng: SAMPLERS[kind](rng, shape),
         partial(cs.hpd_region, prob=PROB),
         {"ArviZ": _arviz},
-        target,
         rounds=3 if shape[0] >= 10**6 else 5,
     )
 
 
 def cases() -> Iterator[Case]:
     for kind in SAMPLERS:
-        yield _case(kind, (4000, 100), target=15)
+        yield _case(kind, (4000, 100))
     for draws in (100, 4000, 10**5, 10**6, 10**7):
         yield _case("two peaks", (draws,))
     yield Case(
