@@ -30,6 +30,8 @@ nav:
       - migrating.md
   - Reference:
       - api.md
+      - methods.md
+      - validation.md
       - performance.md
       - architecture.md
       - development.md
