@@ -23,7 +23,7 @@ def adapt(posterior: Any, options: Options) -> Source:
 
 
 def label(arrays: Sequence[Any], levels: Levels | None) -> Any:
-    """A plain array has no labels, and a result without axes is a Python object."""
+    """The one result as it is, since a plain array has no labels; a scalar if it has no axes."""
     return unwrap(arrays[0])
 
 
@@ -36,7 +36,9 @@ class Layout(NamedTuple):
     """Where the draws are in arrays of one shape, and their weights."""
 
     order: tuple[int, ...]
+    """The permutation of the axes that puts chains and draws first."""
     draw_ndim: int
+    """How many axes hold draws."""
     weights: Floats | None
 
     def block(self, values: Any, name: str | None = None) -> Block:
@@ -50,7 +52,7 @@ class Layout(NamedTuple):
 
 
 def find_layout(shape: tuple[int, ...], options: Options) -> Layout:
-    """Apply `axis`, `chain_axis` and the weights to a shape."""
+    """The layout that `axis`, `chain_axis` and the weights give to arrays of this shape."""
     axes = draw_axes(shape, options.get("axis"), options.get("chain_axis"))
     if 0 in shape and any(shape[axis] == 0 for axis in axes):
         raise ValueError(f"there are no draws: the input is empty, with shape {shape}")

@@ -13,7 +13,7 @@ _STEPS_TO_TELL = 200
 
 
 def adapt(sampler: Any, options: Options) -> Source:
-    """Walkers are chains, and burn-in is chosen from them. Weights are (step, walker)."""
+    """Each walker becomes a chain, and burn-in is automatic. Any weights are (step, walker)."""
     refuse_axes(options, "an emcee run")
     backend = getattr(sampler, "backend", sampler)
     if not backend.initialized or not backend.iteration:
@@ -28,7 +28,7 @@ def adapt(sampler: Any, options: Options) -> Source:
 
 
 def _variables(block: Block, positions: dict[str, Any]) -> list[Block]:
-    """emcee maps each name to one position or to a list of them."""
+    """The named parameters. emcee maps each name to one column, or to a list of columns."""
     if list(map(np.ndim, positions.values())) == [0] * block.size:
         return [block._replace(coords=(sorted(positions, key=positions.__getitem__),))]
     return [block._replace(values=block.values[..., at], name=n) for n, at in positions.items()]

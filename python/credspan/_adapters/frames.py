@@ -73,7 +73,7 @@ def _series(series: Any, levels: list[str], options: Options) -> Source:
 
 
 def _rows_are_draws(frame: Any, options: Options) -> bool:
-    """Whether `axis` and `chain_axis` leave the table its usual meaning."""
+    """Whether each row is a draw, as it is unless `axis` or `chain_axis` says otherwise."""
     axis, chain_axis = options.get("axis"), options.get("chain_axis")
     axes = arrays.draw_axes(frame.shape, 0 if axis is chain_axis is None else axis, chain_axis)
     if axes == (0,):
@@ -86,7 +86,7 @@ def _rows_are_draws(frame: Any, options: Options) -> bool:
 
 
 def _aligned(options: Options, index: Any) -> Options:
-    """Weights in a Series follow their index, as they do elsewhere in pandas."""
+    """The options, with weights in a Series put in the order of `index`, as pandas aligns them."""
     options = options.copy()
     for keyword in ("weights", "log_weights"):
         given: Any = options.get(keyword)

@@ -147,7 +147,8 @@ def _split_weights(
     if keyword is not None:
         options = changed(options, **{keyword: variables[name]})
     elif candidates and options.get("weights") is False:
-        # That says what those entries are. Any Draws beside them keep their own weights.
+        # Here weights=False means that those entries are parameters. It must not also strip the
+        # weights from any Draws in the mapping.
         options = changed(options, weights=None)
     left_out = {key for key in special if key == name or is_reserved(key)}
     return {key: value for key, value in variables.items() if key not in left_out}, options
@@ -161,7 +162,7 @@ def _is_scalar(value: Any, draw_ndim: int) -> bool:
 
 
 def _with_evident_axis(variables: Mapping[Any, Any], options: Options) -> Options:
-    """A 1-D entry shows where the draws are in arrays that share its length."""
+    """The options, with ``axis=0`` if some entry is 1-D and all have the same length."""
     if options.get("axis") is not None or options.get("chain_axis") is not None:
         return options
     shapes = _shapes(variables)

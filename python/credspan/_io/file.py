@@ -1,4 +1,4 @@
-"""A file to be read, and the little of it that tells its format."""
+"""A file to be read, with its first bytes and lines, from which its format is told."""
 
 import io
 import os
@@ -73,7 +73,7 @@ class File:
 
     @cached_property
     def layout(self) -> Layout:
-        """How a text file spells its table."""
+        """The separator, decimal mark, header and first row of a text file's table."""
         return find_layout(self.head, str(self))
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -84,7 +84,7 @@ class File:
 
     @contextmanager
     def damage(self, kind: str) -> Iterator[None]:
-        """Name this file in whatever a format's own library raises on it."""
+        """Turn an error from the library that reads this `kind` of file into one that names it."""
         try:
             yield
         except (MemoryError, ImportError, PermissionError):

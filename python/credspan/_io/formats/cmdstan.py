@@ -67,7 +67,7 @@ def read(files: Sequence[File], request: Request) -> Source:
 
 
 def _settings(file: File) -> dict[str, str]:
-    """The first value of each key in the comments."""
+    """The ``key = value`` settings in the comments. Where a key repeats, the first counts."""
     matches = (_SETTING.match(comment.text) for comment in reversed(file.head.comments))
     return {"method": "sample"} | {match[1].lower(): match[2].lower() for match in matches if match}
 

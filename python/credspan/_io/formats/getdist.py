@@ -107,7 +107,11 @@ def read(files: Sequence[File], request: Request) -> Source:
             "temperature 1."
         )
     first = slice(table.lengths[0])
-    nested = settings.nested or are_shares(weights[first]) or _climbs(table.column(_DENSITY)[first])
+    nested = (
+        settings.nested
+        or are_shares(weights[first])
+        or _is_sorted_by_density(table.column(_DENSITY)[first])
+    )
     if nested:
         notes.append("These are weighted points, not a chain, so there is no burn-in or R-hat.")
     block = table.chains(len(wanted))._replace(
@@ -144,7 +148,7 @@ def _weights(parts: Sequence[Part], table: Table) -> Floats:
 
 
 def _temperature(table: Table) -> float:
-    """Cobaya divides minuslogpost by the temperature, but not the terms that add up to it."""
+    """The temperature of a Cobaya run, which divides minuslogpost but not the terms of its sum."""
     if not all(name in table.names for name in _COBAYA_TERMS):
         return 1
     prior, chi2 = map(table.column, _COBAYA_TERMS)
@@ -157,7 +161,10 @@ def _temperature(table: Table) -> float:
     return ratio if fits and ratio > 1.001 else 1
 
 
-def _climbs(minus_log_density: Floats) -> bool:
-    """Nested sampling's dead points rise in likelihood; the live ones at the end need not."""
+def _is_sorted_by_density(minus_log_density: Floats) -> bool:
+    """Whether the density rises all through the first half, as it does in nested sampling.
+
+    The second half is not looked at, because the live points at the end may be in any order.
+    """
     steps = np.diff(minus_log_density[: len(minus_log_density) // 2])
     return bool(len(steps) >= 50 and (steps <= 0).all() and (steps < 0).mean() > 0.5)

@@ -1,4 +1,4 @@
-"""The ways in which rows of numbers are spelt."""
+"""The separator, decimal mark and line ending of a text file."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ _SPELLINGS = [
 
 
 class Dialect(NamedTuple):
-    """How rows are spelt. A space as separator stands for any run of spaces and tabs."""
+    """How a row is cut into numbers. A space as separator stands for any run of spaces and tabs."""
 
     separator: str
     decimal_comma: bool = False

@@ -79,7 +79,7 @@ def find_layout(head: Head, name: str) -> Layout:
 
 
 class _Trial:
-    """The first lines as one dialect sees them. Rows are positions among those lines."""
+    """The first lines, cut into cells by one dialect. A `row` is an index into those lines."""
 
     def __init__(self, head: Head, dialect: Dialect, kinds: list[str]) -> None:
         self.lines, self.comments = head.lines, head.comments
@@ -103,7 +103,7 @@ class _Trial:
         return not self._count("t", row) and 2 * self._count("n", row) > len(self.numeric)
 
     def _is_damaged_row(self, row: int) -> bool:
-        """Names may be whole numbers, but a line that is mostly fractions is no header."""
+        """Whether a line with some text is mostly fractions, and so a bad row and not a header."""
         cells = [cell for cell in self.dialect.cells(self.lines[row].text) if cell]
         return 2 * sum(bool(_FRACTION.search(cell)) for cell in cells) >= len(cells) and (
             len(self.kinds[row]) >= self.filled
@@ -187,7 +187,10 @@ class _Trial:
         return self._from(row, None)._replace(doubt=f"line {self.lines[header].number}: {why}")
 
     def outcome(self) -> tuple[tuple[int, int], Layout]:
-        """What is amiss under this dialect, and the layout."""
+        """A score for this dialect, lower being better, and the layout that it gives.
+
+        The score is how well the header fits, and then the count of digits in cells of text.
+        """
         if (header := self._header()) is None:
             fit, layout = _FITS, self._from(0, self._commented_names(0))
         else:

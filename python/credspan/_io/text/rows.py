@@ -21,7 +21,7 @@ from credspan._words import listing
 _CELLS_FOR_A_BAR = 20_000_000
 
 # In fewer rows than this, a short last number is as likely to have been typed that way.
-_ROWS_FOR_A_HABIT = 30
+_ROWS_TO_JUDGE_DIGITS = 30
 
 # A number that is spelt in a way that the parser does not take, such as (1.5), $3 or 12%.
 _NUMBER_LIKE = re.compile(r"[-+($€£\s]*\d+([,.]\d{3})*([,.]\d+)?[-)%€\s]*")
@@ -72,7 +72,7 @@ def _is_cut(last: str, layout: Layout, count: int, ends_lines: bool) -> bool:
         map(len, layout._replace(sample=others).first_cells(layout.width - 1)), default=0
     )
     is_stub = len(cell) < shortest - 2 and re.fullmatch(r"[-+]?[\d.,]*", cell) is not None
-    return is_stub and count >= _ROWS_FOR_A_HABIT
+    return is_stub and count >= _ROWS_TO_JUDGE_DIGITS
 
 
 def with_draws(parts: Sequence[Part]) -> tuple[list[Part], list[str]]:
