@@ -1,32 +1,34 @@
 """`period` and `bounds`: what is known about where draws can lie."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from credspan._data.block import Block
-from credspan._data.names import Index
-from credspan._types.coercion import Floats, is_instance
+from credspan._data.per_parameter import broadcast_numbers, per_parameter
+from credspan._types.coercion import Floats
 from credspan._types.options import Options
-
-Reader = Callable[[Any, tuple[int, ...]], Floats]
 
 _LINE = (-np.inf, np.inf)
 
 
 def with_support(blocks: Sequence[Block], options: Options) -> Sequence[Block]:
     """Attach `period` and `bounds`, given for every parameter or by name."""
-    if (period := options.get("period")) is not None:
-        periods = _spread(blocks, "period", period, read_period)
-        blocks = [b._replace(period=new) for b, new in zip(blocks, periods, strict=True)]
-    if (bounds := options.get("bounds")) is not None:
-        pairs = _spread(blocks, "bounds", bounds, read_bounds)
-        blocks = [
-            block if new is block.bounds else checked(block._replace(bounds=new))
-            for block, new in zip(blocks, pairs, strict=True)
-        ]
+    for field, read in (("period", read_period), ("bounds", read_bounds)):
+        if (given := options.get(field)) is not None:
+            arrays = per_parameter(blocks, given, field, read, partial(filled, field=field))
+            blocks = [_with(b, field, array) for b, array in zip(blocks, arrays, strict=True)]
     return blocks
+
+
+def _with(block: Block, field: str, array: Floats | None) -> Block:
+    if array is None:
+        return block
+    return (
+        checked(block._replace(bounds=array)) if field == "bounds" else block._replace(period=array)
+    )
 
 
 def filled(block: Block, field: str) -> Floats:
@@ -35,39 +37,6 @@ def filled(block: Block, field: str) -> Floats:
     if known is not None:
         return known
     return np.zeros(block.shape) if field == "period" else np.full((*block.shape, 2), _LINE)
-
-
-def _spread(blocks: Sequence[Block], field: str, given: Any, read: Reader) -> list[Any]:
-    """The new value of `field` for each block; the same object where it does not change."""
-    if is_instance(given, "pandas", "Series"):
-        given = given.to_dict()
-    if not isinstance(given, Mapping):
-        if len(blocks) == 1 or not all(block.is_table for block in blocks):
-            return [read(given, block.shape) for block in blocks]
-        ends = np.cumsum([block.size for block in blocks])
-        return np.split(read(given, (ends[-1],)), ends[:-1])
-    index = Index(blocks)
-    arrays = [getattr(block, field) for block in blocks]
-    # Whole variables first, so that an entry for one element overrides its variable's.
-    for key, value in sorted(given.items(), key=lambda item: "[" in str(item[0])):
-        name = str(key)
-        if name in index.variables:
-            at = index.variables[name]
-            arrays[at] = read(value, blocks[at].shape)
-            continue
-        if place := index.row(name):
-            entries = [(place, read(value, ()))]
-        elif name in index.stems:
-            axes, places = index.gather(name)
-            whole = read(value, tuple(map(len, axes)))
-            entries = list(zip(places, whole.reshape(-1, *whole.shape[len(axes) :]), strict=True))
-        else:
-            raise ValueError(f"{field} names {key!r}, which is not a parameter; {index.hint(name)}")
-        for (at, column), entry in entries:
-            if arrays[at] is getattr(blocks[at], field):
-                arrays[at] = filled(blocks[at], field).copy()
-            arrays[at][np.unravel_index(column, blocks[at].shape)] = entry
-    return arrays
 
 
 def read_period(period: Any, shape: tuple[int, ...]) -> Floats:
@@ -117,17 +86,7 @@ def _refuse_labels(given: Any, name: str) -> None:
 def _numbers(given: Any, missing: float, shape: tuple[int, ...], name: str) -> Floats:
     """`given` broadcast to `shape`, with `missing` for None."""
     _refuse_labels(given, name)
-    array = np.asarray(given)
-    if array.dtype.kind == "O":
-        array = np.array(np.where(np.equal(array, np.array(None)), missing, array).tolist())
-    if array.dtype.kind not in "fiu":
-        raise TypeError(f"{name} must be given as numbers, not {given!r}")
-    try:
-        return np.broadcast_to(array.astype(np.float64), shape)
-    except ValueError:
-        raise ValueError(
-            f"{name} has shape {array.shape}, which does not fit parameters of shape {shape}"
-        ) from None
+    return broadcast_numbers(given, shape, name, missing)
 
 
 def checked(block: Block, name: str | None = None) -> Block:

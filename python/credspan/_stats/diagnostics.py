@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from credspan import _adapters, _core, _exact
 from credspan._data.block import Block, Source
 from credspan._data.compute import compute, field
+from credspan._data.per_parameter import numbers_per_parameter
 from credspan._results.estimate import Estimate
 from credspan._types.coercion import Floats
 from credspan._types.levels import Levels, read_probs
@@ -178,7 +179,7 @@ def draws_needed(
     inf
     """
     source, levels = adapt_draws(draws, options), read_probs(prob)
-    tolerances = [_read_tolerance(tolerance, block) for block in source.blocks]
+    tolerances = _read_tolerances(tolerance, source.blocks)
     results = _end_errors(source, kind, levels)
     needed = [_needed(*each, levels) for each in zip(results, tolerances, strict=True)]
     return field(source, needed, 0, levels)
@@ -220,25 +221,14 @@ def _end_errors(source: Source, kind: IntervalKind, levels: Levels) -> list[Any]
     return _compute(source, _END_FIELDS * len(levels.values), "mcse", kind, levels.values)
 
 
-def _read_tolerance(tolerance: Any, block: Block) -> Floats:
-    if hasattr(tolerance, "keys"):
-        try:
-            names = block.row_names() if block.name is None else [block.name]
-            picked = [tolerance[name] for name in names]
-        except KeyError as error:
-            raise ValueError(f"tolerance has no value for the parameter {error}") from None
-        tolerance = np.reshape(picked, block.shape) if block.name is None else picked[0]
-    values = np.asarray(tolerance)
-    if values.dtype.kind not in "fiu":
-        raise TypeError(f"tolerance must be a number in the parameter's units, not {tolerance!r}")
-    if not (values > 0).all():
-        raise ValueError(f"tolerance must be positive, not {tolerance!r}")
-    try:
-        return np.broadcast_to(values.astype(np.float64), block.shape)
-    except ValueError:
-        raise ValueError(
-            f"tolerance has shape {values.shape}, but the parameters have shape {block.shape}"
-        ) from None
+def _read_tolerances(tolerance: Any, blocks: Sequence[Block]) -> list[Floats]:
+    tolerances = numbers_per_parameter(blocks, tolerance, "tolerance")
+    for block, values in zip(blocks, tolerances, strict=True):
+        for at in np.flatnonzero(np.isnan(values)).tolist():
+            raise ValueError(f"tolerance has no value for the parameter {block.row_name(at)!r}")
+        if not (values > 0).all():
+            raise ValueError(f"tolerance must be positive, not {tolerance!r}")
+    return tolerances
 
 
 def _needed(result: Any, tolerance: Floats, levels: Levels) -> Any:

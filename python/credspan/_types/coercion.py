@@ -1,7 +1,7 @@
 """Turning what users pass into arrays of real numbers."""
 
 import sys
-from numbers import Number
+from numbers import Number, Real
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,29 @@ def is_instance(value: Any, module: str, *classes: str) -> bool:
     """`isinstance` for the classes of a library that is not imported unless the user has."""
     library = sys.modules.get(module)
     return library is not None and any(isinstance(value, getattr(library, c, ())) for c in classes)
+
+
+def real_numbers(given: Any, name: str, booleans: bool = True) -> Floats:
+    """The argument called `name` as float64, in any shape, with NaN where it is masked.
+
+    It is not copied if it is float64 already. Text is refused, even if it reads as a number.
+    """
+    array = np.asarray(given)
+    if array.dtype.kind == "O" and all(isinstance(value, Real) for value in array.flat):
+        array = array.astype(np.float64)
+    if array.dtype.kind not in ("fiub" if booleans else "fiu"):
+        raise TypeError(f"{name} must be real numbers, not {given!r:.80}")
+    array = array.astype(np.float64, copy=False)
+    mask = mask_of(given)
+    return array if mask is None else np.where(mask, np.nan, array)
+
+
+def finite_numbers(given: Any, name: str) -> Floats:
+    """A copy of `real_numbers`, provided that all are finite."""
+    array = real_numbers(given, name)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN, infinite or masked values; remove them first")
+    return array.copy()
 
 
 def real_array(draws: Any) -> Any:
