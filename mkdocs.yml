@@ -55,12 +55,14 @@ plugins:
         python:
           paths: [python]
           options:
+            extensions: [scripts/shared_docstrings.py]
             docstring_style: numpy
             docstring_section_style: list
             heading_level: 3
             members_order: source
             merge_init_into_class: true
             filters: ["!^_"]
+            separate_signature: true
             show_bases: false
             show_root_heading: true
             show_root_full_path: false

@@ -1,17 +1,36 @@
 """The result of `hpd`, `eti` and everything else that has two ends."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
+from credspan._types.values import PerParameter, Value
 
-class Interval:
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+class Interval(Generic[Value]):
     """An immutable pair of ends.
 
     Each end has the shape and labels of the input without its draw axes: a float, an array, a
     Series, an xarray object or a dict. On a circle, an interval that crosses the wrap has
     ``lower > upper``; `width` and `contains` go round with it.
+
+    Parameters
+    ----------
+    lower, upper
+        The ends.
+    period
+        The period of an angle or phase, or None on the line.
+
+    See Also
+    --------
+    hpd, eti, band : The functions that return an interval.
+    Region : A set of several intervals.
 
     Examples
     --------
@@ -25,35 +44,45 @@ class Interval:
 
     __slots__ = ("_lower", "_period", "_upper")
 
-    def __init__(self, lower: Any, upper: Any, period: Any = None) -> None:
-        self._lower = lower
-        self._upper = upper
+    def __init__(self, lower: Value, upper: Value, period: PerParameter = None) -> None:
+        self._lower: Any = lower
+        self._upper: Any = upper
         self._period = period
 
     @property
-    def lower(self) -> Any:
+    def lower(self) -> Value:
         """The lower end."""
-        return self._lower
+        return self._lower  # type: ignore[no-any-return]
 
     @property
-    def upper(self) -> Any:
+    def upper(self) -> Value:
         """The upper end."""
-        return self._upper
+        return self._upper  # type: ignore[no-any-return]
 
     @property
-    def period(self) -> Any:
+    def period(self) -> PerParameter:
         """None on the line. Otherwise the period, shaped like an end, with 0 for no period."""
         return self._period
 
     @property
-    def width(self) -> Any:
+    def width(self) -> Value:
         """The distance from the lower end up to the upper end."""
-        return self._each(lambda interval, _: interval.width, _width)
+        return self._each(lambda interval, _: interval.width, _width)  # type: ignore[no-any-return]
 
-    def contains(self, x: Any) -> Any:
-        """Whether `x` lies between the ends, inclusive. It broadcasts against them.
+    def contains(self, x: ArrayLike | Mapping[Any, ArrayLike]) -> PerParameter:
+        """Whether `x` lies between the ends, inclusive.
 
-        For named parameters, `x` may be a dict with a value for each.
+
+        Parameters
+        ----------
+        x
+            Values that broadcast against the ends. For named parameters, it may be a dict with a
+            value for each.
+
+        Returns
+        -------
+        bool or array_like
+            An answer for each value and parameter, labelled as the ends are.
         """
         points = np.asarray(x) if isinstance(x, list | tuple) else x
         return self._each(
@@ -67,7 +96,7 @@ class Interval:
             raise ValueError("`in` needs one value and one interval; use .contains(x) for several")
         return bool(np.asarray(inside).item())
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Value]:
         return iter((self._lower, self._upper))
 
     def __len__(self) -> int:
@@ -84,7 +113,7 @@ class Interval:
             raise ValueError("the ends of an Interval cannot be stacked without a copy")
         ends = [
             [np.asarray(value) for value in end.values()] if isinstance(end, Mapping) else end
-            for end in self
+            for end in (self._lower, self._upper)
         ]
         if isinstance(self._lower, Mapping) and len({value.shape for value in ends[0]}) > 1:
             raise ValueError("the parameters differ in shape; pick one first, as interval[name]")
@@ -105,7 +134,7 @@ class Interval:
         period = "" if self._period is None else f", period={self._period!r}"
         return f"Interval(lower={self._lower!r}, upper={self._upper!r}{period})"
 
-    def _named(self, name: Any) -> "Interval":
+    def _named(self, name: Any) -> Interval:
         if not hasattr(self._lower, "keys"):
             raise TypeError(f"this interval has no named parameters, so {name!r} selects nothing")
         period = self._period
@@ -113,7 +142,7 @@ class Interval:
             period = _plain(period[name]) if np.any(period[name]) else None
         return Interval(_plain(self._lower[name]), _plain(self._upper[name]), period)
 
-    def _each(self, by_name: Callable[["Interval", Any], Any], whole: Callable[..., Any]) -> Any:
+    def _each(self, by_name: Callable[[Interval, Any], Any], whole: Callable[..., Any]) -> Any:
         """Apply `by_name` to each entry of dict ends, or else `whole` to the ends and period."""
         if isinstance(self._lower, dict):
             return {name: by_name(self._named(name), name) for name in self._lower}

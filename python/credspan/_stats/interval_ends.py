@@ -1,7 +1,9 @@
 """Shortest intervals, equal-tail intervals and quantiles."""
 
+from __future__ import annotations
+
 from functools import partial
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Never, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,29 +14,78 @@ from credspan._data.block import Source
 from credspan._data.compute import compute, field, periods
 from credspan._results.interval import Interval
 from credspan._types.coercion import Floats
+from credspan._types.docstrings import documented
+from credspan._types.inputs import PosteriorLike, Vector
 from credspan._types.levels import Levels, read_probs, read_quantiles
-from credspan._types.options import Options
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Options,
+    Period,
+    Weights,
+    options_from,
+)
+from credspan._types.values import PerParameter
 
 Method = Literal["linear", "inverted_cdf", "order"]
 _Kind = Literal["hpd", "eti", "quantile"]
 
 
-def hpd(posterior: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> Interval:
+@overload
+def hpd(posterior: Vector, prob: float = 0.95, **options: Unpack[Options]) -> Interval[float]: ...
+@overload
+def hpd(
+    posterior: PosteriorLike,
+    prob: ArrayLike = 0.95,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> Interval: ...
+@documented
+def hpd(
+    posterior: PosteriorLike,
+    prob: ArrayLike = 0.95,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Interval:
     """The shortest interval that holds `prob` of the posterior.
 
     Of all runs of ⌈prob·N⌉ consecutive sorted draws, this is the narrowest, and the lowest on a
     tie. With weights, it is the narrowest run that holds at least `prob` of the weight. If the
     posterior may have several peaks, use `hpd_region`.
 
-    Parameters
-    ----------
-    posterior
-        Draws, a SciPy distribution or a `Grid`.
-    prob
-        A level in (0, 1], or a list of them, which adds a leading axis to each end.
-    **options
-        For draws: `axis`, `chain_axis`, `weights`, `log_weights`, `nan_policy`, `period`, `bounds`,
-        `independent`, `group` and `burn_in`.
+    Returns
+    -------
+    Interval
+        The two ends. Each is a float for one parameter, and otherwise is shaped and labelled as
+        the input is without its draws.
+
+    See Also
+    --------
+    eti : The interval with equal tails.
+    hpd_region : The highest-density set, which may have several pieces.
+    mcse : The Monte Carlo errors of the ends.
 
     Examples
     --------
@@ -43,8 +94,15 @@ def hpd(posterior: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> I
     >>> hpd([350.0, 355.0, 5.0, 180.0], 0.75, period=360)
     Interval(lower=350.0, upper=5.0, period=360.0)
     """
-    if ends := _direct("hpd", posterior, prob, options):
+    if (
+        weights is log_weights is nan_policy is period is bounds is None
+        and independent is None
+        and group is burn_in is None
+        and not unknown
+        and (ends := _direct("hpd", posterior, prob, axis, chain_axis))
+    ):
         return Interval(ends[0], ends[1])
+    options = options_from(locals())
     levels = read_probs(prob)
     if _exact.recognises(posterior):
         return _exact.hpd(posterior, levels, options)
@@ -54,24 +112,70 @@ def hpd(posterior: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> I
 hdi = hpd
 
 
+@overload
 def eti(
-    posterior: Any,
-    prob: ArrayLike = 0.95,
+    posterior: Vector,
+    prob: float = 0.95,
     *,
     method: Method | None = None,
     **options: Unpack[Options],
+) -> Interval[float]: ...
+@overload
+def eti(
+    posterior: PosteriorLike,
+    prob: ArrayLike = 0.95,
+    *,
+    method: Method | None = None,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> Interval: ...
+@documented
+def eti(
+    posterior: PosteriorLike,
+    prob: ArrayLike = 0.95,
+    *,
+    method: Method | None = None,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
 ) -> Interval:
     """The interval that leaves (1 − prob)/2 of the posterior on each side.
 
     Parameters
     ----------
-    posterior, prob, **options
-        As for `hpd`.
     method
         ``"linear"`` interpolates as ``np.quantile`` does, and is the default for floats.
         ``"inverted_cdf"`` gives draws; it is the default for integers and booleans, and the only
         method that takes weights. ``"order"`` gives the max(1, ⌊Nα/2⌋)-th and ⌈N(1 − α/2)⌉-th
         smallest draws, where α = 1 − prob.
+
+    Returns
+    -------
+    Interval
+        The two ends. Each is a float for one parameter, and otherwise is shaped and labelled as
+        the input is without its draws.
+
+    See Also
+    --------
+    hpd : The shortest interval.
+    quantile : One end alone.
+    mcse : The Monte Carlo errors of the ends.
 
     Examples
     --------
@@ -80,27 +184,80 @@ def eti(
     >>> eti(np.arange(1.0, 9001.0), method="order")
     Interval(lower=225.0, upper=8775.0)
     """
-    if method is None and (ends := _direct("eti", posterior, prob, options)):
+    if (
+        method is weights is log_weights is nan_policy is period is bounds is None
+        and independent is None
+        and group is burn_in is None
+        and not unknown
+        and (ends := _direct("eti", posterior, prob, axis, chain_axis))
+    ):
         return Interval(ends[0], ends[1])
+    options = options_from(locals())
     levels = read_probs(prob)
     if _exact.recognises(posterior):
         return _exact.eti(posterior, levels, _with_method(options, method))
     return _interval("eti", posterior, levels, method, options)
 
 
+@overload
 def quantile(
-    posterior: Any, q: ArrayLike, *, method: Method | None = None, **options: Unpack[Options]
-) -> Any:
+    posterior: Vector, q: float, *, method: Method | None = None, **options: Unpack[Options]
+) -> float: ...
+@overload
+def quantile(
+    posterior: PosteriorLike,
+    q: ArrayLike,
+    *,
+    method: Method | None = None,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> PerParameter: ...
+@documented
+def quantile(
+    posterior: PosteriorLike,
+    q: ArrayLike,
+    *,
+    method: Method | None = None,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> PerParameter:
     """The value with `q` of the posterior at or below it: a median, or a one-sided limit.
 
     Parameters
     ----------
-    posterior, **options
-        As for `hpd`.
     q
         A level in [0, 1], or a list of them, which adds a leading axis to the result.
     method
-        As for `eti`. ``"order"`` rounds the rank q·N away from the median.
+        ``"linear"`` interpolates as ``np.quantile`` does, and is the default for floats.
+        ``"inverted_cdf"`` gives draws; it is the default for integers and booleans, and the only
+        method that takes weights. ``"order"`` rounds the rank q·N away from the median.
+
+    Returns
+    -------
+    float or array_like
+        The quantile of each parameter, labelled as the input is.
+
+    See Also
+    --------
+    eti : The interval between two quantiles.
+    probability : The share of the posterior beyond a given value.
 
     Examples
     --------
@@ -109,8 +266,15 @@ def quantile(
     >>> quantile([1.0, 2.0, 4.0, 8.0], [0.5, 0.9], weights=[1, 1, 1, 7])
     array([8., 8.])
     """
-    if method is None and (ends := _direct("quantile", posterior, q, options)):
+    if (
+        method is weights is log_weights is nan_policy is period is bounds is None
+        and independent is None
+        and group is burn_in is None
+        and not unknown
+        and (ends := _direct("quantile", posterior, q, axis, chain_axis))
+    ):
         return ends[0]
+    options = options_from(locals())
     levels = read_quantiles(q)
     if _exact.recognises(posterior):
         return _exact.quantile(posterior, levels, _with_method(options, method))
@@ -118,19 +282,19 @@ def quantile(
     return field(source, _compute("quantile", source, levels, method), 0, levels)
 
 
-def _direct(kind: _Kind, posterior: Any, level: Any, options: Options) -> list[Any] | None:
+def _direct(
+    kind: _Kind, posterior: Any, level: Any, axis: Axis, chain_axis: ChainAxis
+) -> list[Any] | None:
     """The ends of a plain array at one level, or None for any other call.
 
     The adapters would give the same, but they cost more than several thousand draws do.
     """
     if type(posterior) is not np.ndarray or type(level) is not float or not 0.0 < level <= 1.0:
         return None
-    if not options and posterior.ndim == 1:
+    if axis is chain_axis is None and posterior.ndim == 1:
         return _core.intervals.of_array(kind, level, posterior, 1)
-    if not options.keys() <= {"axis", "chain_axis"}:
-        return None
-    axes = draw_axes(posterior.shape, options.get("axis"), options.get("chain_axis"))
-    others = [axis for axis in range(posterior.ndim) if axis not in axes]
+    axes = draw_axes(posterior.shape, axis, chain_axis)
+    others = [other for other in range(posterior.ndim) if other not in axes]
     return _core.intervals.of_array(kind, level, posterior.transpose(*axes, *others), len(axes))
 
 

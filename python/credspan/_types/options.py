@@ -1,25 +1,44 @@
-"""The keyword arguments that every function on draws takes."""
+"""The keyword arguments that every function on draws takes.
 
-from collections.abc import Mapping
-from typing import Any, Literal, TypedDict, cast
+A public function lists them as keyword-only parameters that default to None, ends with
+``**unknown: Never``, and starts with ``options = options_from(locals())``. To add one, add it to
+`Options` and describe it in `docstrings.SHARED`; tests/test_help.py then names each function that
+still lacks it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict, cast
+
+from numpy.typing import ArrayLike
 
 from credspan._words import suggest
 
+Axis: TypeAlias = int | str | Sequence[int | str] | None
+ChainAxis: TypeAlias = int | str | None
+Weights: TypeAlias = ArrayLike | None
+NanPolicy: TypeAlias = Literal["propagate", "omit", "raise"] | None
+Period: TypeAlias = ArrayLike | Sequence[float | None] | Mapping[Any, ArrayLike | None] | None
+_Pair: TypeAlias = ArrayLike | Sequence[ArrayLike | None] | None
+Bounds: TypeAlias = _Pair | Sequence[_Pair] | Mapping[Any, _Pair]
+BurnIn: TypeAlias = float | Literal["auto"] | None
+
 
 class Options(TypedDict, total=False):
-    """Where the draws are and what is known about them."""
+    """Where the draws are and what is known about them. None is the same as no entry."""
 
-    axis: int | str | tuple[int | str, ...] | None
-    chain_axis: int | str | None
-    weights: Any
-    log_weights: Any
-    nan_policy: Literal["propagate", "omit", "raise"]
-    period: Any
-    bounds: Any
+    axis: Axis
+    chain_axis: ChainAxis
+    weights: Weights
+    log_weights: Weights
+    nan_policy: NanPolicy
+    period: Period
+    bounds: Bounds
     independent: bool | None
     group: str | None
-    burn_in: float | Literal["auto"] | None
+    burn_in: BurnIn
 
+
+_NAMES = tuple(Options.__annotations__)
 
 # What other libraries call the same things.
 _ELSEWHERE = {
@@ -33,6 +52,18 @@ _ELSEWHERE = {
     "skipna": 'pass nan_policy="omit"',
     "var_names": "select the variables first",
 }
+
+
+def options_from(arguments: Mapping[str, Any]) -> Options:
+    """The options that a public function was given, from its ``locals()``."""
+    if unknown := arguments["unknown"]:
+        check_names(unknown)
+        raise TypeError(f"{next(iter(unknown))} does not apply to this function")
+    options: Any = {}
+    for name in _NAMES:
+        if name in arguments and arguments[name] is not None:
+            options[name] = arguments[name]
+    return options  # type: ignore[no-any-return]
 
 
 def check_names(options: Mapping[str, Any]) -> None:
