@@ -3,7 +3,6 @@
 import argparse
 
 import numpy as np
-from tabulate import tabulate
 
 import credspan as cs
 from benchmarks import joint_peers
@@ -93,7 +92,9 @@ def main():
     }
     for name in [args.only] if args.only else tables:
         rows, headers = tables[name](np.random.default_rng(args.seed))
-        print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n", flush=True)
+        for cells in (headers, ["---"] * len(headers), *rows):
+            print("|", " | ".join(map(str, cells)), "|")
+        print(flush=True)
 
 
 if __name__ == "__main__":

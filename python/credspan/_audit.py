@@ -37,16 +37,17 @@ class Coverage:
     mean_width: Floats
 
     def __repr__(self) -> str:
-        from tabulate import tabulate
-
         formats = {"truths": "g", "rate": ".4f", "mcse": ".4f", "mean_width": ".4g"}
         columns = [
             [" ".join(format(value, spec) for value in row.flat) for row in getattr(self, name)]
             for name, spec in formats.items()
         ]
         headers = "truth", "rate", "mcse", "mean width"
-        rows = zip(*columns, strict=True)
-        return str(tabulate(rows, headers, disable_numparse=True, stralign="right"))
+        padded = []
+        for header, cells in zip(headers, columns, strict=True):
+            width = max([len(header) + 2, *map(len, cells)])
+            padded.append([cell.rjust(width) for cell in (header, "-" * width, *cells)])
+        return "\n".join(map("  ".join, zip(*padded, strict=True)))
 
 
 def coverage(
