@@ -13,10 +13,11 @@ from credspan._types.coercion import Floats
 
 Index = NDArray[np.intp]
 
-# A shortfall in probability this small is rounding error: 3 of 10 equal values do hold 0.3.
+# A probability this far below the level still reaches it. Otherwise rounding could deny that three
+# of ten equally likely values hold 0.3.
 _SLACK = 1e-13
 
-# Log densities this close are equal, which is what makes a stretch flat and two peaks tied.
+# Log densities this close count as equal, in deciding whether a density is flat or two peaks tie.
 FLAT = 1e-12
 
 
@@ -40,6 +41,8 @@ class Distribution(ABC):
     support: tuple[Floats, Floats]
     shape: tuple[int, ...] = ()
     discrete: bool = False
+    period: Any = None
+    """The length of one turn, if the support is a circle that has been cut open."""
     parameters: tuple[Floats, ...] = ()
     """The shape parameters that the functions of `family` take."""
     jumps: Floats = np.empty(0)
@@ -77,19 +80,19 @@ class Distribution(ABC):
 
     @cached_property
     def interior(self) -> tuple[Floats, Floats]:
-        """The support without its very ends."""
+        """The support, with each bound moved inwards by a rounding error."""
         return just_inside(*self.support)
 
     def flat(self) -> Self:
-        """The same distributions along one axis, or a lone one as it is."""
+        """The batch reshaped to one axis. A single distribution stays as it is."""
         return self.take(np.arange(self.size)) if len(self.shape) > 1 else self
 
     def take(self, index: Index | int) -> Self:
-        """The distributions at flat positions `index`. A lone one stands for them all."""
+        """The distributions at flat positions `index`. A single distribution returns itself."""
         return self
 
     def landmarks(self, cells: int = 64) -> Floats:
-        """Ascending points, along the first axis, between which no peak holds much mass."""
+        """Quantiles, along the first axis, so close that no peak between two holds much mass."""
         central = np.arange(1, cells) / cells
         tail = np.array([1e-4, 1e-3, 4e-3])
         q = np.concatenate([tail, central, 1 - tail[::-1]])

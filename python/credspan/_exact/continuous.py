@@ -1,4 +1,7 @@
-"""Continuous distributions: those with one peak are solved together, and the rest one by one."""
+"""Continuous distributions: those with one peak are solved together, and the rest one by one.
+
+A docstring that starts "(level, distribution):" names the axes of the array that is returned.
+"""
 
 import numpy as np
 
@@ -8,11 +11,14 @@ from credspan._results.region import Region
 from credspan._types.coercion import Floats
 
 # The mode of a single peak is sought inside its shortest interval of this mass.
-_SUMMIT = 0.1
+_MODE_MASS = 0.1
 
 
 def quantiles(distribution: Distribution, below: Floats, above: Floats) -> Floats:
-    """(level, distribution): the points with these masses, which sum to 1, below and above."""
+    """(level, distribution): the points with mass `below` under them and `above` over them.
+
+    The two sum to 1. The smaller is used, because it has lost no digits to rounding.
+    """
     found = np.empty((below.size, distribution.size))
     low = below <= above
     found[low] = distribution.ppf(below[low, None])
@@ -42,9 +48,9 @@ def regions(distribution: Distribution, probs: tuple[float, ...]) -> np.ndarray:
     single, others = _split(distribution)
     if single.size:
         part = distribution.take(single)
-        summits = _single_modes(part)
+        peak_positions = _single_modes(part)
         for level, prob in enumerate(probs):
-            found[level, single] = _single_regions(part, summits, prob)
+            found[level, single] = _single_regions(part, peak_positions, prob)
     for i in others:
         one = distribution.take(i)
         profile = peaks.profile(one)
@@ -77,18 +83,20 @@ def _split(distribution: Distribution) -> tuple[np.ndarray, list[int]]:
 def _single_modes(distribution: Distribution) -> Floats:
     if (formula := distribution.family.mode) is not None:
         return np.full(distribution.shape, formula(*distribution.parameters), np.float64).ravel()
-    lower, upper = windows.of_single_peak(distribution, _SUMMIT)
-    return peaks.summits(distribution, lower, (lower + upper) / 2, upper)
+    lower, upper = windows.of_single_peak(distribution, _MODE_MASS)
+    return peaks.refine_extrema(distribution, lower, (lower + upper) / 2, upper)
 
 
-def _single_regions(distribution: Distribution, summits: Floats, prob: float) -> list[Region]:
+def _single_regions(
+    distribution: Distribution, peak_positions: Floats, prob: float
+) -> list[Region]:
     support = np.reshape(distribution.support, (2, -1))
     ends = support if prob == 1 else np.array(windows.of_single_peak(distribution, prob))
     heights = distribution.logpdf(ends)
-    # An end on a bound was stopped short of the level, or is too near the bound to show it.
+    # The density at an end gives the region's level, unless that end is held back by a bound.
     free = np.where(ends == support, np.nan, heights)
     levels = np.exp(np.nan_to_num(np.fmin(*free), nan=-np.inf))
-    inside = np.clip(summits, *ends)
+    inside = np.clip(peak_positions, *ends)
     return [
         Region([piece], [prob], [mode], level)
         for piece, mode, level in zip(ends.T, inside, levels, strict=True)

@@ -1,8 +1,9 @@
 """Discrete distributions.
 
-Most are listed in a table. Those with one peak and a formula for their quantiles are instead
-searched by bisection when they are many, or too wide to list. The core lists the commonest
-families itself, for their shortest intervals.
+Most are solved by listing each value and its probability (see `enumerated`). A family with one peak
+and a formula for its quantiles is searched by bisection instead, if the batch is large or the
+distribution too wide to list. For the shortest intervals of the binomial, negative binomial and
+Poisson, the Rust core does the listing.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from credspan import _core
-from credspan._exact import enumerated
+from credspan._exact import enumerated, scipy_internals
 from credspan._exact.base import FLAT, Distribution, slack
 from credspan._exact.wrappers import Classic
 from credspan._results.region import Region
@@ -18,7 +19,7 @@ from credspan._types.coercion import Floats
 
 # Listing this many values takes about as long as one search.
 _WIDE = 20_000
-# One search of this many distributions takes about as long as listing each.
+# Searching this many distributions together takes about as long as listing them one by one.
 _MANY = 16
 
 
@@ -57,8 +58,8 @@ def regions(distribution: Distribution, probs: tuple[float, ...]) -> np.ndarray:
     found = np.empty((len(probs), distribution.size), dtype=object)
     whole = np.array(probs) == 1
     if whole.any():
-        summits = zip(_each(distribution), modes(distribution), strict=True)
-        found[whole] = [_everything(one, mode) for one, mode in summits]
+        with_modes = zip(_each(distribution), modes(distribution), strict=True)
+        found[whole] = [_everything(one, mode) for one, mode in with_modes]
     if partial := [prob for prob in probs if prob < 1]:
         tables = _tables(distribution, max(partial))
         if isinstance(tables, _Search):
@@ -143,7 +144,7 @@ class _Search:
 
 
 def _first_true(test: Callable[[Floats], np.ndarray], lower: Floats, upper: Floats) -> Floats:
-    """The lowest whole numbers in a range that pass a test, which its top is taken to pass."""
+    """By bisection, the lowest whole numbers from `lower` to `upper` that pass; else `upper`."""
     while (lower < upper).any():
         middle = lower + (upper - lower) // 2
         passed = test(middle) | (lower == upper)
@@ -166,7 +167,7 @@ def _searchable(distribution: Distribution) -> bool:
     return (
         isinstance(distribution, Classic)
         and distribution.family.single_peak(*distribution.parameters)
-        and "_ppf" in vars(type(distribution.generator))
+        and scipy_internals.has_quantile_formula(distribution.generator)
     )
 
 

@@ -1,12 +1,13 @@
-"""Turns any exact posterior into a distribution, checking it on the way."""
+"""Checks a SciPy distribution or a grid, and wraps it as a `Distribution`."""
 
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from credspan._exact import scipy_internals
 from credspan._exact.base import Distribution
-from credspan._exact.families import inherits, scipy_name, style_of
+from credspan._exact.families import inherits, is_listed, scipy_name, style_of
 from credspan._exact.grid import Grid
 from credspan._exact.mixture import Mixture
 from credspan._exact.piecewise import PiecewiseLinear
@@ -26,8 +27,12 @@ class Shifted(Distribution):
     def support(self) -> tuple[Floats, Floats]:  # type: ignore[override]
         return self.place(self.standard.support[0]), self.place(self.standard.support[1])
 
+    @property
+    def period(self) -> Any:
+        return None if self.standard.period is None else self.scale * self.standard.period
+
     def place(self, standard_x: Any) -> Floats:
-        """Carry points over from the standard distribution."""
+        """Shift and scale points of the standard distribution."""
         return np.asarray(self.loc + self.scale * standard_x)
 
     def logpdf(self, x: Any) -> Floats:
@@ -69,7 +74,7 @@ def adapt(given: Any) -> Shifted:
         raise TypeError(f"{given.__name__} is a class; call it to give it its parameters")
     with np.errstate(all="ignore"):
         if style == "frozen":
-            return _classic(given.dist, *given.dist._parse_args(*given.args, **given.kwds))
+            return _classic(given.dist, *scipy_internals.shapes_loc_scale(given))
         if style == "new":
             return _new_style(given)
         if style == "unfrozen" and _complete(given):
@@ -90,8 +95,8 @@ def adapt(given: Any) -> Shifted:
 
 def _complete(generator: Any) -> bool:
     """Whether an unfrozen distribution is a user's own, with no parameter left to give."""
-    name = scipy_name(generator)
-    return not generator.numargs and name in ("", "rv_histogram", "rv_sample")
+    own = scipy_name(generator) in ("", "rv_histogram") or is_listed(generator)
+    return own and not generator.numargs
 
 
 def _classic(generator: Any, shapes: Any, loc: Any, scale: Any) -> Shifted:
@@ -100,16 +105,16 @@ def _classic(generator: Any, shapes: Any, loc: Any, scale: Any) -> Shifted:
         parameters = tuple(np.broadcast_arrays(*parameters))
     loc, scale = _real(loc), _real(scale)
     valid = (abs(loc) < np.inf) & (scale > 0) & (scale < np.inf)
-    _require(valid & np.bool_(generator._argcheck(*parameters)), generator.name)
-    if inherits(generator, "rv_histogram"):
-        steps = np.repeat(_real(generator._hbins), 2), np.repeat(generator._hpdf, 2)[1:-1]
+    _require(valid & scipy_internals.valid(generator, parameters), generator.name)
+    if (bins := scipy_internals.histogram(generator)) is not None:
+        steps = np.repeat(_real(bins[0]), 2), np.pad(np.repeat(bins[1], 2), 1)
         _require(np.all(steps[1] >= 0) & np.all(np.diff(steps[0]) >= 0), "the histogram")
         return Shifted(PiecewiseLinear(*steps), loc, scale)
     return Shifted(Classic(generator, parameters), loc, scale)
 
 
 def _new_style(variable: Any) -> Shifted:
-    """Where it is one of the classic families in new dress, all that is known of them applies."""
+    """Wrap a random variable, as a classic family if it equals one: more is known about those."""
     from scipy import stats
 
     kind = scipy_name(variable)
@@ -121,16 +126,13 @@ def _new_style(variable: Any) -> Shifted:
         return _classic(stats.norm, (), variable.mu, variable.sigma)
     if kind == "Binomial":
         return _classic(stats.binom, (variable.n, variable.p), 0.0, 1.0)
-    if kind == "ShiftedScaledDistribution" and np.all(variable.scale > 0):
-        inner, scale = _new_style(variable._dist), _real(variable.scale)
+    unshifted = scipy_internals.before_shifting(variable)
+    if unshifted is not None and np.all(variable.scale > 0):
+        inner, scale = _new_style(unshifted), _real(variable.scale)
         return Shifted(inner.standard, variable.loc + scale * inner.loc, scale * inner.scale)
-    # `make_distribution` borrows the bound methods of the family that it is given.
-    formula = getattr(variable, "_pmf_formula", None), variable._pdf_formula
-    for generator in (getattr(method, "__self__", None) for method in formula):
-        if style_of(generator) == "unfrozen" and generator is not None:
-            shapes = [getattr(variable, shape.name) for shape in generator._shape_info()]
-            return _classic(generator, shapes, 0.0, 1.0)
-    return Shifted(NewStyle(variable))
+    if (family := scipy_internals.classic_family(variable)) is not None:
+        return _classic(*family, 0.0, 1.0)
+    return Shifted(NewStyle(variable, scipy_internals.is_discrete(variable)))
 
 
 def _real(value: Any) -> Any:

@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from credspan._exact import scipy_internals
 from credspan._exact.base import FLAT, Distribution, slack
-from credspan._exact.families import inherits, scipy_name
+from credspan._exact.families import is_listed, scipy_name
 from credspan._exact.wrappers import Classic
 from credspan._results.region import Region
 from credspan._types.coercion import Floats
 
 MOST_VALUES = 2**22
-# If listing more values adds nothing, no other peak is sought for a missing mass as small as this.
+# Once a longer list adds no probability, stop looking for another peak if at most this is missing.
 _LOST = 1e-9
 
 
 class Table(NamedTuple):
-    """Ascending values and their probabilities: all of them, or all that a question turns on."""
+    """Ascending values and their probabilities. Values too far out to matter may be missing."""
 
     values: Floats
     masses: Floats
@@ -58,7 +59,7 @@ class Table(NamedTuple):
         missing = prob - slack(prob) - self.masses[chosen].sum()
         chosen[tied[: None if prob == 1 else max(1, math.ceil(missing / level))]] = True
         (kept,) = chosen.nonzero()
-        # Whole numbers run on only if none is skipped; other values, if no listed one is.
+        # A piece ends where a whole number is skipped or, if values are fractional, a listed value.
         whole = (self.values % 1 == 0).all()
         (gaps,) = (np.diff(self.values[kept] if whole else kept) > 1).nonzero()
         runs = [Table(self.values[run], self.masses[run]) for run in np.split(kept, gaps + 1)]
@@ -93,15 +94,15 @@ def around_peaks(distribution: Distribution, prob: float) -> Table:
 
 
 def listed(distribution: Distribution) -> Table | None:
-    """The table that a distribution was made from, if it was."""
-    if isinstance(distribution, Classic) and inherits(distribution.generator, "rv_sample"):
+    """The table of a distribution that was made from values and probabilities; else None."""
+    if isinstance(distribution, Classic) and is_listed(distribution.generator):
         values, masses = distribution.generator.xk, distribution.generator.pk
         return Table(values.astype(np.float64), masses / masses.sum(dtype=np.float64))
     return None
 
 
 def _grown(distribution: Distribution, enough: Callable[[Table], bool]) -> Table:
-    """List ever more values, until they hold everything, or start at the first and are `enough`."""
+    """Widen a table until it holds all the mass, or starts at the lower bound and is `enough`."""
     if (table := listed(distribution)) is not None:
         return table
     first, last = map(float, distribution.support)
@@ -131,5 +132,5 @@ def _mean(distribution: Distribution) -> float:
     """The whole number below the mean, if SciPy has a formula for it and it is finite; else 0."""
     if not (isinstance(distribution, Classic) and scipy_name(distribution.generator)):
         return 0.0
-    mean = np.asarray(distribution.generator._stats(*distribution.parameters)[0], dtype=float)
-    return float(np.floor(mean.item())) if np.isfinite(mean) else 0.0
+    mean = scipy_internals.mean(distribution.generator, distribution.parameters)
+    return float(math.floor(mean)) if math.isfinite(mean) else 0.0

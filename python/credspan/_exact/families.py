@@ -1,20 +1,12 @@
-"""What is known about SciPy's distributions, stated without importing SciPy."""
+"""What is known about SciPy's distributions. Recognising one does not import SciPy."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 Style = Literal["frozen", "unfrozen", "new", "multivariate"]
-
-_STYLES: dict[str, Style] = {
-    "rv_frozen": "frozen",
-    "rv_generic": "unfrozen",
-    "_ProbabilityDistribution": "new",
-    "multi_rv_frozen": "multivariate",
-    "multi_rv_generic": "multivariate",
-}
 
 
 def style_of(given: object) -> Style | None:
@@ -28,7 +20,7 @@ def inherits(given: object, name: str) -> bool:
 
 
 def scipy_name(given: object) -> str:
-    """The name of an object's class. A user's subclass, whose density may differ, has none."""
+    """The name of an object's class, or "" for a user's subclass, whose density may differ."""
     return _lineage(given)[1][0]
 
 
@@ -39,15 +31,45 @@ def _lineage(given: object) -> tuple[Style | None, tuple[str, ...]]:
 
 @lru_cache(maxsize=256)
 def _trace(kind: type) -> tuple[Style | None, tuple[str, ...]]:
+    """A class's style, and the names of it and its bases, with "" for any that is not SciPy's."""
     names = [c.__name__ if c.__module__.startswith("scipy.stats") else "" for c in kind.__mro__]
-    return next((_STYLES[name] for name in names if name in _STYLES), None), tuple(names)
+    return _style(kind, names) if any(names) else None, tuple(names)
+
+
+def _style(kind: type, names: list[str]) -> Style | None:
+    """Most of the base classes are private, so the styles are told apart by their methods."""
+    if "rv_continuous" in names or "rv_discrete" in names:
+        return "unfrozen"
+    if hasattr(kind, "icdf"):
+        return "new"
+    if hasattr(kind, "interval") and hasattr(kind, "ppf"):
+        return "frozen"
+    return "multivariate" if hasattr(kind, "random_state") and not hasattr(kind, "ppf") else None
+
+
+def multivariate_family(given: object) -> str | None:
+    """For a frozen "multivariate_normal", "multivariate_t" or "dirichlet", that name."""
+    return _multivariate_families().get(type(given)) if style_of(given) == "multivariate" else None
+
+
+@cache
+def _multivariate_families() -> dict[type, str]:
+    from scipy import stats
+
+    names = "multivariate_normal", "multivariate_t", "dirichlet"
+    return {type(getattr(stats, name)([1.0, 1.0])): name for name in names}
+
+
+def is_listed(generator: object) -> bool:
+    """Whether an unfrozen distribution was made as ``rv_discrete(values=(xk, pk))``."""
+    return inherits(generator, "rv_discrete") and all(hasattr(generator, a) for a in ("xk", "pk"))
 
 
 class Family(NamedTuple):
     """Facts about a family at location 0 and scale 1. Functions take its shape parameters last."""
 
     single_peak: Callable[..., Any] = lambda *_: False
-    """Where the density is certain to rise and then fall. Elsewhere it is searched for peaks."""
+    """For which parameters the density is known to have one peak. Others are searched for peaks."""
     symmetric: bool = False
     """Whether it has one peak, at 0, and is the same on both sides."""
     mode: Callable[..., Any] | None = None

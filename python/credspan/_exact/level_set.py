@@ -14,7 +14,7 @@ from credspan._exact.windows import snapped
 from credspan._results.region import Region
 from credspan._types.coercion import Floats
 
-# No level this far below the log of α over the spread of a distribution can bound its region.
+# With α = 1 − prob, the threshold's log is not sought further than this below log(α / spread).
 _DEPTH = 60.0
 
 
@@ -23,8 +23,10 @@ def region(distribution: Distribution, profile: Profile, prob: float) -> Region:
     if prob == 1:
         edges, log_level = _positive(distribution), -np.inf
     else:
-        log_level, doubt = _threshold(distribution, profile, 1 - prob)
-        inner, outer = (_above(distribution, profile, log_level + d) for d in (doubt, -doubt))
+        log_level, uncertainty = _threshold(distribution, profile, 1 - prob)
+        inner, outer = (
+            _above(distribution, profile, log_level + d) for d in (uncertainty, -uncertainty)
+        )
         edges = _filled(distribution, inner, outer, prob)
     pieces = edges.reshape(-1, 2)
     masses = np.diff(distribution.cdf(pieces)).ravel()
@@ -48,7 +50,7 @@ def _above(distribution: Distribution, profile: Profile, log_level: float) -> Fl
 
 
 def _left_out(distribution: Distribution, edges: Floats) -> float:
-    """The probability outside the pieces, which unlike that inside is accurate when small."""
+    """The probability outside the pieces. Unlike 1 − inside, it stays accurate when it is small."""
     if not edges.size:
         return 1.0
     below = distribution.cdf(edges[:-1])
@@ -76,7 +78,10 @@ def _threshold(distribution: Distribution, profile: Profile, alpha: float) -> tu
 
 
 def _filled(distribution: Distribution, inner: Floats, outer: Floats, prob: float) -> Floats:
-    """Grow the pieces `inner` within `outer`, across the flat stretches between, to hold `prob`."""
+    """The edges of a set that holds `prob`, contains `inner` and lies within `outer`.
+
+    The two sets differ where the density is flat at the threshold, so any part of that will do.
+    """
     stretches = np.setxor1d(_joined(inner), _joined(outer)).reshape(-1, 2)
     touching = np.isin(stretches, inner)
     # Widening a piece comes before starting another, and lower stretches before higher ones.
@@ -99,7 +104,7 @@ def _filled(distribution: Distribution, inner: Floats, outer: Floats, prob: floa
 
 
 def _joined(edges: Floats) -> Floats:
-    """The edges of disjoint pieces, ascending, less the pairs at which two meet or one is empty."""
+    """Sort the edges of disjoint pieces, merging pieces that touch and dropping empty ones."""
     points, counts = np.unique(edges, return_counts=True)
     return points[counts % 2 == 1]
 

@@ -1,4 +1,4 @@
-"""Mixtures, whose components say where the peaks can be."""
+"""Mixtures. Peaks are sought around each component, so that a light one is not missed."""
 
 from collections.abc import Sequence
 from functools import cached_property

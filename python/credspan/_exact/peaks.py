@@ -9,13 +9,14 @@ from credspan._exact.base import FLAT, Distribution, Index
 from credspan._exact.piecewise import PiecewiseLinear
 from credspan._types.coercion import Floats
 
-# Densities are cheap and quantiles dear, so each gap between landmarks is cut into this many.
+# A density is quicker to compute than a quantile, so each gap between landmarks is cut into this
+# many equal parts.
 _PARTS = 8
 # How far out to look beyond the last landmarks, in units of their spacing.
 _REACH = 2.0 ** np.concatenate([np.arange(1, 16) / 2, np.geomspace(8, 512, 13)])
 # A valley shallower than this, in log density, is taken for rounding error.
-_RIPPLE = 1e-9
-# So is anything this far below the typical log density, where few formulas are still accurate.
+_SHALLOW = 1e-9
+# Log densities this far below the median are ignored, because few formulas are accurate there.
 _DEPTH = 40.0
 # Distributions searched together, which bounds memory.
 _BATCH = 256
@@ -27,7 +28,7 @@ class Profile(NamedTuple):
     x: Floats
     log_density: Floats
     landmarks: Floats
-    """Fewer points, which still show every peak and valley."""
+    """The distribution's `landmarks`, and every peak and valley."""
 
 
 def single_peaked(distribution: Distribution) -> NDArray[np.bool_]:
@@ -40,35 +41,35 @@ def single_peaked(distribution: Distribution) -> NDArray[np.bool_]:
     for start in range(0, unknown.size, _BATCH):
         index = unknown[start : start + _BATCH]
         part = distribution.take(index)
-        heights = part.logpdf(_survey(part, part.landmarks()))
+        heights = part.logpdf(_search_grid(part, part.landmarks()))
         heights = np.fmax(heights, np.nanmedian(heights, axis=0) - _DEPTH)
         rim = np.minimum(np.fmax.accumulate(heights), np.fmax.accumulate(heights[::-1])[::-1])
-        single[index] = ~(rim - heights > _RIPPLE).any(axis=0)
+        single[index] = ~(rim - heights > _SHALLOW).any(axis=0)
     return single
 
 
 def profile(distribution: Distribution) -> Profile:
-    """Trace the density of one distribution."""
+    """Evaluate one distribution's density on a grid that includes its peaks and valleys."""
     if isinstance(distribution, PiecewiseLinear):
         return Profile(distribution.x, np.log(distribution.density), distribution.x)
     landmarks = distribution.landmarks()
-    x, heights = _sample(distribution, _survey(distribution, landmarks))
+    x, heights = _sample(distribution, _search_grid(distribution, landmarks))
     slopes = np.sign(np.diff(heights))
     (cells,) = (np.abs(slopes) == 1).nonzero()
     (turn,) = np.diff(slopes[cells]).nonzero()
     before, after = cells[turn], cells[turn + 1]
-    turns = summits(distribution, x[before], x[before + 1], x[after + 1], slopes[before])
+    turns = refine_extrema(distribution, x[before], x[before + 1], x[after + 1], slopes[before])
     points = _sample(distribution, np.concatenate([x, turns]))
     return Profile(*points, np.union1d(landmarks, turns))
 
 
-def summits(
+def refine_extrema(
     distribution: Distribution, lower: Floats, best: Floats, upper: Floats, sign: Floats | int = 1
 ) -> Floats:
     """The peak in each bracket, or where `sign` is −1 the valley, starting from `best`.
 
-    Zooming in needs no smoothness, so it also finds a corner, a pole, a bound, or the lowest
-    point of a flat top.
+    It searches ever finer grids. That needs no smoothness, so it also finds a corner, an infinite
+    density, a bound, or the left end of a flat top.
     """
     first, last = lower, upper
     shares = np.linspace(0, 1, _PARTS + 1)[:, None]
@@ -83,7 +84,7 @@ def summits(
         upper = np.where(x > best, x, upper).min(axis=0)
         if not (np.ptp(heights, axis=0) > FLAT).any():
             break
-    return _polished(distribution, best, first, last)
+    return _newton_step(distribution, best, first, last)
 
 
 def highest(heights: Floats) -> Index:
@@ -91,8 +92,8 @@ def highest(heights: Floats) -> Index:
     return np.asarray(np.argmax(heights >= heights.max() - FLAT))
 
 
-def _polished(distribution: Distribution, x: Floats, lower: Floats, upper: Floats) -> Floats:
-    """Comparing heights places a smooth peak to 1e-8; a Newton step on the slope, to 1e-11."""
+def _newton_step(distribution: Distribution, x: Floats, lower: Floats, upper: Floats) -> Floats:
+    """Improve smooth peaks from the 1e-8 that comparing densities achieves to about 1e-11."""
     offsets = np.arange(-2, 3)[:, None]
     step = np.minimum(x - lower, upper - x) / 8
     left, middle, right = distribution.logpdf(x + step * offsets[1:4])
@@ -107,7 +108,7 @@ def _polished(distribution: Distribution, x: Floats, lower: Floats, upper: Float
     return np.where(smooth, x + shift * step, x)
 
 
-def _survey(distribution: Distribution, landmarks: Floats) -> Floats:
+def _search_grid(distribution: Distribution, landmarks: Floats) -> Floats:
     """Ascending points, along the first axis, from one end of the support to the other."""
     column = (-1,) + (1,) * len(distribution.shape)
     shares = (np.arange(_PARTS) / _PARTS).reshape(column)
@@ -127,7 +128,7 @@ def _survey(distribution: Distribution, landmarks: Floats) -> Floats:
 
 
 def _sample(distribution: Distribution, points: Floats) -> tuple[Floats, Floats]:
-    """The different `points` at which the log density can be computed, and its values."""
+    """The distinct `points` at which the log density can be computed, and its values."""
     x = np.unique(points[np.isfinite(points)])
     heights = distribution.logpdf(x)
     known = ~np.isnan(heights)

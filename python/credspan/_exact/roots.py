@@ -11,9 +11,9 @@ from credspan._types.coercion import Floats
 Function = Callable[[Floats, Index], Floats]
 """The values at `x` of the functions at positions `index`."""
 
-# Up to here a loop over `brentq` beats `find_root`, which costs a millisecond to run.
+# For up to this many roots, a loop over `brentq` beats `find_root`, which takes a millisecond.
 _FEW = 3
-# Only the sign of a value beyond this matters, and the solvers cannot interpolate infinite ones.
+# Values are clipped to this size, because the solvers cannot interpolate between infinite ones.
 _HUGE = 1e3
 
 

@@ -27,7 +27,7 @@ _ADVICE = {
 
 
 class Problem:
-    """An exact posterior, ready to be asked for intervals."""
+    """An exact posterior that has been checked, with a method for each public function."""
 
     def __init__(self, posterior: Any, options: Mapping[str, Any]) -> None:
         for name, value in options.items():
@@ -64,7 +64,7 @@ class Problem:
         found = self._solve("regions", (len(levels.values),), levels.values)
         probs = np.reshape(levels.values, levels.shape + (1,) * len(self._whole.shape))
         parts = self._aligned(found, levels.shape), self._whole.loc, self._whole.scale, probs
-        with np.errstate(all="ignore"):  # or the ufunc reports flags that comparisons leave set
+        with np.errstate(all="ignore"):  # else the ufunc warns of flags set by comparing NaN
             return np.frompyfunc(_placed_region, 4, 1)(*parts)
 
     def mode(self) -> Any:
@@ -81,7 +81,7 @@ class Problem:
         return found
 
     def _solve(self, task: str, leading: tuple[int, ...], *arguments: Any) -> np.ndarray:
-        """An array with `leading` axes, and then one along the flattened batch."""
+        """Call the solver's function `task`. The result has `leading` axes, then the flat batch."""
         size = self._standard.size
         if not size or 0 in leading:
             return np.empty((*leading, size))
@@ -117,7 +117,7 @@ def _plain(values: Any) -> Any:
 def _placed_region(region: Region, loc: float, scale: float, prob: float) -> Region:
     _require_numbers(np.append(region.pieces, region.masses) if len(region) else np.nan)
     masses = region.masses.copy()
-    # The pieces hold `prob` but for rounding, which is not to show as a shortfall.
+    # Rounding can leave the masses summing to just under `prob`. Add the rest to the largest.
     while (short := prob - math.fsum(masses)) > 0:
         masses[masses.argmax()] += max(short, np.spacing(masses.max()))
     pieces, modes = loc + scale * region.pieces, loc + scale * region.modes

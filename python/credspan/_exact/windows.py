@@ -2,8 +2,8 @@
 
 A window leaves out α = 1 − prob, split between the tails in the odds exp(t) : 1. Sliding it up
 shortens it while the density is lower at its lower end than at its upper end, so the shortest is
-where the log of their ratio, the tilt, turns from negative to non-negative. In terms of t the
-tilt is close to linear, and neither tail's mass is lost to rounding.
+where the log of that ratio of densities turns from negative to non-negative. In terms of t the
+log ratio is close to linear, and neither tail's mass is lost to rounding.
 """
 
 import numpy as np
@@ -15,7 +15,7 @@ from credspan._types.coercion import Floats
 
 # Steps in t taken in search of a bracket. After the last, a tail holds under 1e-43 of α.
 _STRIDES = (4, 12, 24, 60)
-# Added to each tilt, so that rounding does not slide a window along a flat stretch.
+# Added to each log ratio, so that rounding does not slide a window along a flat stretch.
 _BIAS = 1e-15
 
 
@@ -26,26 +26,26 @@ def of_single_peak(distribution: Distribution, prob: float) -> tuple[Floats, Flo
         lower = distribution.ppf(np.full(distribution.size, alpha / 2))
         return lower, -lower
     t = np.zeros(distribution.size)
-    t = _descend(distribution, alpha, Point(t, _tilt(distribution, alpha, t)))
-    return _settled(distribution, *_window(distribution, alpha, t))
+    t = _descend(distribution, alpha, Point(t, _log_ratio(distribution, alpha, t)))
+    return _on_bounds(distribution, *_window(distribution, alpha, t))
 
 
 def of_any(distribution: Distribution, profile: Profile, prob: float) -> tuple[float, float]:
     """The ends for one distribution: the best of every window that no small slide improves."""
     alpha = 1 - prob
     t = _scan(distribution, profile, alpha)
-    tilt = _tilt(distribution, alpha, t)
-    (turn,) = ((tilt[:-1] < 0) & (tilt[1:] >= 0)).nonzero()
+    log_ratio = _log_ratio(distribution, alpha, t)
+    (turn,) = ((log_ratio[:-1] < 0) & (log_ratio[1:] >= 0)).nonzero()
     # A bracket around a jump is already tight, and bisecting it would take most of the time.
     start = turn + (np.diff(t)[turn] < 1e-10)
-    brackets = Point(t[start], tilt[start]), Point(t[turn + 1], tilt[turn + 1])
-    turns = roots(lambda t, _: _tilt(distribution, alpha, t), *brackets, tolerance=1e-13)
-    outer = np.array([0, -1])[[tilt[0] >= 0, tilt[-1] < 0]]
-    beyond = _descend(distribution, alpha, Point(t[outer], tilt[outer]))
-    level = t[np.abs(tilt) < 10 * FLAT]
+    brackets = Point(t[start], log_ratio[start]), Point(t[turn + 1], log_ratio[turn + 1])
+    turns = roots(lambda t, _: _log_ratio(distribution, alpha, t), *brackets, tolerance=1e-13)
+    outer = np.array([0, -1])[[log_ratio[0] >= 0, log_ratio[-1] < 0]]
+    beyond = _descend(distribution, alpha, Point(t[outer], log_ratio[outer]))
+    level = t[np.abs(log_ratio) < 10 * FLAT]
     sliding = _window(distribution, alpha, np.concatenate([turns, beyond, level]))
     lower, upper = np.concatenate([sliding, *_anchored(distribution, prob)], axis=1)
-    lower, upper = _settled(distribution, lower, upper)
+    lower, upper = _on_bounds(distribution, lower, upper)
     width = upper - lower
     if np.isnan(width).all():
         return np.nan, np.nan
@@ -69,40 +69,40 @@ def _window(distribution: Distribution, alpha: float, t: Floats) -> tuple[Floats
     return distribution.ppf(above * odds), distribution.isf(above)
 
 
-def _tilt(distribution: Distribution, alpha: float, t: Floats) -> Floats:
+def _log_ratio(distribution: Distribution, alpha: float, t: Floats) -> Floats:
     return distribution.log_ratio(*_window(distribution, alpha, t)) + _BIAS
 
 
 def _descend(distribution: Distribution, alpha: float, start: Point) -> Floats:
     """Slide each window for as long as that shortens it, and return its t."""
 
-    def tilt(t: Floats, index: Index) -> Floats:
-        return _tilt(distribution.take(index), alpha, t)
+    def log_ratio(t: Floats, index: Index) -> Floats:
+        return _log_ratio(distribution.take(index), alpha, t)
 
     near = Point(start.x.copy(), start.value.copy())
     far = Point(start.x.copy(), start.value.copy())
     down = start.value >= 0
     moving = np.arange(down.size)
-    # The tilt's slope is about 1/1.2 near a bell shape, so this puts the root mid-bracket.
+    # For a bell shape the log ratio's slope is about 1/1.2, so this puts the root mid-bracket.
     guess = np.clip(2.4 * np.abs(start.value), 1e-3, 4)
     for stride in (guess, *_STRIDES):
         if not moving.size:
             break
         near.x[moving], near.value[moving] = far.x[moving], far.value[moving]
         far.x[moving] += np.where(down[moving], -stride, stride)
-        far.value[moving] = values = tilt(far.x[moving], moving)
+        far.value[moving] = values = log_ratio(far.x[moving], moving)
         moving = moving[np.where(down[moving], values >= 0, values < 0)]
     near.x[moving] = far.x[moving]  # these have reached a bound
-    return roots(tilt, near, far, tolerance=1e-10 * (1 - alpha))
+    return roots(log_ratio, near, far, tolerance=1e-10 * (1 - alpha))
 
 
-def _settled(distribution: Distribution, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+def _on_bounds(distribution: Distribution, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
     """Put an end on a bound of the support if only rounding has kept it off."""
 
     def settle(end: Floats, bound: Floats) -> Floats:
         gap = np.abs(end - bound)
         near = gap <= FLAT * (upper - lower)
-        if near.any():  # in a very wide window, the density may yet fall to zero in that gap
+        if near.any():  # in a very wide window, the density can still fall to zero within that gap
             near &= distribution.log_ratio(bound, end) > -1e-6
         return np.where(near | (gap <= 1e-15 * np.abs(end)), bound, end)
 
@@ -127,7 +127,8 @@ def _anchored(distribution: Distribution, prob: float) -> list[Floats]:
     below, above = distribution.cdf(jumps), distribution.sf(jumps)
     starts, ends = below <= alpha + slack(prob), above < alpha
     spare = np.maximum(alpha - below[starts], 1e-300)
-    # A window that is filled just as a gap begins must not be carried across it by rounding.
+    # If a window reaches `prob` just where the density drops to zero, rounding must not extend it
+    # across the empty stretch.
     filled = np.append(jumps, np.inf)[np.searchsorted(-above, -spare - slack(prob))]
     return [
         np.array([jumps[starts], np.minimum(distribution.isf(spare), filled)]),

@@ -1,22 +1,22 @@
-"""SciPy's two styles of distribution behind the one interface."""
+"""SciPy's two styles of distribution, each wrapped as a `Distribution`."""
 
-import copy
 from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
 
+from credspan._exact import scipy_internals
 from credspan._exact.base import Distribution, Index
 from credspan._exact.families import Family, family_of, inherits, scipy_name
 from credspan._types.coercion import Floats
 
 
 class _Wrapper(Distribution):
-    """Keeps SciPy's formulas to the support, which is where they hold."""
+    """Calls SciPy's formulas only within the support, because they need not hold outside it."""
 
     @abstractmethod
     def _call(self, method: str, x: Any) -> Floats:
-        """Apply the method that a frozen distribution calls `method`."""
+        """Apply `method`, which is named as on a frozen distribution: "cdf", "ppf" and so on."""
 
     def logpdf(self, x: Any) -> Floats:
         inside = self.inward(x)
@@ -40,28 +40,22 @@ class _Wrapper(Distribution):
     def _tail(self, method: str, x: Any, before: float, after: float) -> Floats:
         lower, upper = self.support
         below, above = (x < lower) if self.discrete else (x <= lower), x >= upper
-        # Points outside are stood in for by a modest one: SciPy may integrate or sum up to it.
+        # SciPy may integrate or sum up to a point, so replace those outside by one near zero.
         inside = np.where(below | above, self.inward(0.0), x)
         return np.where(below, before, np.where(above, after, self._call(method, inside)))
 
-    def _part(self, values: Any, index: Index | int) -> Any:
-        return np.asarray(np.broadcast_to(values, self.shape).flat[index])
-
 
 class Classic(_Wrapper):
-    """An `rv_continuous` or `rv_discrete` at location 0 and scale 1, with valid parameters.
-
-    It calls the hooks that SciPy documents for subclasses (`_logpdf`, `_ppf` and so on), as the
-    public methods do after checks that take ten times as long.
-    """
+    """An `rv_continuous` or `rv_discrete` at location 0 and scale 1, with valid parameters."""
 
     def __init__(self, generator: Any, parameters: tuple[Floats, ...]) -> None:
         self.generator, self.parameters = generator, parameters
         self.discrete = inherits(generator, "rv_discrete")
         self.shape = parameters[0].shape if parameters else ()
-        lower, upper = generator._get_support(*parameters)
-        if scipy_name(generator) == "vonmises_gen":  # its density repeats along the line
-            lower, upper = -np.pi, np.pi
+        lower, upper = scipy_internals.support(generator, parameters)
+        if generator.name == "vonmises" and scipy_name(generator):
+            # SciPy repeats this density all along the line. Keep the turn around the peak.
+            lower, upper, self.period = -np.pi, np.pi, 2 * np.pi
         zeros: Any = np.zeros(self.shape)[()]
         self.support = zeros + lower, zeros + upper
         if self.discrete:
@@ -74,18 +68,19 @@ class Classic(_Wrapper):
     def take(self, index: Index | int) -> Self:
         if not self.shape:
             return self
-        return type(self)(self.generator, tuple(self._part(p, index) for p in self.parameters))
+        return type(self)(self.generator, tuple(np.asarray(p.flat[index]) for p in self.parameters))
 
     def _call(self, method: str, x: Any) -> Floats:
         x = np.asarray(x, dtype=np.float64)
         parameters = self.parameters
-        # Hooks are written for flat arrays of one length, or else parameters of length 1.
         if self.shape and self.shape != x.shape:
             shape = np.broadcast(x, parameters[0]).shape
             x, parameters = np.full(shape, x), tuple(np.full(shape, p) for p in parameters)
         if not x.size:
             return np.empty(x.shape)
-        found = getattr(self.generator, "_" + method)(x.ravel(), *[p.ravel() for p in parameters])
+        found = scipy_internals.evaluate(
+            self.generator, method, x.ravel(), [p.ravel() for p in parameters]
+        )
         result = np.asarray(found, dtype=np.float64)
         return result.reshape(x.shape) if result.size == x.size else np.full(x.shape, result)
 
@@ -95,9 +90,8 @@ class NewStyle(_Wrapper):
 
     _METHODS = (("sf", "ccdf"), ("ppf", "icdf"), ("isf", "iccdf"))
 
-    def __init__(self, variable: Any) -> None:
-        self.variable = variable
-        self.discrete = inherits(variable, "DiscreteDistribution")
+    def __init__(self, variable: Any, discrete: bool) -> None:
+        self.variable, self.discrete = variable, discrete
         lower, upper = np.broadcast_arrays(*variable.support())
         self.support = lower.astype(np.float64), upper.astype(np.float64)
         self.shape = lower.shape
@@ -107,10 +101,7 @@ class NewStyle(_Wrapper):
     def take(self, index: Index | int) -> Self:
         if not self.shape:
             return self
-        part = copy.copy(self.variable)
-        given = part._original_parameters
-        part._update_parameters(**{name: self._part(given[name], index) for name in given})
-        return type(self)(part)
+        return type(self)(scipy_internals.select(self.variable, self.shape, index), self.discrete)
 
     def _call(self, method: str, x: Any) -> Floats:
         name = dict(self._METHODS).get(method, method)

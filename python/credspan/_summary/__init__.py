@@ -1,4 +1,8 @@
-"""Summaries. `findings` computes one, `notes` judges it and `table` rounds it; the rest print."""
+"""`summary` and its table.
+
+`findings` computes the numbers, `notes` says which rows cannot be trusted, and `cells` rounds the
+numbers to text. `plain`, `markup`, `latex` and `export` each write some of the output formats.
+"""
 
 from credspan._summary.report import Summary, summary
 

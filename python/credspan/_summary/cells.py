@@ -11,10 +11,10 @@ from credspan._summary.findings import COLUMNS, Findings
 from credspan._types.levels import percent
 
 HEADERS = tuple(column for column in COLUMNS if column != "pieces")
-"""Pieces get a line each instead of a count."""
+"""The printed columns. The number of pieces is not one, because each piece gets its own line."""
 
 MARK = "!"
-# However noisy the ends are, their digits must show this fraction of the interval's width.
+# However large the errors, print enough digits to resolve this fraction of the interval's width.
 _RESOLUTION = 1 / 20
 
 
@@ -30,7 +30,7 @@ class Row:
         self._end_places = self._own_place("lower"), self._own_place("upper")
 
     def gap(self, lower: float, upper: float) -> float:
-        """The way up from one value to another; round the circle for angles."""
+        """`upper` − `lower`, measured upwards round the circle for angles."""
         period = self.values["period"]
         return (upper - lower) % period if period else upper - lower
 
@@ -49,12 +49,12 @@ class Row:
         values = self.values
         if values["constant"] == 1:
             return None
-        if column == "mode":  # it converges like the cube root of the size
+        if column == "mode":  # its error falls like ESS^(−1/3), and the median's like ESS^(−1/2)
             error = values["mcse_median"] * max(1.0, values["ess_bulk"]) ** (1 / 6)
         else:
             error = values[f"mcse_{column}"]
         if not error > 0:
-            # An end that never moves is sharp, but one whose error is unknown is not.
+            # An error of 0 earns three digits of the width, and an unknown error only the minimum.
             place = place_of((self._width or values["sd"]) * (1e-3 if error == 0 else _RESOLUTION))
         elif column in ("mean", "sd"):  # these can be far less certain than the interval is wide
             place = place_of(error)
@@ -84,7 +84,7 @@ class Row:
         ]
 
     def _ends(self, piece: Interval, mass: float) -> tuple[str, str]:
-        """A piece has no errors of its own. Those of a normal peak with its draws stand in."""
+        """A piece's ends, rounded by the errors of a normal posterior with that many draws."""
         size = max(1.0, self.values["ess_bulk"] * mass)
         place = place_of(piece.width * min(0.3 / size ** (1 / 3), _RESOLUTION))
         if place is not None and self.values["discrete"]:
@@ -128,7 +128,7 @@ class Table(NamedTuple):
 
     @property
     def heading(self) -> str:
-        """The level, and what the draws are."""
+        """Such as "95% HPD intervals from 4 chains of 1,000 draws"."""
         lengths, fields = self.findings.lengths, self.findings.fields
         chain, draws = ("walkers", "steps") if fields["ensemble"].any() else ("chains", "draws")
         weighted = "weighted " if fields["weighted"].any() else ""
@@ -177,7 +177,7 @@ class Table(NamedTuple):
             yield f"  piece, {share}", {"lower": lower, "upper": upper}
 
 
-def tabulate(
+def build_table(
     findings: Findings,
     doubtful: Sequence[bool],
     reports: Sequence[str],

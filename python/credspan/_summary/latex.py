@@ -6,7 +6,7 @@ import unicodedata
 from credspan._summary.cells import Row, Table
 from credspan._summary.digits import rounded
 
-# pdfLaTeX cannot set these as text. Unicode spells lambda without its b.
+# pdfLaTeX cannot set Greek letters as text. Unicode's name for lambda is "lamda".
 _GREEK = {
     letter: case(unicodedata.name(letter).split()[-1]).replace("amda", "ambda")
     for letters, case in (("αβγδεζηθικλμνξπρστυφχψω", str.lower), ("ΓΔΘΛΞΠΣΥΦΨΩ", str.title))
@@ -61,7 +61,7 @@ def _cells(row: Row, center: str, kind: str) -> list[str]:
 
 
 def _interval(row: Row, center: str, kind: str) -> str:
-    # Under a heading of equal tails, only equal tails may stand.
+    # Limits and pieces describe the HPD region, so they do not belong under an equal-tail heading.
     if kind == "hpd" and (limit := row.limit()):
         return f"{_RELATIONS[limit[1]]} {_math(limit[2])}"
     if kind == "hpd" and (pieces := row.pieces()):

@@ -17,9 +17,9 @@ Rows = NDArray[np.bool_]
 # The limits of Vehtari et al. (2021).
 _ENOUGH = 400
 _RHAT = 1.01
-# Effective draws outside the interval, which place its ends.
+# The effective draws needed outside the interval, since those are what place its ends.
 _ENOUGH_OUTSIDE = 10
-# In chains of fewer autocorrelation times than this, that time is itself badly underestimated.
+# In a chain shorter than this many autocorrelation times, the time is badly underestimated.
 _TIMES_PER_CHAIN = 20
 # Slow but steady chains seldom show a trend of this many standard errors.
 _TREND = 6
@@ -114,7 +114,7 @@ def _of_mixing(findings: Findings) -> Iterator[_Problem]:
     enough = max(_ENOUGH, round(_ENOUGH_OUTSIDE / (1 - prob)) if prob < 1 else 0)
     walkers = f["ensemble"] == 1
     short = (f["ess_bulk"] < _TIMES_PER_CHAIN * f["chains"]) & (f["independent"] == 0)
-    # Standard errors that chance exceeds somewhere in under one table in a hundred, of any length.
+    # A z-score so large that fewer than 1% of healthy tables, however long, have a row beyond it.
     chance = math.sqrt(2 * math.log(20 * len(size)))
     apart = (f["rhat"] > _RHAT) & (f["rhat"] > _chance_rhat(size, f["chains"], chance))
     unsettled = (size < _ENOUGH) | short | (apart & ~walkers)

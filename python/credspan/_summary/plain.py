@@ -8,7 +8,8 @@ from credspan._summary.digits import right_justified
 
 WIDTH = 100
 _GUTTER = "  "
-# If two-line headers are not enough, columns give way in this order until names have this room.
+# If the table is too wide even with two-line headers, these columns are dropped in this order,
+# until `_NAME_ROOM` characters are left for the names.
 _OPTIONAL = ("mode", "median", "ess_tail", "sd", "mean", "ess_bulk", "rhat")
 _NAME_ROOM = 24
 
@@ -48,7 +49,7 @@ def render(table: Table) -> str:
 
 
 def _room(headers: dict[str, list[str]], columns: dict[str, list[str]]) -> int:
-    """What the columns leave for the names."""
+    """The number of characters that the columns leave for the names."""
     widths = (max(map(len, [*headers[header], cells[0]])) for header, cells in columns.items())
     return WIDTH - sum(len(_GUTTER) + width for width in widths)
 

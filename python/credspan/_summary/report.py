@@ -9,7 +9,7 @@ from typing import Any, Literal, Unpack
 from credspan._data.names import check_distinct
 from credspan._stats.diagnostics import IntervalKind, adapt_draws, check_kind
 from credspan._summary import export, latex, markup, plain
-from credspan._summary.cells import Table, tabulate
+from credspan._summary.cells import Table, build_table
 from credspan._summary.findings import COLUMNS, Findings, find
 from credspan._summary.notes import Rows, describe, judge
 from credspan._types.coercion import Floats
@@ -19,7 +19,7 @@ from credspan._words import suggest
 
 File = str | PathLike[str] | None
 
-# A summary with more rows than the first prints only as many as the second.
+# A summary of more than _LONG rows prints only _SHORT of them.
 _LONG, _SHORT = 60, 20
 
 
@@ -174,7 +174,7 @@ class Summary:
         if max_rows is not None and operator.index(max_rows) < 1:
             raise ValueError(f"max_rows must be at least 1, or None for all, not {max_rows}")
         reports, problems = (self._reports, self._problems) if notes else ((), ())
-        return tabulate(self._findings, self._doubtful.tolist(), reports, problems, max_rows)
+        return build_table(self._findings, self._doubtful.tolist(), reports, problems, max_rows)
 
 
 def _deliver(content: str, path: File) -> str:
