@@ -8,7 +8,7 @@ import credspan
 LAYERS = [
     ["__version__", "_core", "_extras", "_progress", "_words"],
     ["_config", "_types"],
-    ["_results", "_observations"],
+    ["_results"],
     ["_data"],
     ["_adapters"],
     ["_data.draws"],

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from credspan._observations import read_numbers
 from credspan._progress import progress_bar
 from credspan._results.interval import Interval
 from credspan._results.region import Region
-from credspan._types.coercion import Floats
+from credspan._types.coercion import Floats, finite_numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -203,13 +202,13 @@ def _read_result(result: Any) -> Interval | np.ndarray:
 
 def _read_truths(truths: ArrayLike) -> np.ndarray:
     """Whole numbers stay whole, since `simulate` may need a count."""
-    if not read_numbers(truths, "truths").size:
+    if not finite_numbers(truths, "truths").size:
         raise ValueError("truths is empty; give at least one true value")
     return np.array(truths, ndmin=1)
 
 
 def _read_count(given: Any, name: str) -> int:
-    count = read_numbers(given, name)
+    count = finite_numbers(given, name)
     if count.ndim or count < 1 or count % 1:
         raise ValueError(f"{name} must be a whole number of at least 1, not {given!r}")
     return int(count)

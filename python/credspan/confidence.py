@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from credspan._observations import mean_and_error, read_counts, read_sample
 from credspan._results.interval import Interval
 from credspan._types.coercion import Floats
 from credspan._types.levels import read_probs
+from credspan._types.observations import mean_and_error, read_counts, read_sample
 
 __all__ = ["t", "wald", "wilson"]
 

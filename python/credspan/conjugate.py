@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from credspan._observations import mean_and_error, read_counts, read_numbers, read_sample
+from credspan._types.coercion import finite_numbers
+from credspan._types.observations import mean_and_error, read_counts, read_sample
 
 __all__ = ["binomial", "normal_mean", "normal_variance", "scaled_inv_chi2"]
 
@@ -36,7 +37,7 @@ def binomial(
         first, second = prior
     except (TypeError, ValueError):
         raise TypeError(f"prior must be the (a, b) of a beta distribution, not {prior!r}") from None
-    a, b = read_numbers(first, "prior"), read_numbers(second, "prior")
+    a, b = finite_numbers(first, "prior"), finite_numbers(second, "prior")
     if np.any(a < 0) or np.any(b < 0):
         raise ValueError(f"the parameters of the prior cannot be negative: {prior!r}")
     a, b = a + k, b + (n - k)
@@ -91,7 +92,7 @@ def normal_variance(y: ArrayLike, mean: ArrayLike | None = None) -> Any:
     if mean is None:
         df, variance = n - 1, n * mean_and_error(sample)[1] ** 2
     else:
-        offsets = np.moveaxis(sample, 0, -1) - read_numbers(mean, "mean")[..., None]
+        offsets = np.moveaxis(sample, 0, -1) - finite_numbers(mean, "mean")[..., None]
         df, variance = n, np.mean(offsets**2, axis=-1)
     _require_spread(variance)
     return scaled_inv_chi2(df, variance)
@@ -113,7 +114,7 @@ def scaled_inv_chi2(df: ArrayLike, scale: ArrayLike) -> Any:
     >>> float(scaled_inv_chi2(10, 4.0).mean())
     5.0
     """
-    half, variance = read_numbers(df, "df") / 2, read_numbers(scale, "scale")
+    half, variance = finite_numbers(df, "df") / 2, finite_numbers(scale, "scale")
     if np.any(half <= 0) or np.any(variance <= 0):
         raise ValueError(f"df and scale must be positive, not {df!r} and {scale!r}")
     return stats.invgamma(half, scale=half * variance)

@@ -97,7 +97,7 @@ def _ragged_block(chains: Sequence[Any], lengths: list[int], options: Options) -
                 raise ValueError(f"{keyword} must have one value per draw, in chains of {lengths}")
             joined[keyword] = np.ma.concatenate(given)
     pooled = changed(options, axis=0, chain_axis=None, **joined)
-    return array_block(np.ma.concatenate(chains), pooled)._replace(lengths=tuple(lengths))
+    return array_block(np.ma.concatenate(chains), pooled).in_chains(lengths)
 
 
 def draw_axes(shape: tuple[int, ...], axis: Any, chain_axis: Any) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from credspan._data.block import Block
+from credspan._data.block import Block, chain_layout
 from credspan._data.names import check_distinct
 from credspan._data.weights import (
     RESERVED,
@@ -82,9 +82,7 @@ def group_rows(count: int, chain: Any = None, time: Any = None) -> Rows:
         if not (same_chain & (time[by_time[1:]] == time[by_time[:-1]])).any():
             order = by_time
     lengths = np.diff([0, *np.flatnonzero(~same_chain) + 1, count]).tolist()
-    ragged = tuple(lengths) if len(set(lengths)) > 1 else None
-    chains = 1 if ragged else len(lengths)
-    length = count // chains
+    (chains, length), ragged = chain_layout(lengths)
 
     in_order = (order[1:] > order[:-1]).all()
     in_turns = not in_order and (order.reshape(chains, length).T.ravel() == np.arange(count)).all()

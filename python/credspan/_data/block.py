@@ -1,4 +1,9 @@
-"""The one plain form that every input is turned into."""
+"""`Block`, the form that every input is converted to before a statistic reads it.
+
+A block is a view of the user's array with the chain and draw axes first, together with what is
+known about those draws: weights, bounds, names and so on. An input with several variables becomes
+several blocks, which a `Source` holds.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,10 +17,13 @@ from credspan._types.levels import Levels
 
 
 class Block(NamedTuple):
-    """Draws of parameters that share their chains and weights. The core reads it by attribute."""
+    """Draws of parameters that share their chains and weights.
+
+    The Rust bindings read these fields by name.
+    """
 
     values: Any
-    """(chain, draw, *shape): a real array in any layout, or a lazy one. It is never written to."""
+    """(chain, draw, *shape): real numbers in a NumPy or Dask array, which is never written to."""
     draw_ndim: int = 2
     """How many leading axes hold draws. The last is time; all before it count as chains."""
     mask: Any = None
@@ -26,7 +34,7 @@ class Block(NamedTuple):
     """For chains of unequal length, laid end to end in `values` of shape (1, total, *shape)."""
     nan_policy: str = "propagate"
     period: Floats | None = None
-    """Contiguous, of `shape`; 0 for a parameter on the line."""
+    """Contiguous, of `shape`; 0 for a parameter that is not periodic."""
     bounds: Floats | None = None
     """Contiguous, of (*shape, 2); infinite where there is no bound."""
     independent: bool | None = None
@@ -77,6 +85,12 @@ class Block(NamedTuple):
         shape = (len(self.chain_lengths), self.chain_lengths[0], *self.shape)
         return self.with_draws(lambda array: array.reshape(shape))._replace(draw_ndim=2)
 
+    def in_chains(self, lengths: Sequence[int]) -> "Block":
+        """The same draws, which lie end to end in `values` of (1, total, *shape), as chains."""
+        leading, unequal = chain_layout(lengths)
+        block = self.with_draws(lambda array: array.reshape(*leading, *self.shape))
+        return block._replace(lengths=unequal)
+
     def reshaped(self, shape: tuple[int, ...]) -> "Block":
         """The same parameters, in C order, in another shape and without axis labels."""
         whole = (*self.values.shape[: self.draw_ndim], *shape)
@@ -110,6 +124,13 @@ class Block(NamedTuple):
         return axes[0] if self.is_table else [f"{name}[{','.join(at)}]" for at in product(*axes)]
 
 
+def chain_layout(lengths: Sequence[int]) -> tuple[tuple[int, int], tuple[int, ...] | None]:
+    """For chains of these lengths, the shape of a block's two draw axes, and its `lengths`."""
+    if len(set(lengths)) > 1:
+        return (1, sum(lengths)), tuple(lengths)
+    return (len(lengths), lengths[0]), None
+
+
 def is_drawn(lengths: Sequence[int]) -> np.ndarray:
     """True where there is a draw, in unequal chains that are padded to (chain, draw)."""
     return np.asarray(np.arange(max(lengths)) < np.array(lengths)[:, None])
@@ -133,7 +154,7 @@ class Source(NamedTuple):
 
 
 class Adapted:
-    """An input that already holds blocks: `Draws` and `Posterior`, which build on this package."""
+    """The base of `Draws` and `Posterior`, by which the adapters know them without an import."""
 
     __slots__ = ()
 

@@ -42,7 +42,11 @@ def materialize(results: Sequence[Any]) -> list[np.ndarray]:
 
 
 def field(source: Source, results: Sequence[Any], first: int, levels: Levels | None = None) -> Any:
-    """Value `first` of each parameter, with the input's labels; one value per level from there."""
+    """One field of the `results` of `compute`, with the input's labels.
+
+    `first` is the field's position along the last axis. With a list of `levels`, the field takes
+    up one position for each level, starting there.
+    """
     if levels is None or not levels.listed:
         return source.label([result[..., first] for result in results], None)
     picked = [result[..., first : first + len(levels.values)] for result in results]

@@ -13,7 +13,7 @@ from credspan._types.coercion import Floats, mask_of
 
 
 class Matrix(NamedTuple):
-    """Every scalar parameter side by side, without the draws that do not count."""
+    """Every scalar parameter side by side, without the draws that `matrix` leaves out."""
 
     values: Floats
     """(draw, parameter), chain after chain. It may be a view of the input: do not write to it."""
@@ -29,7 +29,10 @@ class Matrix(NamedTuple):
 
 
 def shared(blocks: Sequence[Block]) -> Block:
-    """The first block, with the settings of all, provided that they are the same draws."""
+    """Check that blocks have the same chains and weights, so that their draws can be paired.
+
+    Returns the first block, with any setting such as `nan_policy` that another block has.
+    """
     first = blocks[0]
     for block in blocks[1:]:
         if block.chain_lengths != first.chain_lengths:
@@ -98,7 +101,7 @@ def in_memory(block: Block) -> Block:
 def matrix(source: Source) -> Matrix:
     """The draws as one matrix in memory.
 
-    A row goes if it has no weight, a masked value, or a NaN under ``nan_policy="omit"``.
+    A row is left out if it has no weight, a masked value, or a NaN under ``nan_policy="omit"``.
     """
     block = in_memory(join(source.blocks))
     lengths, weights = block.chain_lengths, block.weights

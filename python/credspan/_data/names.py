@@ -17,7 +17,11 @@ Place = tuple[int, int]
 
 
 class Index:
-    """Where each name points: a variable, a printed row name, or the stem of ``theta[1]``."""
+    """Finds parameters by name.
+
+    A name is that of a variable (``theta``), of one scalar as tables print it (``theta[1]``), or a
+    stem: ``theta`` for a table's separate columns ``theta[1]``, ``theta[2]``...
+    """
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self._blocks = blocks

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from credspan._data.block import Adapted, Block, is_drawn
-from credspan._types.coercion import Floats
+from credspan._types.coercion import Floats, real_numbers
 
 # If the largest weight is in this range, sums and squares neither overflow nor underflow.
 _SAFE = (1e-30, 1e30)
@@ -82,16 +81,12 @@ def read_weights(weights: Any, log_weights: Any, shape: tuple[int, ...]) -> Floa
     name, given = ("weights", weights) if log_weights is None else ("log_weights", log_weights)
     if isinstance(given, str):
         raise TypeError(f"{name}={given!r} names a column, but these draws have no named columns")
-    array: Floats = np.asarray(given)
+    array = real_numbers(given, name)
     if isinstance(given, Adapted) and len(array) == 1:
         array = array[0]  # Draws add a chain axis to a single chain
-    if array.dtype.kind == "O" and all(isinstance(value, Real) for value in array.flat):
-        array = array.astype(np.float64)
-    if array.dtype.kind not in "fiub":
-        raise TypeError(f"{name} must be real numbers, one per draw, not {array.dtype}")
     if array.shape not in (shape, (math.prod(shape),)):
         raise ValueError(f"{name} must have one value per draw, shape {shape}, not {array.shape}")
-    array = array.astype(np.float64, copy=False).reshape(shape)
+    array = array.reshape(shape)
     if type(given) is not np.ndarray and np.ma.is_masked(given):
         array = np.where(given.mask.reshape(shape), 0 if log_weights is None else -np.inf, array)
     largest = array.item(array.argmax())  # NaN if any weight is; quicker than array.max()

@@ -12,7 +12,7 @@ from credspan._exact.grid import Grid
 from credspan._exact.mixture import Mixture
 from credspan._exact.piecewise import PiecewiseLinear
 from credspan._exact.wrappers import Classic, NewStyle
-from credspan._types.coercion import Floats
+from credspan._types.coercion import Floats, real_numbers
 
 
 class Shifted(Distribution):
@@ -139,10 +139,7 @@ def _real(value: Any) -> Any:
     """Float64 values. One number is a scalar, on which arithmetic is far quicker than on arrays."""
     if isinstance(value, (int, float)):
         return np.float64(value)
-    array = np.asarray(value)
-    if array.dtype.kind not in "fiub":
-        raise TypeError(f"a distribution's parameters must be real numbers, not {value!r}")
-    return array.astype(np.float64)[()]
+    return real_numbers(value, "a distribution's parameters")[()]
 
 
 def _require(valid: Any, name: str) -> None:

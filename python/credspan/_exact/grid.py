@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from credspan._types.coercion import real_numbers
+
 
 class Grid:
     """A posterior density known at points `x`, up to a constant, and linear between them.
@@ -76,19 +78,16 @@ class Grid:
 
 
 def _read(given: Any, name: str) -> NDArray[np.float64]:
-    array = np.asanyarray(given)
-    if array.dtype.kind not in "fiub":
-        raise TypeError(f"{name} must be an array of real numbers, not of {array.dtype}")
+    array = real_numbers(given, name)
     if array.ndim != 1:
         raise ValueError(
             f"{name} must be one-dimensional, not of shape {array.shape}; a Grid is for one "
             "parameter, so sum a joint density over the others"
         )
-    values = np.asarray(np.ma.filled(array.astype(np.float64), np.nan))
-    if np.isnan(values).any():
-        position = np.isnan(values).argmax()
+    if np.isnan(array).any():
+        position = np.isnan(array).argmax()
         raise ValueError(f"{name}[{position}] is NaN or masked; correct that point or leave it out")
-    return values
+    return array.copy()
 
 
 def _heights(density: Any, log_density: Any) -> NDArray[np.float64]:

@@ -39,10 +39,8 @@ class Table(NamedTuple):
 
     def chains(self, count: int) -> Block:
         """The first `count` columns, with each file as a chain."""
-        ragged = len(set(self.lengths)) > 1
-        values = self.values.reshape(1 if ragged else len(self.lengths), -1, len(self.names))
-        lengths = self.lengths if ragged else None
-        return Block(values[..., :count], lengths=lengths, coords=(self.names[:count],))
+        block = Block(self.values[None, :, :count], coords=(self.names[:count],))
+        return block.in_chains(self.lengths)
 
     def tidy(self, blocks: Iterable[Block]) -> tuple[list[Block], list[str]]:
         """Blocks of this table without the columns that hold no number, and with gaps masked."""

@@ -60,6 +60,4 @@ def _end_to_end(name: str, held: Sequence[tuple[File, Block]]) -> Block:
             )
     lengths = tuple(length for _, block in held for length in block.chain_lengths)
     values = np.concatenate([block.values.reshape(-1, *first.shape) for _, block in held])
-    ragged = len(set(lengths)) > 1
-    values = values.reshape(1 if ragged else len(lengths), -1, *first.shape)
-    return first._replace(values=values, draw_ndim=2, lengths=lengths if ragged else None)
+    return first._replace(values=values[None], draw_ndim=2).in_chains(lengths)

@@ -11,13 +11,13 @@ Floats = NDArray[np.float64]
 
 
 def mask_of(draws: Any) -> Any:
-    """The mask of a masked array that hides something, or None."""
+    """The mask of a masked array, or None if no value is masked."""
     is_masked = type(draws) is not np.ndarray and is_instance(draws, "numpy.ma", "MaskedArray")
     return draws.mask if is_masked and draws.mask.any() else None
 
 
 def is_instance(value: Any, module: str, *classes: str) -> bool:
-    """`isinstance` for the classes of a library that is not imported unless the user has."""
+    """`isinstance` for an optional library's classes, without importing the library."""
     library = sys.modules.get(module)
     return library is not None and any(isinstance(value, getattr(library, c, ())) for c in classes)
 

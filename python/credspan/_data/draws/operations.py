@@ -25,7 +25,7 @@ _LOGICAL: dict[Any, Any] = {
 
 
 def derived(blocks: Sequence[Block], values: Any, mask: Any = None) -> Block:
-    """New values for the draws of `blocks`, with their chains and weights and nothing else."""
+    """A block of new values with the chains and weights of `blocks`, but no names or support."""
     if mask is not None:
         mask = np.broadcast_to(mask, values.shape)
     return shared(blocks)._replace(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from credspan._data.joined import Matrix
-from credspan._types.coercion import Floats
+from credspan._types.coercion import Floats, real_numbers
 from credspan._words import listing
 
 
@@ -81,9 +81,7 @@ class Space(NamedTuple):
 
     def read(self, points: Any) -> tuple[Floats, tuple[int, ...]]:
         """A user's points as unwrapped (point, parameter) values, and the shape they came in."""
-        array, count = self._in_order(points), len(self.names)
-        if array.dtype.kind not in "fiub":
-            raise TypeError(f"points must be real numbers, not {array.dtype}")
+        array, count = real_numbers(self._in_order(points), "points"), len(self.names)
         if count == 1 and array.shape[-1:] != (1,):
             array = array[..., None]
         if array.shape[-1:] != (count,):
@@ -91,7 +89,7 @@ class Space(NamedTuple):
                 f"points need a last axis of length {count}, for {listing(self.names)}; "
                 f"these have shape {array.shape}"
             )
-        flat = array.reshape(-1, count).astype(np.float64, copy=False)
+        flat = array.reshape(-1, count)
         return self.unwrap(flat), array.shape[:-1]
 
     def _in_order(self, points: Any) -> np.ndarray:

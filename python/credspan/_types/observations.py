@@ -5,22 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from credspan._types.coercion import Floats
-
-
-def read_numbers(given: ArrayLike, name: str) -> Floats:
-    """Finite real numbers, in any shape."""
-    array = np.asanyarray(given)
-    if array.dtype.kind not in "fiub":
-        raise TypeError(f"{name} must be a number or an array of numbers, not {given!r:.80}")
-    if np.ma.is_masked(array) or not np.isfinite(array).all():
-        raise ValueError(f"{name} holds NaN, infinite or masked values; remove them first")
-    return np.array(array, dtype=np.float64)
+from credspan._types.coercion import Floats, finite_numbers
 
 
 def read_counts(successes: ArrayLike, trials: ArrayLike, fewest: int) -> tuple[Floats, Floats]:
     """Numbers of successes and of trials, of which there are at least `fewest`."""
-    k, n = np.broadcast_arrays(read_numbers(successes, "successes"), read_numbers(trials, "trials"))
+    k, n = np.broadcast_arrays(
+        finite_numbers(successes, "successes"), finite_numbers(trials, "trials")
+    )
     if np.any(k % 1) or np.any(n % 1):
         raise ValueError("successes and trials must be whole numbers: counts, not proportions")
     if np.any(n < fewest):
@@ -34,7 +26,7 @@ def read_counts(successes: ArrayLike, trials: ArrayLike, fewest: int) -> tuple[F
 
 def read_sample(y: ArrayLike, fewest: int) -> Floats:
     """At least `fewest` observations along the first axis."""
-    sample = np.atleast_1d(read_numbers(y, "y"))
+    sample = np.atleast_1d(finite_numbers(y, "y"))
     if len(sample) < fewest:
         raise ValueError(
             f"y needs at least {fewest} observations along its first axis, not {len(sample)}"
