@@ -1,8 +1,10 @@
 """Reading the files that samplers write."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import Any, cast
+from typing import Any, Never, cast
 
 from credspan._adapters import apply_options
 from credspan._data.names import keys
@@ -10,7 +12,18 @@ from credspan._data.posterior import Posterior
 from credspan._io.formats import FORMATS
 from credspan._io.paths import find
 from credspan._io.request import Request, Selection, matching
-from credspan._types.options import Options, changed, check_names
+from credspan._types.docstrings import documented
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Options,
+    Period,
+    Weights,
+    options_from,
+)
 from credspan._words import listing
 
 __all__ = ["read"]
@@ -18,9 +31,10 @@ __all__ = ["read"]
 _LEFT_OPEN = ("group", "weights", "log_weights", "axis", "chain_axis")
 
 
+@documented
 def read(
     paths: str | PathLike[str] | Iterable[str | PathLike[str]],
-    burn_in: float | str | None = None,
+    burn_in: BurnIn = None,
     group: str | None = None,
     *,
     variables: str | Iterable[str] | None = None,
@@ -28,7 +42,15 @@ def read(
     log_densities: bool = True,
     format: str | None = None,
     progress: bool | None = None,
-    **options: Any,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    **unknown: Never,
 ) -> Posterior:
     r"""Read the draws that a sampler wrote.
 
@@ -59,13 +81,22 @@ def read(
         The name of the format, for files whose content leaves it open.
     progress
         Whether to show a bar. By default, one appears on a terminal when reading takes a while.
-    **options
-        The other arguments shared by all functions on draws. `weights` and `log_weights` name a
-        plain table's column; `axis` and `chain_axis` give the layout of npy and npz files.
+    axis, chain_axis
+        The axes of draws and of chains in npy and npz files, or the names of those dimensions in
+        netCDF and Zarr.
+    weights, log_weights
+        The name of the column or variable that holds the weights, or their logarithms, where the
+        format does not say. ``weights=False`` says that a column called "weight" is a parameter.
 
     Returns
     -------
     Posterior
+        The draws by name, with their chains and weights, and `notes` on how they were read.
+
+    See Also
+    --------
+    Posterior : The same, from draws that are already in memory.
+    summary : A table of intervals and diagnostics for the result.
 
     Examples
     --------
@@ -77,13 +108,11 @@ def read(
     >>> post["mu"].values.tolist()
     [[0.5, 1.5], [2.5, 3.5]]
     """
-    check_names(options)
-    shared = cast(Options, options)
+    options = options_from(locals())
     files, format, notes = find(paths, format)
     densities = FORMATS[format].densities
     selection = Selection(variables, "" if log_densities else densities)
-    given: dict[str, Any] = {**options, "group": group}
-    left_open = {key: given[key] for key in _LEFT_OPEN if given.get(key) is not None}
+    left_open: dict[str, Any] = {key: value for key, value in options.items() if key in _LEFT_OPEN}
     if unused := [key for key in left_open if key not in FORMATS[format].options]:
         raise ValueError(f"{unused[0]}= does not apply to {files[0]}, whose format is {format}")
     names = [names] if isinstance(names, str) else names
@@ -97,5 +126,5 @@ def read(
             f"Kept {listing(kept)}: the sampler's record of the fit, not parameters. "
             "Pass log_densities=False for the parameters alone."
         )
-    source = apply_options(source._replace(notes=tuple(notes)), changed(shared, burn_in=burn_in))
+    source = apply_options(source._replace(notes=tuple(notes)), options)
     return Posterior.from_blocks(source.blocks, source.notes)
