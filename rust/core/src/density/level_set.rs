@@ -3,16 +3,16 @@
 use std::ops::Range;
 
 use super::dependence::Dependence;
-use super::hill::Hill;
+use super::peak::Peak;
 use super::ranks::Ranks;
-use super::tally::{Point, Tally};
+use super::ties::{Merged, Point};
 use crate::Prob;
 use crate::interval::width;
 
 /// An empty stretch is part of a region unless, at the region's lowest density, it would have held
 /// more effective draws than this. That happens by chance once in 3,000 times.
 const MISSING_DRAWS: f64 = 8.0;
-/// Halvings of the range of costs after which what remains is a tie.
+/// Bisections of the log density after which the values still undecided count as tied.
 const HALVINGS: usize = 50;
 
 /// One interval of a region. On a circle, `lower > upper` if it crosses the wrap.
@@ -39,14 +39,14 @@ pub struct Region {
 /// The estimated density of one parameter.
 #[derive(Debug)]
 pub struct Fit<'a> {
-    pub(super) tally: Tally<'a>,
-    pub(super) hills: Vec<Hill>,
+    pub(super) merged: Merged<'a>,
+    pub(super) peaks: Vec<Peak>,
     pub(super) dependence: Dependence,
     pub(super) bounds: [f64; 2],
     pub(super) period: Option<f64>,
 }
 
-/// The ordinary values admitted from each hill; ascending and disjoint, but perhaps empty.
+/// The ordinary values admitted from each peak; ascending and disjoint, but perhaps empty.
 type Runs = Vec<Range<usize>>;
 
 /// A piece in the making.
@@ -54,30 +54,34 @@ struct Part {
     piece: Piece,
     /// The ordinary values in it.
     run: Range<usize>,
-    /// Least for the highest peak: point masses by their mass, and then hills by their cost.
+    /// Least for the mode: point masses by their mass, and then peaks by their density.
     rank: (f64, f64),
 }
 
 impl Fit<'_> {
     /// The highest peak.
     pub fn mode(&self) -> f64 {
-        let points = self.tally.points.iter().map(|&point| Part::of_point(point));
-        let hills = self.tally.ranks.iter().flat_map(|ranks| {
-            self.hills
+        let points = self
+            .merged
+            .points
+            .iter()
+            .map(|&point| Part::of_point(point));
+        let peaks = self.merged.ranks.iter().flat_map(|ranks| {
+            self.peaks
                 .iter()
-                .map(|hill| Part::of_hill(hill, ranks, 0..1))
+                .map(|peak| Part::of_peak(peak, ranks, 0..1))
         });
         let highest = points
-            .chain(hills)
+            .chain(peaks)
             .reduce(|a, b| if b.rank < a.rank { b } else { a });
         highest.map_or(f64::NAN, |part| part.piece.mode)
     }
 
     pub fn region(&self, prob: Prob) -> Region {
-        let ranks = self.tally.ranks.as_ref();
-        let in_points: f64 = self.tally.points.iter().map(|point| point.mass).sum();
+        let ranks = self.merged.ranks.as_ref();
+        let in_points: f64 = self.merged.points.iter().map(|point| point.mass).sum();
         let total = in_points + ranks.map_or(0.0, Ranks::total);
-        let mut wanted = match self.tally.weighted {
+        let mut wanted = match self.merged.weighted {
             _ if prob.share().is_all() => f64::INFINITY,
             true => prob.share().weight_of(total).max(f64::MIN_POSITIVE),
             false => prob.count(total as usize) as f64,
@@ -91,11 +95,11 @@ impl Fit<'_> {
             level = (-limit).exp() / total * ranks.scale;
             wanted -= held(ranks, &runs);
             let filled = self
-                .hills
+                .peaks
                 .iter()
                 .zip(runs)
                 .filter(|(_, run)| !run.is_empty());
-            parts.extend(filled.map(|(hill, run)| Part::of_hill(hill, ranks, run)));
+            parts.extend(filled.map(|(peak, run)| Part::of_peak(peak, ranks, run)));
         }
         let strays = self.admit_points(false, &mut wanted);
         if !strays.is_empty() {
@@ -118,7 +122,7 @@ impl Fit<'_> {
 
     /// Takes the heaviest spikes, or strays, while mass is still `wanted`; in the order they lie.
     fn admit_points(&self, spikes: bool, wanted: &mut f64) -> Vec<Part> {
-        let points = &self.tally.points;
+        let points = &self.merged.points;
         let mut chosen: Vec<usize> = (0..points.len())
             .filter(|&i| points[i].spike == spikes)
             .collect();
@@ -135,19 +139,19 @@ impl Fit<'_> {
             .collect()
     }
 
-    /// The cheapest values that hold `wanted`, or all of them, and a cost that separates them from
-    /// the rest.
+    /// The densest values that hold `wanted`, or all of them, and a `neg_log_density` that separates
+    /// them from the rest.
     fn admit_values(&self, ranks: &Ranks, wanted: f64) -> (Runs, f64) {
         let count = |runs: &Runs| runs.iter().map(Range::len).sum::<usize>();
         let mut low = self
-            .hills
+            .peaks
             .iter()
-            .map(|hill| hill.peak().cost)
+            .map(|peak| peak.top().neg_log_density)
             .fold(f64::MAX, f64::min);
         let mut high = self
-            .hills
+            .peaks
             .iter()
-            .map(Hill::highest_cost)
+            .map(Peak::max_neg_log_density)
             .fold(low, f64::max);
         let mut enough = self.runs(ranks, high);
         let mut short = self.runs(ranks, f64::NEG_INFINITY);
@@ -166,7 +170,7 @@ impl Fit<'_> {
                 (short, low) = (runs, limit);
             }
         }
-        // What lies between the two costs the same, so the lowest values go first.
+        // The values in `enough` but not in `short` are equally dense, so the lowest go first.
         let mut missing = wanted - held(ranks, &short);
         for (run, most) in short.iter_mut().zip(enough) {
             while missing > 0.0 && (most.start < run.start || run.end < most.end) {
@@ -182,21 +186,22 @@ impl Fit<'_> {
         (short, high)
     }
 
-    /// The values that cost at most `limit`.
+    /// The values whose `neg_log_density` is at most `limit`.
     fn runs(&self, ranks: &Ranks, limit: f64) -> Runs {
-        let runs = self.hills.iter().map(|hill| hill.run(ranks, limit));
+        let runs = self.peaks.iter().map(|peak| peak.run(ranks, limit));
         runs.collect()
     }
 
     /// Merges the parts that touch, and takes the outer ones out to the bounds that they touch.
     fn join(&self, mut parts: Vec<Part>, limit: f64) -> Vec<Piece> {
-        let Some(ranks) = &self.tally.ranks else {
+        let Some(ranks) = &self.merged.ranks else {
             return parts.into_iter().map(|part| part.piece).collect();
         };
-        let bridges = |from: f64, to: f64, filled: f64, cost: f64| {
+        let bridges = |from: f64, to: f64, filled: f64, neg_log_density: f64| {
             let wrap = self.period.filter(|_| to < from).unwrap_or(0.0);
             let gap = width(from * ranks.scale, to * ranks.scale) + wrap * ranks.scale;
-            let longest = MISSING_DRAWS * self.dependence.repeats * ranks.unit() * cost.exp();
+            let longest =
+                MISSING_DRAWS * self.dependence.repeats * ranks.unit() * neg_log_density.exp();
             gap - filled <= longest && limit.is_finite()
         };
         let touch = |a: &Part, b: &Part| {
@@ -233,8 +238,14 @@ impl Fit<'_> {
         let [lower, upper] = self.bounds;
         // By the peak's density: at the edge's, any long-tailed posterior would reach its bound.
         let reaches = |side: usize, from: f64, to: f64| {
-            let peak = self.hills[side * (self.hills.len() - 1)].peak();
-            outermost[side] && bridges(from, to, ranks.step(side * ranks.len()) / 2.0, peak.cost)
+            let top = self.peaks[side * (self.peaks.len() - 1)].top();
+            outermost[side]
+                && bridges(
+                    from,
+                    to,
+                    ranks.step(side * ranks.len()) / 2.0,
+                    top.neg_log_density,
+                )
         };
         if lower.is_finite() && reaches(0, lower, pieces[0].lower) {
             pieces[0].lower = lower;
@@ -270,17 +281,17 @@ impl Part {
         }
     }
 
-    fn of_hill(hill: &Hill, ranks: &Ranks, run: Range<usize>) -> Self {
+    fn of_peak(peak: &Peak, ranks: &Ranks, run: Range<usize>) -> Self {
         let (lower, upper) = (ranks.values[run.start], ranks.values[run.end - 1]);
         Self {
             piece: Piece {
-                lower: hill.bound.map_or(lower, |bound| bound.min(lower)),
-                upper: hill.bound.map_or(upper, |bound| bound.max(upper)),
+                lower: peak.bound.map_or(lower, |bound| bound.min(lower)),
+                upper: peak.bound.map_or(upper, |bound| bound.max(upper)),
                 mass: ranks.mass(&run),
-                mode: hill.bound.unwrap_or(ranks.values[hill.summit(ranks)]),
+                mode: peak.bound.unwrap_or(ranks.values[peak.mode_index(ranks)]),
             },
             run,
-            rank: (hill.sure_cost(ranks), 0.0),
+            rank: (peak.cautious_neg_log_density(ranks), 0.0),
         }
     }
 

@@ -4,22 +4,22 @@
 //! smooths the log spacing over *rank*, the mass below a point, where a narrow peak and a long tail
 //! look alike and there is no bandwidth to choose. Each step has a module:
 //!
-//! 1. `tally` merges ties, sets point masses aside, and opens a circle into a line.
+//! 1. `ties` merges ties, sets point masses aside, and opens a circle into a line.
 //! 2. `ranks` gives the distance between any two ranks, and how many draws stand behind it.
 //! 3. `dependence` measures how much less than that an autocorrelated chain knows.
-//! 4. `valleys` finds, with `windows`, the dips that noise cannot explain. Only they split a region.
-//! 5. `profile` fits the log spacing with `spline`, and `hill` gives it one peak between valleys.
+//! 4. `valleys` finds, with `multiscale`, the dips that noise cannot explain. Only they split a region.
+//! 5. `profile` fits the log spacing with `spline`, and `peak` gives it one maximum between valleys.
 //! 6. `level_set` admits values, densest first, until they hold the wanted mass.
 
 mod dependence;
-mod hill;
 mod level_set;
+mod multiscale;
+mod peak;
 mod profile;
 mod ranks;
 mod spline;
-mod tally;
+mod ties;
 mod valleys;
-mod windows;
 
 pub use level_set::{Fit, Piece, Region};
 
@@ -43,8 +43,8 @@ pub struct Estimator {
 #[derive(Debug, Default)]
 struct Buffers {
     weights: Vec<f64>,
-    tally: tally::Buffers,
-    windows: windows::Windows,
+    ties: ties::Buffers,
+    windows: multiscale::Windows,
 }
 
 impl Estimator {
@@ -93,20 +93,20 @@ impl Buffers {
         }
         let weights = column.weights.map(|_| &self.weights[..]);
 
-        let tally = self.tally.tally(sorted, weights, column.period)?;
-        let (mut hills, mut dependence) = (Vec::new(), Dependence::NONE);
-        if let Some(ranks) = &tally.ranks {
-            if !column.independent && !tally.tabulated {
+        let merged = self.ties.merge(sorted, weights, column.period)?;
+        let (mut peaks, mut dependence) = (Vec::new(), Dependence::NONE);
+        if let Some(ranks) = &merged.ranks {
+            if !column.independent && !merged.tabulated {
                 let edges = dependence::bin_edges(sorted, weights);
                 dependence = Dependence::measure(column, &edges, largest, ranks.unit())?;
             }
             let valleys = valleys::find(ranks, dependence, &mut self.windows)?;
-            hills = profile::hills(ranks, &valleys, dependence);
-            hill::lean_on_bounds(&mut hills, ranks, column.bounds, dependence);
+            peaks = profile::peaks(ranks, &valleys, dependence);
+            peak::move_tops_to_bounds(&mut peaks, ranks, column.bounds, dependence);
         }
         Ok(Fit {
-            tally,
-            hills,
+            merged,
+            peaks,
             dependence,
             bounds: column.bounds,
             period: column.period,

@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::dependence::Dependence;
-use super::hill::{self, Hill, Node};
+use super::peak::{self, Node, Peak};
 use super::ranks::{Ranks, TIE};
 use super::spline::{Knot, Spline};
 use super::valleys::Valley;
@@ -43,8 +43,8 @@ struct Segment<'a> {
     dependence: Dependence,
 }
 
-/// One hill between each two valleys, in order.
-pub fn hills(ranks: &Ranks, valleys: &[Valley], dependence: Dependence) -> Vec<Hill> {
+/// One peak between each two valleys, in order.
+pub fn peaks(ranks: &Ranks, valleys: &[Valley], dependence: Dependence) -> Vec<Peak> {
     // Where no valley sets it, a floor only keeps the coordinates of weightless outliers finite.
     let least_floor = ranks.unit() / 100.0;
     // Each cut has the value after it, its floor, and how many valleys lie up to and with it.
@@ -65,11 +65,11 @@ pub fn hills(ranks: &Ranks, valleys: &[Valley], dependence: Dependence) -> Vec<H
         shallow: &valleys[from.2..to.2 - 1],
         dependence,
     });
-    let hills = segments.flat_map(|segment| {
+    let peaks = segments.flat_map(|segment| {
         let centres = segment.shallow.iter().map(|valley| valley.centre);
-        hill::divide(ranks, segment.values.clone(), &segment.nodes(), centres)
+        peak::divide(ranks, segment.values.clone(), &segment.nodes(), centres)
     });
-    hills.collect()
+    peaks.collect()
 }
 
 impl Segment<'_> {
@@ -97,7 +97,7 @@ impl Segment<'_> {
         // Beside a huge gap the spline rings, and would find a peak where the draws are sparse.
         let node = |rank: f64, [t, bowl]: [f64; 2], block: &Knot| Node {
             rank,
-            cost: spline.at(t, bowl).max(block.y - MOST_UNDERSHOOT),
+            neg_log_density: spline.at(t, bowl).max(block.y - MOST_UNDERSHOOT),
         };
         let outermost = [
             (self.values.start, 0),

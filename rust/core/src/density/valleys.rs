@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::dependence::Dependence;
+use super::multiscale::Windows;
 use super::ranks::{Place, Ranks, TIE};
-use super::windows::Windows;
 use crate::{Result, interrupt};
 
 /// The most cells that windows are made of. A peak needs about a cell of mass to be seen.

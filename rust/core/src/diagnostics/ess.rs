@@ -54,12 +54,12 @@ pub fn without_autocorrelation(split: &Split) -> Option<f64> {
 }
 
 #[derive(Default)]
-pub struct Sizer {
+pub struct EssWorkspace {
     series: Vec<f64>,
     autocovariance: Autocovariance,
 }
 
-impl Sizer {
+impl EssWorkspace {
     /// Where to write the next series, with a value of modest scale for each draw. All share this
     /// one buffer, which keeps long chains within a few copies of themselves.
     pub fn series(&mut self, split: &Split) -> Result<&mut [f64]> {

@@ -23,7 +23,7 @@ const MEMBERSHIP: [u16; BATCHES] = {
 };
 
 #[derive(Debug, Default)]
-pub struct Halver {
+pub struct HalfSamples {
     /// For each draw in time order, the halves that hold it.
     by_time: Vec<u16>,
     by_rank: Vec<u16>,
@@ -32,7 +32,7 @@ pub struct Halver {
     windows: Vec<[f64; 2]>,
 }
 
-impl Halver {
+impl HalfSamples {
     /// The shortest interval of each half that holds any draws. `room` is as long as the draws.
     pub fn windows(
         &mut self,

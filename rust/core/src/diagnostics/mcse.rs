@@ -1,8 +1,8 @@
 //! The Monte Carlo error of an interval's ends, and how it falls with more draws.
 
-use super::ess::{self, Sizer};
+use super::ess::{self, EssWorkspace};
 use super::flat;
-use super::half_samples::Halver;
+use super::half_samples::HalfSamples;
 use super::ranked::Ranked;
 use super::split::Split;
 use crate::interval::{Method, width};
@@ -35,8 +35,8 @@ pub fn of_ends(
     split: &Split,
     kind: Kind,
     prob: Prob,
-    halver: &mut Halver,
-    sizer: &mut Sizer,
+    half_samples: &mut HalfSamples,
+    ess_work: &mut EssWorkspace,
 ) -> Result<EndErrors> {
     let draws = ranked.line.len();
     let mut result = EndErrors {
@@ -50,12 +50,12 @@ pub fn of_ends(
     }
     if kind == Kind::Eti && !prob.share().is_all() {
         for (error, q) in result.errors.iter_mut().zip(prob.tails()) {
-            *error = of_quantile(ranked, q, size_at(ranked, split, q, sizer)?)?;
+            *error = of_quantile(ranked, q, size_at(ranked, split, q, ess_work)?)?;
         }
         return Ok(result);
     }
     let ends = ranked.shortest(ranked.ordered, prob);
-    let windows = halver.windows(ranked, prob, sizer.series(split)?)?;
+    let windows = half_samples.windows(ranked, prob, ess_work.series(split)?)?;
     let gaps = |end: usize| windows.iter().map(move |window| (window[end], ends[end]));
     result.errors =
         [0, 1].map(|end| root_mean_square(gaps(end).map(|(a, b)| distance(ranked, a, b))));
@@ -65,7 +65,8 @@ pub fn of_ends(
     let slide = moves[0].min(moves[1]);
     if slide > 0.0 {
         let [low, high] = prob.tails();
-        let size = size_at(ranked, split, low, sizer)?.min(size_at(ranked, split, high, sizer)?);
+        let size =
+            size_at(ranked, split, low, ess_work)?.min(size_at(ranked, split, high, ess_work)?);
         // Part of even that is its half of the error in width: half a fixed quantile's variance.
         let steadier = ends[usize::from(moves[1] < moves[0])];
         let below = ranked.share_within(f64::NEG_INFINITY, steadier);
@@ -89,15 +90,15 @@ pub fn of_quantile(ranked: &Ranked, q: Share, size: f64) -> Result<f64> {
 }
 
 /// The effective size for the share of draws below a quantile.
-fn size_at(ranked: &Ranked, split: &Split, q: Share, sizer: &mut Sizer) -> Result<f64> {
+fn size_at(ranked: &Ranked, split: &Split, q: Share, ess_work: &mut EssWorkspace) -> Result<f64> {
     let (cut, sorted) = (
         ranked.ordered.quantile(q, Method::Linear),
         ranked.sorted.values,
     );
     let size = if cut < sorted[sorted.len() - 1] {
-        sizer.of_event(ranked, split, |x| x <= cut)?
+        ess_work.of_event(ranked, split, |x| x <= cut)?
     } else {
-        sizer.of_event(ranked, split, |x| x < cut)?
+        ess_work.of_event(ranked, split, |x| x < cut)?
     };
     Ok(size.draws)
 }

@@ -30,9 +30,9 @@ use split::Split;
 #[derive(Default)]
 pub struct Workspace {
     ranker: Ranker,
-    scorer: scores::Scorer,
-    sizer: ess::Sizer,
-    halver: half_samples::Halver,
+    normaliser: scores::RankNormaliser,
+    ess_work: ess::EssWorkspace,
+    half_samples: half_samples::HalfSamples,
 }
 
 /// What an effective size is the size for.
@@ -52,12 +52,12 @@ pub fn ess(column: &Column, kind: EssKind, work: &mut Workspace) -> Result<f64> 
     let size = match kind {
         EssKind::Bulk => {
             let ranked = work.ranker.rank(column)?;
-            let ranks = work.scorer.ranks(&ranked, &split)?;
-            ranks.bulk(work.sizer.series(&split)?)?;
-            work.sizer.of_series(&split)?
+            let ranks = work.normaliser.ranks(&ranked, &split)?;
+            ranks.bulk(work.ess_work.series(&split)?)?;
+            work.ess_work.of_series(&split)?
         }
-        EssKind::Tail => work.sizer.of_tails(&work.ranker.rank(column)?, &split)?,
-        EssKind::Mean => Moments::new(&split, &mut work.sizer)?.size,
+        EssKind::Tail => work.ess_work.of_tails(&work.ranker.rank(column)?, &split)?,
+        EssKind::Mean => Moments::new(&split, &mut work.ess_work)?.size,
     };
     Ok(size.at_most_kish(&split))
 }
@@ -69,8 +69,8 @@ pub fn rhat(column: &Column, work: &mut Workspace) -> Result<f64> {
         return Ok(f64::NAN);
     }
     let ranked = work.ranker.rank(column)?;
-    let ranks = work.scorer.ranks(&ranked, &split)?;
-    let scores = work.sizer.series(&split)?;
+    let ranks = work.normaliser.ranks(&ranked, &split)?;
+    let scores = work.ess_work.series(&split)?;
     ranks.bulk(scores)?;
     let bulk = rhat::of_series(scores, &split);
     ranks.folded(scores)?;
@@ -79,7 +79,7 @@ pub fn rhat(column: &Column, work: &mut Workspace) -> Result<f64> {
 
 /// The mean and its standard error.
 pub fn mean(column: &Column, work: &mut Workspace) -> Result<[f64; 2]> {
-    let moments = Moments::new(&Split::new(column)?, &mut work.sizer)?;
+    let moments = Moments::new(&Split::new(column)?, &mut work.ess_work)?;
     Ok([moments.mean, moments.error()])
 }
 
@@ -115,8 +115,8 @@ pub fn mcse(
                 &split,
                 kind,
                 prob,
-                &mut work.halver,
-                &mut work.sizer,
+                &mut work.half_samples,
+                &mut work.ess_work,
             )
         })
         .collect()

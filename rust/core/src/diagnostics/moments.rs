@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::ess::{Size, Sizer};
+use super::ess::{EssWorkspace, Size};
 use super::split::Split;
 use super::sums;
 use crate::Result;
@@ -21,9 +21,9 @@ pub struct Moments {
 }
 
 impl Moments {
-    pub fn new(split: &Split, sizer: &mut Sizer) -> Result<Self> {
+    pub fn new(split: &Split, ess_work: &mut EssWorkspace) -> Result<Self> {
         // Each draw's effect on the mean, on a scale near one; all zero if a draw is infinite.
-        let (column, deviations) = (split.column, sizer.series(split)?);
+        let (column, deviations) = (split.column, ess_work.series(split)?);
         let [mean, sd, spread] = match column.period {
             None => on_line(column, deviations),
             Some(period) => on_circle(column, period, deviations)?,
@@ -33,7 +33,7 @@ impl Moments {
         Ok(Self {
             mean,
             sd,
-            size: sizer.of_series(split)?,
+            size: ess_work.of_series(split)?,
             spread,
             kurtosis: fourth / second.powi(2),
         })

@@ -8,7 +8,7 @@ use crate::order::Sorted;
 use crate::{Result, Share, interrupt, memory};
 
 #[derive(Debug, Default)]
-pub struct Scorer {
+pub struct RankNormaliser {
     in_half: Vec<bool>,
     kept_values: Vec<f64>,
     kept_order: Vec<u32>,
@@ -24,7 +24,7 @@ pub struct Ranks<'a> {
     table: &'a Table,
 }
 
-impl Scorer {
+impl RankNormaliser {
     /// `split` must have a chain.
     pub fn ranks<'a>(&'a mut self, ranked: &Ranked<'a>, split: &Split<'a>) -> Result<Ranks<'a>> {
         let (mut sorted, all, n) = (ranked.sorted, ranked.line.len(), split.draws);

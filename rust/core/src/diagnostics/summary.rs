@@ -1,10 +1,10 @@
 //! Everything that a summary says of one parameter, from one sort.
 
 use super::drift::Drift;
-use super::ess::{self, Size, Sizer};
+use super::ess::{self, EssWorkspace, Size};
 use super::moments::Moments;
 use super::ranked::{Ranked, Ranker};
-use super::scores::Scorer;
+use super::scores::RankNormaliser;
 use super::split::Split;
 use super::{Kind, Workspace, mcse, rhat, sums};
 use crate::batch::Column;
@@ -54,7 +54,12 @@ struct Mixing {
 }
 
 impl Mixing {
-    fn new(ranked: &Ranked, split: &Split, scorer: &mut Scorer, sizer: &mut Sizer) -> Result<Self> {
+    fn new(
+        ranked: &Ranked,
+        split: &Split,
+        normaliser: &mut RankNormaliser,
+        ess_work: &mut EssWorkspace,
+    ) -> Result<Self> {
         if !split.is_chain() {
             let size = Size::of(ess::without_autocorrelation(split).unwrap_or(f64::NAN));
             return Ok(Self {
@@ -64,7 +69,7 @@ impl Mixing {
                 drift: Drift::UNKNOWN,
             });
         }
-        let (ranks, scores) = (scorer.ranks(ranked, split)?, sizer.series(split)?);
+        let (ranks, scores) = (normaliser.ranks(ranked, split)?, ess_work.series(split)?);
         ranks.folded(scores)?;
         let (rhat, drift) = (
             rhat::of_series(scores, split),
@@ -74,8 +79,8 @@ impl Mixing {
         Ok(Self {
             rhat: rhat.max(rhat::of_series(scores, split)),
             drift: drift.max(Drift::of_series(scores, split)),
-            bulk: sizer.of_series(split)?,
-            tail: sizer.of_tails(ranked, split)?,
+            bulk: ess_work.of_series(split)?,
+            tail: ess_work.of_tails(ranked, split)?,
         })
     }
 }
@@ -92,9 +97,9 @@ impl Summariser {
         }
         let Workspace {
             ranker,
-            scorer,
-            sizer,
-            halver,
+            normaliser,
+            ess_work,
+            half_samples,
         } = &mut self.work;
         let (split, ranked) = (Split::new(column)?, ranker.rank(column)?);
         let fit = self.estimator.fit(column, ranked.sorted)?;
@@ -103,14 +108,14 @@ impl Summariser {
             self.estimator = Estimator::default();
         }
         let (median, [lower, upper]) = median_and_ends(&ranked, kind, prob, &mut self.angles)?;
-        let ends = mcse::of_ends(&ranked, &split, kind, prob, halver, sizer)?;
-        let moments = Moments::new(&split, sizer)?;
+        let ends = mcse::of_ends(&ranked, &split, kind, prob, half_samples, ess_work)?;
+        let moments = Moments::new(&split, ess_work)?;
         let Mixing {
             bulk,
             tail,
             rhat,
             drift,
-        } = Mixing::new(&ranked, &split, scorer, sizer)?;
+        } = Mixing::new(&ranked, &split, normaliser, ess_work)?;
         let heaviest = column.weights.map_or(1.0, sums::largest);
         #[rustfmt::skip]
         let values = [

@@ -2,7 +2,7 @@
 
 use super::window::shortest;
 use super::{Method, Ordered};
-use crate::order::Slab;
+use crate::order::RankRange;
 use crate::{Prob, Result, Share};
 
 /// With more quantiles than this, one sort beats a selection for each.
@@ -58,11 +58,11 @@ impl Request<'_> {
         }
     }
 
-    /// Answers from slabs that hold the [`depths`](Self::depths) of `n` draws.
+    /// Answers from ranges that hold the [`depths`](Self::depths) of `n` draws.
     pub(super) fn answer_from_ends(
         self,
-        low: &Slab,
-        high: &Slab,
+        low: &RankRange,
+        high: &RankRange,
         n: usize,
         row: &mut [f64],
     ) -> Result<()> {
@@ -78,11 +78,11 @@ impl Request<'_> {
                 for (slot, &q) in row.iter_mut().zip(shares) {
                     let position = method.unwrap_or(Method::Linear).position(q, n);
                     let ranks = position.ranks();
-                    let slab = if *ranks.start() < n / 2 { low } else { high };
+                    let range = if *ranks.start() < n / 2 { low } else { high };
                     if shares.len() > MANY_QUANTILES {
-                        slab.sorted(ranks.clone())?;
+                        range.sorted(ranks.clone())?;
                     }
-                    let [below, above] = slab.select(ranks)?;
+                    let [below, above] = range.select(ranks)?;
                     *slot = position.between(below, above);
                 }
             }
@@ -92,8 +92,8 @@ impl Request<'_> {
 
     /// Answers from unweighted draws in no order.
     pub(super) fn answer_from_all(self, values: &[f64], row: &mut [f64]) -> Result<()> {
-        let slab = Slab::whole(values);
-        self.answer_from_ends(&slab, &slab, values.len(), row)
+        let range = RankRange::whole(values);
+        self.answer_from_ends(&range, &range, values.len(), row)
     }
 
     /// Answers from draws in full order.

@@ -7,13 +7,13 @@ use std::ops::RangeInclusive;
 
 use super::narrowest;
 use crate::Result;
-use crate::order::{Bin, Slab};
+use crate::order::{Bin, RankRange};
 
 /// The ends of the narrowest window from a rank in `starts` to `span` ranks above; the lowest on a
 /// tie. `low` holds every start, and `high` every end.
 pub fn shortest(
-    low: &Slab,
-    high: &Slab,
+    low: &RankRange,
+    high: &RankRange,
     starts: RangeInclusive<usize>,
     span: usize,
 ) -> Result<[f64; 2]> {

@@ -2,13 +2,13 @@
 
 mod histogram;
 mod quicksort;
+mod rank_range;
 mod sample;
-mod slab;
 mod sort;
 pub(crate) mod tails;
-mod tally;
+mod value_counts;
 pub(crate) mod weighted_tails;
 
 pub(crate) use histogram::Bin;
-pub use slab::Slab;
+pub use rank_range::RankRange;
 pub use sort::{Sorted, Sorter};

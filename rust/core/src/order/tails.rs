@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::Slab;
+use super::RankRange;
 use super::sample::Sample;
 use crate::batch::{Strided, threads};
 use crate::memory::Buffer;
@@ -24,8 +24,8 @@ const UNSORTED: usize = 1024;
 /// The two tails of one parameter.
 #[derive(Debug)]
 pub struct Tails {
-    pub low: Slab<'static>,
-    pub high: Slab<'static>,
+    pub low: RankRange<'static>,
+    pub high: RankRange<'static>,
     /// How many draws are not NaN.
     pub count: usize,
 }
@@ -120,7 +120,7 @@ impl Plan {
             limits: [f64::NEG_INFINITY, f64::INFINITY],
             tied: false,
         };
-        let (size, sample) = (picked.len(), Slab::whole(&picked));
+        let (size, sample) = (picked.len(), RankRange::whole(&picked));
         for (end, share) in self.shares.into_iter().enumerate() {
             let Some(share) = share.filter(|_| size > 0) else {
                 continue;
@@ -218,8 +218,8 @@ impl Sieve {
         let ([low, high], [low_range, high_range]) = (self.ends, self.thresholds.ranges());
         let first_high = count.saturating_sub(high.len());
         let (low, high) = (
-            Slab::part(low, 0, low_range),
-            Slab::part(high, first_high, high_range),
+            RankRange::part(low, 0, low_range),
+            RankRange::part(high, first_high, high_range),
         );
         Ok(Some(Tails { low, high, count }))
     }

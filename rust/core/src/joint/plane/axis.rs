@@ -1,7 +1,7 @@
 //! One axis of a frame: a monotone map from a coordinate onto the unit interval.
 
 use super::approx;
-use super::sketch::Line;
+use super::subsample::Line;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Axis {

@@ -1,9 +1,9 @@
 //! Blending local fits over a ladder of bandwidths, by cross-validation in each neighbourhood.
 
 use super::approx::{exp, ln};
+use super::binning::Binned;
 use super::grid::{Filter, Grid};
 use super::local::Local;
-use super::tally::Tally;
 use crate::Result;
 use crate::batch::threads;
 use crate::simd::vectorised;
@@ -25,25 +25,25 @@ const PHANTOMS: f32 = 10.0;
 const COST: usize = 10;
 
 /// The blended fit, and whether the lattice was fine enough for the detail that the draws show.
-pub fn fit(tally: &Tally) -> Result<(Local, bool)> {
-    let size = tally.counts.rows;
+pub fn fit(binned: &Binned) -> Result<(Local, bool)> {
+    let size = binned.counts.rows;
     let step = (size - 1) / NEIGHBOURHOODS;
     let window = Filter::gaussian(size, step, NEIGHBOURHOOD * size as f32, 0);
-    let repeats = tally.repeats(0.05 * size as f32);
+    let repeats = binned.repeats(0.05 * size as f32);
     let ladder = ladder(size);
     let rungs = threads::map(
         ladder.len(),
         ladder.len() * size * size * COST,
         |rung, ()| {
-            let fit = Local::new(tally, ladder[rung]);
-            let scores = scores(&tally.counts, &fit, PHANTOMS * repeats).filtered(&window);
+            let fit = Local::new(binned, ladder[rung]);
+            let scores = scores(&binned.counts, &fit, PHANTOMS * repeats).filtered(&window);
             Ok((fit, scores))
         },
     )?;
     let (fits, mut shares): (Vec<_>, Vec<_>) = rungs.into_iter().unzip();
     scores_to_shares(&mut shares, repeats);
 
-    let draws = tally.counts.filtered(&window).values;
+    let draws = binned.counts.filtered(&window).values;
     let at_finest: f32 = shares[0]
         .values
         .iter()

@@ -5,7 +5,7 @@
 
 use super::axis::Axis;
 use super::islands::Island;
-use super::sketch::Line;
+use super::subsample::Line;
 use super::trend::{Pair, Trend};
 use super::{Bounds, Place, Point};
 use crate::simd::vectorised;
@@ -36,8 +36,8 @@ pub struct Frame {
 impl Frame {
     /// A frame that holds all but a share `spare` of the island. `None` if that lies on a line.
     pub(super) fn new(island: &Island, bounds: Bounds, spare: f64) -> Result<Option<Self>> {
-        let sketch = &island.sketch;
-        let mut lines = [0, 1].map(|i| Line::new(sketch, |point| point[i]));
+        let subsample = &island.subsample;
+        let mut lines = [0, 1].map(|i| Line::new(subsample, |point| point[i]));
         let axes = [0, 1].map(|i| {
             let axis = Axis::new(&lines[i]);
             lines[i]
@@ -53,7 +53,7 @@ impl Frame {
         let has_peaks = lines.iter().any(Line::has_valley);
         let candidates = [0, 1].map(|follower| {
             let plain = Self::from_parts(axes, Trend::default(), follower);
-            let every_other = sketch.iter().step_by(1 + sketch.len() / 400);
+            let every_other = subsample.iter().step_by(1 + subsample.len() / 400);
             let pairs: Vec<_> = every_other.map(|&point| plain.pair(point)).collect();
             let (trend, gain) = Trend::fit(&pairs, !has_peaks);
             let ([low, high], [lower, upper]) = (lines[follower].trimmed(0.01), bounds[follower]);
@@ -72,7 +72,7 @@ impl Frame {
         let (mut frame, _) = if first.1 > second.1 { first } else { second };
         let (mut bounds, i) = (bounds, frame.follower);
         if frame.trend != Trend::default() {
-            lines[i] = Line::new(sketch, |point| frame.residual(point));
+            lines[i] = Line::new(subsample, |point| frame.residual(point));
             frame.axes[i] = frame.axes[i].tamed(&lines[i]);
             bounds[i] = [f64::NEG_INFINITY, f64::INFINITY];
         }

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::sketch::{self, Line};
+use super::subsample::{self, Line};
 use super::{Bounds, Frame, Point, rounding};
 use crate::joint::Rows;
 use crate::{Result, memory};
 
 const MAX_ISLANDS: usize = 32;
 
-/// The distinct sketched draws on either side that a gap is compared with.
+/// The distinct subsampled draws on either side that a gap is compared with.
 const SHORE: usize = 8;
 
 /// A gap is at least this share of the whole range, and this many times as wide as each shore.
@@ -25,14 +25,14 @@ pub struct Island<'a> {
     pub weight: f64,
     /// Kish's effective number of draws.
     pub size: f64,
-    pub sketch: Vec<Point>,
+    pub subsample: Vec<Point>,
 }
 
 impl<'a> Island<'a> {
     pub fn whole(points: &'a [Point], rows: Rows<'a>, bounds: Bounds) -> Result<Self> {
         let whole = |points| Self::new(points, rows.weights.map(Cow::from), rows.batches.into());
         let island = whole(points.into());
-        let spread = rounding::spread(points, &island.sketch, bounds)?;
+        let spread = rounding::spread(points, &island.subsample, bounds)?;
         Ok(spread.map_or(island, |points| whole(points.into())))
     }
 
@@ -48,7 +48,7 @@ impl<'a> Island<'a> {
                 .fold((0.0, 0.0), |(sum, squares), w| (sum + w, squares + w * w))
         });
         Self {
-            sketch: sketch::of(&points, weights.as_deref(), weight),
+            subsample: subsample::of(&points, weights.as_deref(), weight),
             size: weight * weight / squares,
             points,
             weights,
@@ -82,7 +82,7 @@ impl<'a> Island<'a> {
             None => frame.residual(point),
         };
         let gaps = [0, 1, 2].map(|direction| {
-            let line = Line::new(&self.sketch, |point| along(direction, point));
+            let line = Line::new(&self.subsample, |point| along(direction, point));
             widest_gap(line).map(|(share, cut)| (share, cut, direction))
         });
         let widest = gaps

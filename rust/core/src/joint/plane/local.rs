@@ -6,8 +6,8 @@
 
 use std::f32::consts::TAU;
 
+use super::binning::Binned;
 use super::grid::{Filter, Grid};
-use super::tally::Tally;
 use super::{approx, truncated};
 use crate::simd::vectorised;
 
@@ -32,19 +32,19 @@ pub struct Local {
 
 impl Local {
     /// The bandwidth is in cells.
-    pub fn new(tally: &Tally, bandwidth: f32) -> Self {
-        let size = tally.counts.rows;
+    pub fn new(binned: &Binned, bandwidth: f32) -> Self {
+        let size = binned.counts.rows;
         // A wide kernel's fit is smooth, so few nodes are computed and the rest interpolated.
         let step = (1 << (bandwidth / 1.3).log2() as u32).min((size - 1) / 8);
         let filters = [0, 1, 2].map(|power| Filter::gaussian(size, step, bandwidth, power));
-        let halfway = filters.each_ref().map(|filter| tally.counts.pass(filter));
+        let halfway = filters.each_ref().map(|filter| binned.counts.pass(filter));
         let sums = [(0, 0), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2)]
             .map(|(first, second): (usize, usize)| halfway[first].pass(&filters[second]));
-        let squares = tally
+        let squares = binned
             .squares
             .as_ref()
             .map(|grid| grid.filtered(&filters[0]));
-        let repeats = tally.repeats(bandwidth);
+        let repeats = binned.repeats(bandwidth);
 
         let (side, nodes) = (sums[0].rows, sums[0].values.len());
         let squares = &squares.as_ref().unwrap_or(&sums[0]).values[..nodes];
@@ -61,10 +61,10 @@ impl Local {
                 for node in 0..nodes {
                     (heights[node], pull[node]) = normal(node).height_and_pull();
                 }
-                if tally.walls.as_flattened().contains(&true) {
+                if binned.walls.as_flattened().contains(&true) {
                     for (node, height) in heights.iter_mut().enumerate() {
                         let at = [node / side, node % side].map(|index| (index * step) as f32);
-                        *height += normal(node).truncation(at, tally);
+                        *height += normal(node).truncation(at, binned);
                     }
                 }
                 heights
@@ -122,10 +122,10 @@ impl Normal {
     }
 
     /// What the bounds add to the height of the node `at` these cells.
-    fn truncation(&self, at: [f32; 2], tally: &Tally) -> f32 {
-        let cells = (tally.counts.rows - 1) as f32;
+    fn truncation(&self, at: [f32; 2], binned: &Binned) -> f32 {
+        let cells = (binned.counts.rows - 1) as f32;
         let mut sum = 0.0;
-        for (axis, [lower, upper]) in tally.walls.into_iter().enumerate() {
+        for (axis, [lower, upper]) in binned.walls.into_iter().enumerate() {
             let sd = self.variances[axis].sqrt();
             let (center, z) = (at[axis] + self.mean[axis], -self.mean[axis] / sd);
             if lower {

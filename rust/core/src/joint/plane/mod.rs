@@ -7,14 +7,14 @@
 
 mod approx;
 mod axis;
+mod binning;
 mod blend;
 mod frame;
 mod grid;
 mod islands;
 mod local;
 mod rounding;
-mod sketch;
-mod tally;
+mod subsample;
 mod trend;
 mod truncated;
 
@@ -23,9 +23,9 @@ pub use frame::{Frame, Numbers};
 use super::Rows;
 use crate::batch::Strided;
 use crate::{Error, Result, memory};
+use binning::Binned;
 use grid::Grid;
 use islands::Island;
-use tally::Tally;
 
 pub type Point = [f64; 2];
 
@@ -143,15 +143,15 @@ impl Patch {
     /// raises its own log density.
     fn fit(island: &Island, frame: Frame, total: f64) -> Result<(Self, Grid)> {
         let mut lattices = LATTICES.into_iter().peekable();
-        let (tally, blend) = loop {
+        let (binned, blend) = loop {
             let size = lattices.next().expect("the last lattice is accepted");
-            let tally = Tally::new(island, &frame, size)?;
-            let (blend, is_resolved) = blend::fit(&tally)?;
+            let binned = Binned::new(island, &frame, size)?;
+            let (blend, is_resolved) = blend::fit(&binned)?;
             if is_resolved || lattices.peek().is_none() {
-                break (tally, blend);
+                break (binned, blend);
             }
         };
-        let cells = (tally.counts.rows - 1) as f64;
+        let cells = (binned.counts.rows - 1) as f64;
         let mut heights = blend.heights;
         if heights.rows < MIN_NODES {
             heights = heights.refined(2);
@@ -162,7 +162,7 @@ impl Patch {
                 *height -= first + second;
             }
         }
-        let offset = (tally.unit / total * cells * cells).ln() - frame.log_area();
+        let offset = (binned.unit / total * cells * cells).ln() - frame.log_area();
         let patch = Self {
             frame,
             heights,

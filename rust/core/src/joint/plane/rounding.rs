@@ -1,6 +1,6 @@
 //! Spreading counts and rounded draws over their cells, so that they do not pass for spikes.
 
-use super::sketch::Line;
+use super::subsample::Line;
 use super::{Bounds, Point};
 use crate::{Result, memory};
 
@@ -8,8 +8,8 @@ use crate::{Result, memory};
 const STEPS: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_3];
 
 /// The points with each coordinate that takes evenly spaced values spread, if there is one.
-pub fn spread(points: &[Point], sketch: &[Point], bounds: Bounds) -> Result<Option<Vec<Point>>> {
-    let steps = [0, 1].map(|axis| step(Line::new(sketch, |point| point[axis])));
+pub fn spread(points: &[Point], subsample: &[Point], bounds: Bounds) -> Result<Option<Vec<Point>>> {
+    let steps = [0, 1].map(|axis| step(Line::new(subsample, |point| point[axis])));
     if steps == [None; 2] {
         return Ok(None);
     }

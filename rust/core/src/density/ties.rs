@@ -32,9 +32,9 @@ pub struct Point {
     pub spike: bool,
 }
 
-/// One parameter's draws. Mass is counted in draws, or in units of the largest weight.
+/// One parameter's draws, with equal ones merged. Mass is counted in draws, or in units of the largest weight.
 #[derive(Debug)]
-pub struct Tally<'a> {
+pub struct Merged<'a> {
     /// The ordinary values, if there are at least two.
     pub ranks: Option<Ranks<'a>>,
     /// The rest, in the order in which they lie.
@@ -52,15 +52,15 @@ pub struct Buffers {
 }
 
 impl Buffers {
-    pub fn tally<'a>(
+    pub fn merge<'a>(
         &'a mut self,
         sorted: &'a [f64],
         weights: Option<&[f64]>,
         period: Option<f64>,
-    ) -> Result<Tally<'a>> {
+    ) -> Result<Merged<'a>> {
         let weighted = weights.is_some();
         if !weighted && period.is_none() && are_ordinary(sorted) {
-            return Ok(Tally {
+            return Ok(Merged {
                 ranks: Some(Ranks::of_draws(sorted)),
                 points: Vec::new(),
                 weighted,
@@ -81,7 +81,7 @@ impl Buffers {
         let points = self.take_points();
         let ranks =
             (!self.values.is_empty()).then(|| self.ranks(&points, period, tied || tabulated));
-        Ok(Tally {
+        Ok(Merged {
             ranks,
             points,
             weighted,

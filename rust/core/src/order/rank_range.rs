@@ -5,20 +5,20 @@ use std::ops::RangeInclusive;
 
 use super::histogram::{Bin, histogram};
 use super::quicksort;
-use super::tally::{takes_few_values, tally};
+use super::value_counts::{takes_few_values, value_counts};
 use crate::batch::threads;
 use crate::memory::Buffer;
 use crate::simd::keep_between;
 use crate::{Error, Result, memory};
 
-/// A slab this small is sorted sooner than it is narrowed.
+/// Sorting this few draws is quicker than narrowing them down.
 const FEW: usize = 128;
 /// Draws per task of a narrowing, which takes about a third of a nanosecond each.
 const TASK: usize = 1 << 18;
 
 /// The draws of some consecutive ranks, in no order. None is NaN, and a zero may change its sign.
 #[derive(Debug)]
-pub struct Slab<'a> {
+pub struct RankRange<'a> {
     values: Values<'a>,
     /// The lowest rank, counted from zero.
     first: usize,
@@ -36,7 +36,7 @@ enum Values<'a> {
     Owned(Buffer),
 }
 
-impl<'a> Slab<'a> {
+impl<'a> RankRange<'a> {
     /// All of a parameter's draws.
     pub fn whole(values: &'a [f64]) -> Self {
         Self::new(
@@ -81,12 +81,12 @@ impl<'a> Slab<'a> {
             && self.sorted.get().is_none()
     }
 
-    /// The bins from the one that holds `rank`, and how many of the slab's draws precede that rank.
+    /// The bins from the one that holds `rank`, and how many of the range's draws precede that rank.
     pub(crate) fn bins_from(&self, rank: usize) -> Result<(&[Bin], u32)> {
         let bins = get_or_try(&self.histogram, || {
             let values = self.values();
             if takes_few_values(values)? {
-                tally(values)
+                value_counts(values)
             } else {
                 histogram(values, self.limits)
             }
@@ -98,7 +98,7 @@ impl<'a> Slab<'a> {
         ))
     }
 
-    /// The draws of these ranks, in order. It sorts the whole slab, once.
+    /// The draws of these ranks, in order. It sorts the whole range, once.
     pub fn sorted(&self, ranks: RangeInclusive<usize>) -> Result<&[f64]> {
         let sorted = if self.limits[0] == self.limits[1] {
             self.values()
@@ -116,8 +116,8 @@ impl<'a> Slab<'a> {
             .ok_or_else(changed)
     }
 
-    /// A slab that holds these ranks, and as few others as the histogram allows.
-    pub(crate) fn narrowed(&self, ranks: RangeInclusive<usize>) -> Result<Slab<'static>> {
+    /// A range that holds these ranks, and as few others as the histogram allows.
+    pub(crate) fn narrowed(&self, ranks: RangeInclusive<usize>) -> Result<RankRange<'static>> {
         let values = self.values();
         let (first, last) = (
             self.bins_from(*ranks.start())?.0[0],
@@ -130,16 +130,16 @@ impl<'a> Slab<'a> {
         if limits[0] == limits[1] {
             let mut copies = Buffer::default();
             memory::resize(&mut copies, ranks.end() - ranks.start() + 1, limits[0])?;
-            return Ok(Slab::part(copies, *ranks.start(), limits));
+            return Ok(RankRange::part(copies, *ranks.start(), limits));
         }
         let (kept, below) = between(values, limits)?;
         let setbacks = self.setbacks + u8::from(kept.len() > values.len() / 4 * 3);
-        let slab = Slab {
+        let range = RankRange {
             setbacks,
-            ..Slab::part(kept, self.first + below, limits)
+            ..RankRange::part(kept, self.first + below, limits)
         };
-        if slab.holds(&ranks) {
-            Ok(slab)
+        if range.holds(&ranks) {
+            Ok(range)
         } else {
             Err(changed())
         }

@@ -1,4 +1,4 @@
-//! Bounds on the density in windows of every size, wide enough to hold all at once.
+//! Simultaneous confidence bounds on the density in windows of every size.
 
 use std::ops::Range;
 

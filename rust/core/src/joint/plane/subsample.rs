@@ -26,13 +26,13 @@ pub fn of(points: &[Point], weights: Option<&[f64]>, total: f64) -> Vec<Point> {
     (0..size).map(pick).collect()
 }
 
-/// One coordinate of a sketch, in ascending order. It is not empty.
+/// One coordinate of a subsample, in ascending order. It is not empty.
 #[derive(Debug)]
 pub struct Line(pub Vec<f64>);
 
 impl Line {
-    pub fn new(sketch: &[Point], coordinate: impl Fn(Point) -> f64) -> Self {
-        let mut values: Vec<_> = sketch.iter().copied().map(coordinate).collect();
+    pub fn new(subsample: &[Point], coordinate: impl Fn(Point) -> f64) -> Self {
+        let mut values: Vec<_> = subsample.iter().copied().map(coordinate).collect();
         values.sort_unstable_by(f64::total_cmp);
         Self(values)
     }

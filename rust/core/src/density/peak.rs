@@ -1,4 +1,4 @@
-//! The fit between two valleys, read as a single peak.
+//! The fitted density between two valleys, read as a single peak.
 
 use std::ops::Range;
 
@@ -11,88 +11,98 @@ const BOUND_ERRORS: f64 = 2.5;
 const BOUND_DRAWS: f64 = 6.0;
 /// The standard errors of its mass by which a peak is marked down against others.
 const PEAK_ERRORS: f64 = 2.0;
-/// A rise in cost too slight to matter, except that it settles exact ties.
+/// A slope added to the log density: too slight to matter, except that it settles exact ties.
 const TILT: f64 = 1e-7;
 
-/// A point of the fit, which is linear between them.
+/// A point of the fitted curve. The curve is linear in rank between nodes.
 #[derive(Debug, Clone, Copy)]
 pub struct Node {
     pub rank: f64,
-    /// The log of the length per unit of mass: minus the log density, up to a constant.
-    pub cost: f64,
+    /// Up to a constant: it is the log of the length per unit of mass.
+    pub neg_log_density: f64,
 }
 
 #[derive(Debug)]
-pub struct Hill {
+pub struct Peak {
     nodes: Vec<Node>,
+    /// The node with the highest density.
     top: usize,
-    /// The values that belong to it; at least one.
+    /// The distinct values under the peak; at least one.
     values: Range<usize>,
     /// The known bound, if the peak is on it.
     pub bound: Option<f64>,
 }
 
-/// Cuts the fit of `values` into hills, at its sparsest points near the given valleys.
+/// Cuts the fit of `values` into peaks, at its sparsest points near the given valleys.
 pub fn divide(
     ranks: &Ranks,
     values: Range<usize>,
     nodes: &[Node],
     valleys: impl Iterator<Item = f64>,
-) -> Vec<Hill> {
+) -> Vec<Peak> {
     let (first, last) = (nodes[0].rank, nodes[nodes.len() - 1].rank);
     let tilted = |node: &Node| Node {
-        cost: node.cost + TILT * fraction(node.rank, first, last),
+        neg_log_density: node.neg_log_density + TILT * fraction(node.rank, first, last),
         ..*node
     };
     let nodes: Vec<Node> = nodes.iter().map(tilted).collect();
-    let by_cost = |a: &usize, b: &usize| nodes[*a].cost.total_cmp(&nodes[*b].cost);
+    let by_sparsity = |a: &usize, b: &usize| {
+        nodes[*a]
+            .neg_log_density
+            .total_cmp(&nodes[*b].neg_log_density)
+    };
     let ends = valleys.map(|rank| nodes.partition_point(|node| node.rank < rank));
     let (mut tops, mut start) = (Vec::new(), 0);
     for end in ends.chain([nodes.len()]) {
-        tops.extend((start..end).min_by(by_cost));
+        tops.extend((start..end).min_by(by_sparsity));
         start = start.max(end);
     }
-    let mut hills = Vec::new();
+    let mut peaks = Vec::new();
     let (mut first, mut start, mut top) = (0, values.start, tops[0]);
     for &next in &tops[1..] {
-        let ridge = (top..=next).max_by(by_cost).unwrap_or(top);
-        let end = ranks.slot_at(nodes[ridge].rank);
-        if top < ridge && ridge < next && start < end && end < values.end {
-            hills.push(Hill::new(&nodes[first..=ridge], top - first, start..end));
-            (first, start, top) = (ridge, end, next);
+        let trough = (top..=next).max_by(by_sparsity).unwrap_or(top);
+        let end = ranks.slot_at(nodes[trough].rank);
+        if top < trough && trough < next && start < end && end < values.end {
+            peaks.push(Peak::new(&nodes[first..=trough], top - first, start..end));
+            (first, start, top) = (trough, end, next);
         } else {
             // The fit has smoothed this valley away.
-            top = std::cmp::min_by(top, next, by_cost);
+            top = std::cmp::min_by(top, next, by_sparsity);
         }
     }
-    hills.push(Hill::new(&nodes[first..], top - first, start..values.end));
-    hills
+    peaks.push(Peak::new(&nodes[first..], top - first, start..values.end));
+    peaks
 }
 
-/// Moves the outer hills' peaks onto the bounds where the draws allow it.
-pub fn lean_on_bounds(hills: &mut [Hill], ranks: &Ranks, bounds: [f64; 2], dependence: Dependence) {
-    for (side, hill) in [0, hills.len() - 1].into_iter().enumerate() {
-        let hill = &mut hills[hill];
-        if hill.bound.is_none() && hill.is_highest_at(side, bounds[side], ranks, dependence) {
-            hill.lean(side, bounds[side]);
+/// Moves the tops of the outer peaks onto the bounds where the draws allow it.
+pub fn move_tops_to_bounds(
+    peaks: &mut [Peak],
+    ranks: &Ranks,
+    bounds: [f64; 2],
+    dependence: Dependence,
+) {
+    for (side, index) in [0, peaks.len() - 1].into_iter().enumerate() {
+        let peak = &mut peaks[index];
+        if peak.bound.is_none() && peak.is_highest_at(side, bounds[side], ranks, dependence) {
+            peak.move_top_to_bound(side, bounds[side]);
         }
     }
 }
 
-impl Hill {
+impl Peak {
     /// Adds a node at the vertex of the parabola through the top one and its neighbours.
     fn new(nodes: &[Node], mut top: usize, values: Range<usize>) -> Self {
         let mut nodes = nodes.to_vec();
         if let Some(&[a, b, c]) = nodes.get(top.wrapping_sub(1)..top + 2) {
-            let falling = (b.cost - a.cost) / (b.rank - a.rank);
-            let rising = (c.cost - b.cost) / (c.rank - b.rank);
+            let falling = (b.neg_log_density - a.neg_log_density) / (b.rank - a.rank);
+            let rising = (c.neg_log_density - b.neg_log_density) / (c.rank - b.rank);
             let curvature = (rising - falling) / (c.rank - a.rank);
             let shift = -(falling / curvature + b.rank - a.rank) / 2.0;
             // Beside a much wider block, a parabola is no guide.
             if curvature > 0.0 && shift.abs() <= (b.rank - a.rank).min(c.rank - b.rank) / 2.0 {
                 let vertex = Node {
                     rank: b.rank + shift,
-                    cost: b.cost - curvature * shift * shift,
+                    neg_log_density: b.neg_log_density - curvature * shift * shift,
                 };
                 top += usize::from(shift > 0.0);
                 nodes.insert(top, vertex);
@@ -106,42 +116,47 @@ impl Hill {
         }
     }
 
-    pub fn peak(&self) -> Node {
+    pub fn top(&self) -> Node {
         self.nodes[self.top]
     }
 
-    /// The most that the peak may really cost, so that a few draws that happen to lie close together
-    /// do not outrank it.
-    pub fn sure_cost(&self, ranks: &Ranks) -> f64 {
-        self.peak().cost + PEAK_ERRORS * (ranks.unit() / ranks.mass(&self.values)).sqrt()
+    /// Minus a lower confidence bound on the log density at the top. Peaks are ranked by it, so that
+    /// a few draws that happen to lie close together do not outrank a real peak.
+    pub fn cautious_neg_log_density(&self, ranks: &Ranks) -> f64 {
+        self.top().neg_log_density + PEAK_ERRORS * (ranks.unit() / ranks.mass(&self.values)).sqrt()
     }
 
-    pub fn highest_cost(&self) -> f64 {
+    pub fn max_neg_log_density(&self) -> f64 {
         self.nodes
             .iter()
-            .map(|node| node.cost)
+            .map(|node| node.neg_log_density)
             .fold(f64::MIN, f64::max)
     }
 
-    /// The value at the peak.
-    pub fn summit(&self, ranks: &Ranks) -> usize {
+    /// The index of the value with the highest density.
+    pub fn mode_index(&self, ranks: &Ranks) -> usize {
         ranks
-            .index_at(self.peak().rank)
+            .index_at(self.top().rank)
             .clamp(self.values.start, self.values.end - 1)
     }
 
-    /// The values around the peak that cost at most `limit`. Whatever costs more on a flank is taken
-    /// off its outer end, so wiggles that are no proven valley leave no holes.
+    /// The values around the top whose `neg_log_density` is at most `limit`. The mass that is sparser
+    /// than that on a flank is taken off the flank's outer end, so wiggles leave no holes.
     pub fn run(&self, ranks: &Ranks, limit: f64) -> Range<usize> {
-        let summit = self.summit(ranks);
-        if limit < self.peak().cost {
-            return summit..summit;
+        let mode_index = self.mode_index(ranks);
+        if limit < self.top().neg_log_density {
+            return mode_index..mode_index;
         }
         let excluded = |flank: &[Node]| -> f64 {
             let shares = flank.windows(2).map(|pair| {
                 let (a, b) = (pair[0], pair[1]);
-                let (low, high) = if a.cost < b.cost { (a, b) } else { (b, a) };
-                (b.rank - a.rank) * (1.0 - fraction(limit, low.cost, high.cost))
+                let (low, high) = if a.neg_log_density < b.neg_log_density {
+                    (a, b)
+                } else {
+                    (b, a)
+                };
+                (b.rank - a.rank)
+                    * (1.0 - fraction(limit, low.neg_log_density, high.neg_log_density))
             });
             shares.sum()
         };
@@ -153,12 +168,12 @@ impl Hill {
         if below > 0.0 {
             start = ranks
                 .slot_at(self.nodes[0].rank + below)
-                .clamp(start, summit);
+                .clamp(start, mode_index);
         }
         if above > 0.0 {
             end = ranks
                 .slot_at(self.nodes[self.nodes.len() - 1].rank - above)
-                .clamp(summit + 1, end);
+                .clamp(mode_index + 1, end);
         }
         start..end
     }
@@ -174,28 +189,29 @@ impl Hill {
         let outermost = side * (ranks.len() - 1);
         let (edge, inward) = (ranks.extent(outermost)[side], [1.0, -1.0][side]);
         let least = (BOUND_DRAWS * ranks.unit()).min(ranks.total() / 4.0);
-        let mass = ((self.peak().rank - edge).abs() / 3.0).max(least);
+        let mass = ((self.top().rank - edge).abs() / 3.0).max(least);
         let inner = edge + inward * mass;
         let (from, to) = (ranks.place(edge.min(inner)), ranks.place(edge.max(inner)));
         let empty =
             (ranks.values[outermost] - bound).abs() * ranks.scale - ranks.step(outermost) / 2.0;
-        let cost = ((from.distance_to(to) + empty.max(0.0)) / mass).ln();
+        let neg_log_density = ((from.distance_to(to) + empty.max(0.0)) / mass).ln();
         let beyond = self
             .nodes
             .iter()
             .filter(|node| (node.rank - inner) * inward >= 0.0);
         let best = beyond
-            .map(|node| node.cost)
+            .map(|node| node.neg_log_density)
             .reduce(f64::min)
-            .unwrap_or(self.peak().cost);
-        cost - best < BOUND_ERRORS * (dependence.repeats * from.noise_to(to)).sqrt()
+            .unwrap_or(self.top().neg_log_density);
+        neg_log_density - best < BOUND_ERRORS * (dependence.repeats * from.noise_to(to)).sqrt()
     }
 
-    /// Levels one flank, so that the peak is at its outer end.
-    fn lean(&mut self, side: usize, bound: f64) {
-        let (peak, end) = (self.peak(), side * (self.nodes.len() - 1));
+    /// Levels one flank, so that the top is at its outer end.
+    fn move_top_to_bound(&mut self, side: usize, bound: f64) {
+        let (top, end) = (self.top(), side * (self.nodes.len() - 1));
         for i in end.min(self.top)..=end.max(self.top) {
-            self.nodes[i].cost = peak.cost - TILT * i.abs_diff(self.top) as f64;
+            self.nodes[i].neg_log_density =
+                top.neg_log_density - TILT * i.abs_diff(self.top) as f64;
         }
         (self.top, self.bound) = (end, Some(bound));
     }

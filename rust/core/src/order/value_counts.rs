@@ -39,7 +39,7 @@ pub fn takes_few_values(values: &[f64]) -> Result<bool> {
 }
 
 /// One bin for each distinct value.
-pub fn tally(values: &[f64]) -> Result<Vec<Bin>> {
+pub fn value_counts(values: &[f64]) -> Result<Vec<Bin>> {
     let parts = threads::map(
         values.len().div_ceil(TASK),
         values.len(),

@@ -14,7 +14,7 @@ const TABLES: usize = 4;
 const PASS: usize = 1 << 18;
 
 #[derive(Debug)]
-pub struct Tally {
+pub struct Binned {
     /// The weight at each node, in `unit`s.
     pub counts: Grid,
     /// The same for squared weights, if the weights differ.
@@ -44,7 +44,7 @@ impl Visits {
     }
 }
 
-impl Tally {
+impl Binned {
     pub fn new(island: &Island, frame: &Frame, size: usize) -> Result<Self> {
         let unit = island.weight / island.size;
         let is_weighted = island.size < 0.99 * island.points.len() as f64;
