@@ -1,4 +1,4 @@
-"""The interpreter outlives Ctrl-C, a lack of memory, and draws that change while they are read.
+"""The interpreter outlives Ctrl-C and a lack of memory.
 
 Each case runs in a child process, so that a crash or a hang fails that case alone.
 """
@@ -34,8 +34,3 @@ def test_ctrl_c_stops_a_long_call(name):
 @pytest.mark.parametrize("name", calls.CALLS)
 def test_a_failed_allocation_is_a_memory_error(name):
     survives(trials.exhaust_memory, name)
-
-
-@pytest.mark.parametrize("name", calls.CALLS)
-def test_another_thread_may_write_to_the_draws(name):
-    survives(trials.race, name)

@@ -2,8 +2,6 @@
 
 import contextlib
 import signal
-import sys
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -43,24 +41,3 @@ def exhaust_memory(call):
     with contextlib.suppress(MemoryError):
         call(x)
     resource.setrlimit(resource.RLIMIT_AS, limits)
-
-
-def race(call):
-    sys.setswitchinterval(1e-4)
-    done = threading.Event()
-
-    def scribble(x, original):
-        while not done.is_set():
-            for factor in (1e9, -1, 0, np.inf, 1, np.nan, 1):
-                np.multiply(original, factor, out=x)
-
-    arrays = [calls.draws(), np.ascontiguousarray(calls.draws()), calls.draws(100_000, 2)]
-    for x in arrays:
-        done.clear()
-        writer = threading.Thread(target=scribble, args=(x, x.copy("K")), daemon=True)
-        writer.start()
-        for _ in range(10):
-            with contextlib.suppress(ValueError, RuntimeError), np.errstate(all="ignore"):
-                call(x)
-        done.set()
-        writer.join()

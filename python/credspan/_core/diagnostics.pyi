@@ -1,12 +1,23 @@
 """Bindings of Monte Carlo diagnostics. Each gives a row for every parameter, end to end."""
 
 from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from credspan._data.block import Block
 from credspan._results.region import Region
 from credspan._types.coercion import Floats
 
-def ess(kind: str, blocks: Sequence[Block]) -> Floats: ...
+_Kind = Literal["hpd", "eti"]
+
+END_ERRORS: np.dtype[np.void]
+"""The fields of the core's `EndErrors`, all float64."""
+SUMMARY: np.dtype[np.void]
+"""The fields of the core's `Numbers`, all float64."""
+
+def ess(kind: Literal["bulk", "tail", "mean"], blocks: Sequence[Block]) -> Floats: ...
 def rhat(blocks: Sequence[Block]) -> Floats: ...
 def mean(blocks: Sequence[Block]) -> Floats:
     """The mean and its standard error."""
@@ -14,14 +25,10 @@ def mean(blocks: Sequence[Block]) -> Floats:
 def probability(blocks: Sequence[Block]) -> Floats:
     """The share of true draws and its standard error."""
 
-def mcse(kind: str, probs: Sequence[float], blocks: Sequence[Block]) -> Floats:
-    """Six fields, each with a value per level.
+def mcse(kind: _Kind, probs: Sequence[float], blocks: Sequence[Block]) -> NDArray[np.void]:
+    """An `END_ERRORS` record for each level of each parameter in turn."""
 
-    They are the errors of the two ends, the share of each one's variance that is due to the sliding
-    of the shortest window, whether the posterior is flat, and the number of draws.
-    """
-
-SUMMARY_FIELDS: list[str]
-
-def summary(kind: str, prob: float, blocks: Sequence[Block]) -> tuple[Floats, dict[int, Region]]:
-    """The `SUMMARY_FIELDS`, and by row the regions that have several pieces or reach a bound."""
+def summary(
+    kind: _Kind, prob: float, blocks: Sequence[Block]
+) -> tuple[NDArray[np.void], dict[int, Region]]:
+    """A `SUMMARY` record for each parameter, and the regions with several pieces or at a bound."""

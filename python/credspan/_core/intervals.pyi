@@ -9,9 +9,10 @@ from credspan._data.block import Block
 from credspan._types.coercion import Floats
 
 _Kind = Literal["hpd", "eti", "quantile"]
+_Method = Literal["linear", "inverted_cdf", "order"]
 
 def of_blocks(
-    kind: _Kind, levels: Sequence[float], method: str | None, blocks: Sequence[Block]
+    kind: _Kind, levels: Sequence[float], method: _Method | None, blocks: Sequence[Block]
 ) -> Floats:
     """For each parameter, the quantiles; or the lower end at each level and then the upper ends."""
 

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from credspan._data.block import Block
+
 _Floats: TypeAlias = NDArray[np.float64]
 _Patch: TypeAlias = tuple[Any, NDArray[np.float32], float]
 
@@ -35,6 +37,18 @@ class Ranking:
 
 def has_no_time_order(draws: _Floats, weights: _Floats | None, chains: int) -> bool:
     """The default for `independent`, for (draw, parameter) values."""
+
+def kish_size(weights: _Floats) -> float:
+    """Kish's effective size of contiguous weights."""
+
+def complete_rows(block: Block) -> NDArray[np.bool_]:
+    """Whether each draw has weight, and no value that is masked or is a NaN to omit."""
+
+def cut_circle(angles: _Floats, weights: _Floats | None, period: float) -> tuple[float, float]:
+    """The start of the turn in which angles are reported, and of the one centred on their mean."""
+
+def wrap(angles: _Floats, start: float, period: float) -> _Floats:
+    """Contiguous angles, flattened and moved by whole turns into [start, start + period)."""
 
 def fit_plane(
     draws: Any,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from credspan._data.block import Block
 from credspan._types.coercion import Floats
 
-def hpd_region(blocks: Sequence[Block], probs: Sequence[float]) -> NDArray[np.object_]:
+def hpd_region(probs: Sequence[float], blocks: Sequence[Block]) -> NDArray[np.object_]:
     """A `Region` for each level of each parameter in turn."""
 
 def mode(blocks: Sequence[Block]) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from credspan import _adapters, _core, _exact
 from credspan._data.block import Block, Source
-from credspan._data.compute import compute, field
+from credspan._data.compute import Kernel, compute, field
 from credspan._data.per_parameter import numbers_per_parameter
 from credspan._results.estimate import Estimate
 from credspan._types.coercion import Floats
@@ -17,8 +17,6 @@ from credspan._types.levels import Levels, read_probs
 from credspan._types.options import Options
 
 IntervalKind = Literal["hpd", "eti"]
-
-_END_FIELDS = 6
 
 
 class EndErrors(NamedTuple):
@@ -57,7 +55,7 @@ def ess(
     """
     check_kind(kind, ("bulk", "tail", "mean"))
     source = adapt_draws(draws, options)
-    return field(source, _compute(source, 1, "ess", kind), 0)
+    return field(source, compute(source.blocks, partial(_core.diagnostics.ess, kind), 1), 0)
 
 
 def rhat(draws: Any, **options: Unpack[Options]) -> Any:
@@ -81,7 +79,7 @@ def rhat(draws: Any, **options: Unpack[Options]) -> Any:
     True
     """
     source = adapt_draws(draws, options)
-    return field(source, _compute(source, 1, "rhat"), 0)
+    return field(source, compute(source.blocks, _core.diagnostics.rhat, 1), 0)
 
 
 def mean(draws: Any, **options: Unpack[Options]) -> Estimate:
@@ -97,7 +95,7 @@ def mean(draws: Any, **options: Unpack[Options]) -> Estimate:
     >>> mean(np.random.default_rng(0).normal(5, 1, 10_000))
     Estimate(value=5.006, mcse=0.01)
     """
-    return _estimate("mean", adapt_draws(draws, options))
+    return _estimate(_core.diagnostics.mean, adapt_draws(draws, options))
 
 
 def probability(event: Any, **options: Unpack[Options]) -> Estimate:
@@ -117,7 +115,7 @@ def probability(event: Any, **options: Unpack[Options]) -> Estimate:
     >>> probability(np.random.default_rng(0).beta(7, 17, 10_000) > 0.3)
     Estimate(value=0.4326, mcse=0.0051)
     """
-    return _estimate("probability", adapt_draws(event, options))
+    return _estimate(_core.diagnostics.probability, adapt_draws(event, options))
 
 
 def mcse(
@@ -146,7 +144,9 @@ def mcse(
     """
     source, levels = adapt_draws(draws, options), read_probs(prob)
     results = _end_errors(source, kind, levels)
-    return EndErrors(*(field(source, results, i, levels) for i in (0, len(levels.values))))
+    return EndErrors(
+        *(field(source, [each[end] for each in results], 0, levels) for end in EndErrors._fields)
+    )
 
 
 def draws_needed(
@@ -202,23 +202,16 @@ def check_kind(kind: object, kinds: Sequence[str] = ("hpd", "eti")) -> None:
         raise ValueError(f"kind must be {' or '.join(map(repr, kinds))}, not {kind!r}{hint}")
 
 
-def _compute(source: Source, width: int, name: str, *arguments: Any) -> list[Any]:
-    return compute(source.blocks, partial(_kernel, name, *arguments), width)
-
-
-def _kernel(name: str, *arguments: Any) -> Any:
-    """The native call, under a name that pickles."""
-    return getattr(_core.diagnostics, name)(*arguments)
-
-
-def _estimate(name: str, source: Source) -> Estimate:
-    results = _compute(source, 2, name)
+def _estimate(kernel: Kernel, source: Source) -> Estimate:
+    results = compute(source.blocks, kernel, 2)
     return Estimate(field(source, results, 0), field(source, results, 1))
 
 
 def _end_errors(source: Source, kind: IntervalKind, levels: Levels) -> list[Any]:
+    """For each block, a record of the errors of each parameter at each level."""
     check_kind(kind)
-    return _compute(source, _END_FIELDS * len(levels.values), "mcse", kind, levels.values)
+    kernel = partial(_core.diagnostics.mcse, kind, levels.values)
+    return compute(source.blocks, kernel, len(levels.values), _core.diagnostics.END_ERRORS)
 
 
 def _read_tolerances(tolerance: Any, blocks: Sequence[Block]) -> list[Floats]:
@@ -233,19 +226,17 @@ def _read_tolerances(tolerance: Any, blocks: Sequence[Block]) -> list[Floats]:
 
 def _needed(result: Any, tolerance: Floats, levels: Levels) -> Any:
     """The draws needed at each level, by operations that keep a lazy result lazy."""
-    count = len(levels.values)
-    fields = (result[..., i * count : (i + 1) * count] for i in range(_END_FIELDS))
-    lower, upper, lower_sliding, upper_sliding, flat, draws = fields
+    draws = result["draws"]
     with np.errstate(all="ignore"):
         growth = np.maximum(
-            _growth(lower / tolerance[..., None], lower_sliding),
-            _growth(upper / tolerance[..., None], upper_sliding),
+            _growth(result["lower"] / tolerance[..., None], result["lower_sliding"]),
+            _growth(result["upper"] / tolerance[..., None], result["upper_sliding"]),
         )
         # Errors follow a power law only once a few draws lie beyond each end.
         fewest = np.minimum(draws, np.round(10 / (1 - np.array(levels.values))))
     # Ends that never move, as with counts, show that these draws are enough but not that fewer are.
     needed = np.where(growth == 0, draws, np.maximum(np.ceil(draws * growth), fewest))
-    return np.where(flat == 1, np.inf, needed)
+    return np.where(result["flat"] == 1, np.inf, needed)
 
 
 def _growth(excess: Any, sliding: Any) -> Any:

@@ -1,14 +1,11 @@
 """Highest-density regions and modes."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan import _adapters, _core, _exact
-from credspan._data.block import Block
 from credspan._data.compute import compute, field
 from credspan._types.levels import read_probs
 from credspan._types.options import Options
@@ -49,7 +46,7 @@ def hpd_region(posterior: Any, prob: ArrayLike = 0.95, **options: Unpack[Options
     if _exact.recognises(posterior):
         return _exact.hpd_region(posterior, levels, options)
     source = _adapters.adapt(posterior, options)
-    kernel = partial(_regions, levels.values)
+    kernel = partial(_core.regions.hpd_region, levels.values)
     results = compute(source.blocks, kernel, len(levels.values), object)
     return field(source, results, 0, levels)
 
@@ -76,15 +73,4 @@ def mode(posterior: Any, **options: Unpack[Options]) -> Any:
     if _exact.recognises(posterior):
         return _exact.mode(posterior, options)
     source = _adapters.adapt(posterior, options)
-    return field(source, compute(source.blocks, _modes, 1), 0)
-
-
-# The native calls, under names that pickle.
-
-
-def _regions(probs: Sequence[float], blocks: Sequence[Block]) -> np.ndarray:
-    return _core.regions.hpd_region(blocks, probs)
-
-
-def _modes(blocks: Sequence[Block]) -> np.ndarray:
-    return _core.regions.mode(blocks)
+    return field(source, compute(source.blocks, _core.regions.mode, 1), 0)

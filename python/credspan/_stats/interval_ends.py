@@ -13,7 +13,6 @@ from credspan._adapters.arrays import draw_axes
 from credspan._data.block import Source
 from credspan._data.compute import compute, field, periods
 from credspan._results.interval import Interval
-from credspan._types.coercion import Floats
 from credspan._types.docstrings import documented
 from credspan._types.inputs import PosteriorLike, Vector
 from credspan._types.levels import Levels, read_probs, read_quantiles
@@ -319,11 +318,6 @@ def _compute(kind: _Kind, source: Source, levels: Levels, method: Method | None)
         raise ValueError(f'method must be "linear", "inverted_cdf" or "order", not {method!r}')
     if method in ("linear", "order") and any(b.weights is not None for b in source.blocks):
         raise ValueError(f'method="{method}" cannot take weights; use method="inverted_cdf"')
-    kernel = partial(_kernel, kind, levels.values, method)
+    kernel = partial(_core.intervals.of_blocks, kind, levels.values, method)
     width = len(levels.values) * (1 if kind == "quantile" else 2)
     return compute(source.blocks, kernel, width)
-
-
-def _kernel(*arguments: Any) -> Floats:
-    """The native call, under a name that pickles."""
-    return _core.intervals.of_blocks(*arguments)

@@ -11,9 +11,12 @@ from credspan._data.block import Block
 from credspan._data.compute import compute, materialize
 from credspan._data.support import filled
 from credspan._results.region import Region
+from credspan._stats.diagnostics import IntervalKind
 from credspan._types.coercion import Floats
 
-FIELDS = tuple(_core.diagnostics.SUMMARY_FIELDS)
+_ROW = np.dtype([("numbers", _core.diagnostics.SUMMARY), ("region", object)])
+
+FIELDS = _core.diagnostics.SUMMARY.names or ()
 COLUMNS = FIELDS[: FIELDS.index("rhat") + 1]
 """The fields that users see. The others are the evidence for digits and notes."""
 
@@ -37,14 +40,15 @@ class Findings(NamedTuple):
         return list(self.lengths) if len(set(self.lengths)) > 1 else self.lengths[0]
 
 
-def find(blocks: Sequence[Block], kind: str, prob: float) -> Findings:
+def find(blocks: Sequence[Block], kind: IntervalKind, prob: float) -> Findings:
     """Summarise each scalar parameter of the blocks."""
     names = [name for block in blocks for name in block.row_names()]
     if not names:
         raise ValueError("there is nothing to summarise: the input has no parameters")
-    results = materialize(compute(blocks, partial(_kernel, kind, prob), 2, object))
-    rows, regions = np.concatenate([result.reshape(-1, 2) for result in results]).T
-    fields = dict(zip(FIELDS, np.array(rows.tolist()).T.copy(), strict=True))
+    results = materialize(compute(blocks, partial(_kernel, kind, prob), 1, _ROW))
+    # Given the dtype, NumPy does not compare the fields of each pair of arrays.
+    rows = np.concatenate([result.ravel() for result in results], dtype=_ROW)
+    fields = {name: rows["numbers"][name].copy() for name in FIELDS}
     fields["period"] = np.concatenate([filled(block, "period").ravel() for block in blocks])
     bounds = np.concatenate([filled(block, "bounds").reshape(-1, 2) for block in blocks])
     fields["floor"], fields["ceiling"] = bounds.T
@@ -56,17 +60,16 @@ def find(blocks: Sequence[Block], kind: str, prob: float) -> Findings:
         kind,
         names,
         fields,
-        {row: region for row, region in enumerate(regions) if region is not None},
+        {row: region for row, region in enumerate(rows["region"]) if region is not None},
         max((block.chain_lengths for block in blocks), key=sum),
     )
 
 
-def _kernel(kind: str, prob: float, blocks: Sequence[Block]) -> Any:
-    """Two objects for each parameter: its numbers, and its region or None."""
-    table, regions = _core.diagnostics.summary(kind, prob, blocks)
-    rows = table.reshape(-1, len(FIELDS))
-    objects = np.empty((len(rows), 2), object)
-    objects[:, 0] = np.fromiter(rows, object, len(rows))
+def _kernel(kind: IntervalKind, prob: float, blocks: Sequence[Block]) -> Any:
+    """For each parameter, its numbers and its region or None, in one array that Dask can hold."""
+    numbers, regions = _core.diagnostics.summary(kind, prob, blocks)
+    rows = np.empty(len(numbers), _ROW)
+    rows["numbers"] = numbers
     for row, region in regions.items():
-        objects[row, 1] = region
-    return objects
+        rows["region"][row] = region
+    return rows

@@ -4,9 +4,9 @@ use credspan_core::batch::{Axis, Block, Element, NanPolicy, Strided};
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedStr;
 
 use crate::call::{detached, exception};
+use crate::choices::Choice;
 
 type Array<'py> = Bound<'py, PyUntypedArray>;
 
@@ -18,7 +18,7 @@ pub struct PyBlock<'py> {
     mask: Option<Array<'py>>,
     weights: Option<Array<'py>>,
     lengths: Option<Vec<usize>>,
-    nan_policy: PyBackedStr,
+    nan_policy: Choice<NanPolicy>,
     period: Option<Array<'py>>,
     bounds: Option<Array<'py>>,
     independent: Option<bool>,
@@ -56,11 +56,7 @@ impl PyBlock<'_> {
                 .transpose()?,
             weights: self.weights.as_ref().map(floats).transpose()?,
             chains,
-            nan_policy: match &*self.nan_policy {
-                "omit" => NanPolicy::Omit,
-                "raise" => NanPolicy::Raise,
-                _ => NanPolicy::Propagate,
-            },
+            nan_policy: self.nan_policy.0,
             periods: self.period.as_ref().map(floats).transpose()?,
             bounds: self
                 .bounds
@@ -104,9 +100,10 @@ pub fn strided<'a>(array: &'a Array<'_>, draw_ndim: usize) -> PyResult<Strided<'
         &[]
     } else {
         // SAFETY: NumPy keeps every element of an array inside one allocation, which lives as long
-        // as `array`, and `extent` runs from its lowest element to its highest. Another thread may
-        // write there while we read; any bytes are valid numbers, and the core never bases an
-        // unchecked access on them.
+        // as `array`, and `extent` runs from its lowest element to its highest. Any bytes are valid
+        // numbers. The slice also needs the memory to stay unchanged while it lives, which NumPy
+        // cannot enforce: the manual makes that the caller's duty, as for NumPy's own functions that
+        // release the interpreter lock. A write from another thread would be a data race.
         unsafe {
             let first = (*array.as_array_ptr()).fields.data.cast::<u8>();
             std::slice::from_raw_parts(first.offset(extent.start), extent.len())

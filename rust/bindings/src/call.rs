@@ -1,5 +1,6 @@
 //! Running the core without the interpreter lock, and turning its failures into exceptions.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use credspan_core::Error;
@@ -16,14 +17,18 @@ pub fn detached<T: Send>(
     if let Some(raised) = PyErr::take(py) {
         return Err(raised);
     }
-    outcome
-        .map_err(|_| {
-            PyRuntimeError::new_err(
-                "credspan failed internally. Unless another thread was writing to the draws, \
-                 this is a bug: please report it",
-            )
-        })?
-        .map_err(exception)
+    outcome.map_err(internal_error)?.map_err(exception)
+}
+
+fn internal_error(panic: Box<dyn Any + Send>) -> PyErr {
+    let message = match panic.downcast_ref::<String>() {
+        Some(formatted) => formatted,
+        None => *panic.downcast_ref::<&str>().unwrap_or(&"no message"),
+    };
+    PyRuntimeError::new_err(format!(
+        "credspan failed internally ({message}). Unless the draws were changed during the call, \
+         this is a bug: please report it"
+    ))
 }
 
 pub fn exception(error: Error) -> PyErr {

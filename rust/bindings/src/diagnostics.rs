@@ -1,14 +1,18 @@
 //! Bindings of Monte Carlo diagnostics.
 
 use credspan_core::batch::{self, Column};
-use credspan_core::diagnostics::{self as core, EssKind, Kind, Row, Summariser, Workspace};
-use credspan_core::{Prob, Result, memory};
+use credspan_core::diagnostics::{
+    self as core, EndErrors, EssKind, Kind, Numbers, Summariser, Workspace,
+};
+use credspan_core::{Prob, Record, Result};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::blocks::{PyBlock, with_blocks};
 use crate::call::exception;
+use crate::choices::Choice;
+use crate::records;
 use crate::regions::to_python;
 
 type Rows<'py> = PyResult<Bound<'py, PyArray1<f64>>>;
@@ -18,14 +22,9 @@ pub mod diagnostics {
     use super::*;
 
     #[pyfunction]
-    fn ess<'py>(py: Python<'py>, kind: &str, blocks: Vec<PyBlock<'py>>) -> Rows<'py> {
-        let kind = match kind {
-            "bulk" => EssKind::Bulk,
-            "tail" => EssKind::Tail,
-            _ => EssKind::Mean,
-        };
+    fn ess<'py>(py: Python<'py>, kind: Choice<EssKind>, blocks: Vec<PyBlock<'py>>) -> Rows<'py> {
         rows(py, &blocks, 1, |column, work| {
-            Ok([core::ess(column, kind, work)?])
+            Ok([core::ess(column, kind.0, work)?])
         })
     }
 
@@ -46,63 +45,62 @@ pub mod diagnostics {
         rows(py, &blocks, 2, core::probability)
     }
 
-    #[pyfunction]
+    #[pyfunction(pass_module)]
     fn mcse<'py>(
-        py: Python<'py>,
-        kind: &str,
+        module: &Bound<'py, PyModule>,
+        kind: Choice<Kind>,
         probs: Vec<f64>,
         blocks: Vec<PyBlock<'py>>,
-    ) -> Rows<'py> {
+    ) -> PyResult<Bound<'py, PyAny>> {
         let probs = probs.into_iter().map(Prob::new).collect::<Result<Vec<_>>>();
-        let (kind, probs) = (interval_kind(kind), probs.map_err(exception)?);
-        rows(py, &blocks, 6 * probs.len(), |column, work| {
-            let mut row = vec![0.0; 6 * probs.len()];
-            for (level, ends) in core::mcse(column, kind, &probs, work)?.iter().enumerate() {
-                let fields = [
-                    ends.errors,
-                    ends.sliding,
-                    [ends.flat.into(), ends.draws as f64],
-                ];
-                for (field, &value) in fields.as_flattened().iter().enumerate() {
-                    row[field * probs.len() + level] = value;
-                }
-            }
-            Ok(row)
-        })
-    }
-
-    #[pymodule_export]
-    const SUMMARY_FIELDS: [&str; Row::FIELDS.len()] = Row::FIELDS;
-
-    #[pyfunction]
-    fn summary<'py>(
-        py: Python<'py>,
-        kind: &str,
-        prob: f64,
-        blocks: Vec<PyBlock<'py>>,
-    ) -> PyResult<(Bound<'py, PyArray1<f64>>, Bound<'py, PyDict>)> {
-        let (kind, prob) = (interval_kind(kind), Prob::new(prob).map_err(exception)?);
-        let rows = with_blocks(py, &blocks, |blocks| {
-            batch::map(blocks, |column, summariser: &mut Summariser| {
-                summariser.row(column, kind, prob)
+        let probs = probs.map_err(exception)?;
+        let rows = with_blocks(module.py(), &blocks, |blocks| {
+            batch::map(blocks, |column, work| {
+                core::mcse(column, kind.0, &probs, work)
             })
         })?;
-        let mut table =
-            memory::filled(rows.len(), [f64::NAN; Row::FIELDS.len()]).map_err(exception)?;
+        let errors = rows.iter().flat_map(|row| {
+            (0..probs.len())
+                .map(move |level| row.as_ref().map_or(Record::UNKNOWN, |row| row[level]))
+        });
+        records::array(
+            module.getattr("END_ERRORS")?,
+            rows.len() * probs.len(),
+            errors,
+        )
+    }
+
+    #[pyfunction(pass_module)]
+    fn summary<'py>(
+        module: &Bound<'py, PyModule>,
+        kind: Choice<Kind>,
+        prob: f64,
+        blocks: Vec<PyBlock<'py>>,
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyDict>)> {
+        let (py, prob) = (module.py(), Prob::new(prob).map_err(exception)?);
+        let rows = with_blocks(py, &blocks, |blocks| {
+            batch::map(blocks, |column, summariser: &mut Summariser| {
+                summariser.row(column, kind.0, prob)
+            })
+        })?;
         let regions = PyDict::new(py);
         for (index, row) in rows.iter().enumerate() {
-            let Some(row) = row else { continue };
-            table[index] = row.values;
-            if let Some(region) = &row.region {
+            if let Some(region) = row.as_ref().and_then(|row| row.region.as_ref()) {
                 regions.set_item(index, to_python(py, Some(region))?)?;
             }
         }
-        Ok((PyArray1::from_vec(py, table.into_flattened()), regions))
+        let numbers = rows
+            .iter()
+            .map(|row| row.as_ref().map_or(Record::UNKNOWN, |row| row.numbers));
+        let table = records::array(module.getattr("SUMMARY")?, rows.len(), numbers)?;
+        Ok((table, regions))
     }
-}
 
-fn interval_kind(name: &str) -> Kind {
-    if name == "eti" { Kind::Eti } else { Kind::Hpd }
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        records::export::<EndErrors>(module, "END_ERRORS")?;
+        records::export::<Numbers>(module, "SUMMARY")
+    }
 }
 
 /// The `width` values of `statistic` for each parameter, end to end.

@@ -2,8 +2,25 @@
 
 use credspan_core::batch::Block;
 use credspan_core::interval::{Method, Request, evaluate};
-use credspan_core::{Error, Prob, Result, Share};
+use credspan_core::{Prob, Result, Share};
 use pyo3::prelude::*;
+
+use crate::choices::{Choice, Spelt};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Statistic {
+    Hpd,
+    Eti,
+    Quantile,
+}
+
+impl Spelt for Statistic {
+    const WORDS: &[(&str, Self)] = &[
+        ("hpd", Self::Hpd),
+        ("eti", Self::Eti),
+        ("quantile", Self::Quantile),
+    ];
+}
 
 #[pymodule]
 pub mod intervals {
@@ -17,18 +34,21 @@ pub mod intervals {
     #[pyfunction]
     fn of_blocks<'py>(
         py: Python<'py>,
-        kind: &str,
+        kind: Choice<Statistic>,
         levels: Vec<f64>,
-        method: Option<&str>,
+        method: Option<Choice<Method>>,
         blocks: Vec<PyBlock<'py>>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let rows = with_blocks(py, &blocks, |blocks| answer(kind, &levels, method, blocks))?;
+        let method = method.map(|choice| choice.0);
+        let rows = with_blocks(py, &blocks, |blocks| {
+            answer(kind.0, &levels, method, blocks)
+        })?;
         Ok(PyArray1::from_vec(py, rows))
     }
 
     #[pyfunction]
     fn of_array<'py>(
-        kind: &str,
+        kind: Choice<Statistic>,
         level: f64,
         array: &Bound<'py, PyUntypedArray>,
         draw_ndim: usize,
@@ -37,10 +57,10 @@ pub mod intervals {
         let Ok(values) = strided(array, draw_ndim) else {
             return Ok(None);
         };
-        let rows = detached(py, || answer(kind, &[level], None, &[Block::new(values)]))?;
+        let rows = detached(py, || answer(kind.0, &[level], None, &[Block::new(values)]))?;
         let (shape, width) = (
             &array.shape()[draw_ndim..],
-            if kind == "quantile" { 1 } else { 2 },
+            if kind.0 == Statistic::Quantile { 1 } else { 2 },
         );
         let end = |end: usize| {
             if shape.is_empty() {
@@ -57,14 +77,12 @@ pub mod intervals {
     }
 }
 
-fn answer(kind: &str, levels: &[f64], method: Option<&str>, blocks: &[Block]) -> Result<Vec<f64>> {
-    let method = match method {
-        None => None,
-        Some("linear") => Some(Method::Linear),
-        Some("inverted_cdf") => Some(Method::InvertedCdf),
-        Some("order") => Some(Method::Order),
-        Some(other) => return Err(Error::invalid(format!("unknown method {other:?}"))),
-    };
+fn answer(
+    kind: Statistic,
+    levels: &[f64],
+    method: Option<Method>,
+    blocks: &[Block],
+) -> Result<Vec<f64>> {
     let probs = || {
         levels
             .iter()
@@ -72,14 +90,14 @@ fn answer(kind: &str, levels: &[f64], method: Option<&str>, blocks: &[Block]) ->
             .collect::<Result<Vec<_>>>()
     };
     let shares: Vec<_> = match kind {
-        "hpd" => return evaluate(blocks, Request::Hpd(&probs()?)),
-        "eti" => {
+        Statistic::Hpd => return evaluate(blocks, Request::Hpd(&probs()?)),
+        Statistic::Eti => {
             let probs = probs()?;
             (0..2)
                 .flat_map(|end| probs.iter().map(move |prob| prob.tails()[end]))
                 .collect()
         }
-        _ => levels
+        Statistic::Quantile => levels
             .iter()
             .map(|&q| Share::new(q))
             .collect::<Result<_>>()?,

@@ -4,12 +4,14 @@ use pyo3::prelude::*;
 
 #[pymodule]
 pub mod joint {
+    use credspan_core::batch;
+    use credspan_core::interval::circle::{self, Turn};
     use credspan_core::joint::plane::{self, Bounds, Frame, Numbers, Patch, Surface};
     use credspan_core::joint::{self, Rows, band};
     use numpy::{PyArray1, PyArrayMethods, PyUntypedArray};
     use pyo3::prelude::*;
 
-    use crate::blocks::{floats, strided};
+    use crate::blocks::{PyBlock, floats, strided, with_blocks};
     use crate::call::{detached, exception};
 
     type Array<'py> = Bound<'py, PyUntypedArray>;
@@ -36,6 +38,44 @@ pub mod joint {
         detached(draws.py(), || {
             joint::has_no_time_order(&values, rows.weights, chains)
         })
+    }
+
+    #[pyfunction]
+    fn kish_size(weights: Array) -> PyResult<f64> {
+        Ok(batch::kish_size(floats(&weights)?))
+    }
+
+    #[pyfunction]
+    fn complete_rows<'py>(
+        py: Python<'py>,
+        block: PyBlock<'py>,
+    ) -> PyResult<Bound<'py, PyArray1<bool>>> {
+        let kept = with_blocks(py, &[block], |blocks| batch::complete_rows(&blocks[0]))?;
+        Ok(PyArray1::from_vec(py, kept))
+    }
+
+    #[pyfunction]
+    fn cut_circle(angles: Array, weights: Option<Array>, period: f64) -> PyResult<(f64, f64)> {
+        let (angles, weights) = (floats(&angles)?, rows(&weights, &[])?.weights);
+        let reporting = Turn::reporting(angles, period).map_err(exception)?;
+        let mean = reporting.wrap(circle::resultant(angles, weights, period).0);
+        Ok((reporting.start, Turn::around(mean, period).start))
+    }
+
+    #[pyfunction]
+    fn wrap<'py>(angles: Array<'py>, start: f64, period: f64) -> PyResult<Floats<'py>> {
+        let turn = Turn { start, period };
+        let wrap = |&x: &f64| {
+            if x.is_finite() {
+                turn.wrap(x)
+            } else {
+                f64::NAN
+            }
+        };
+        Ok(PyArray1::from_iter(
+            angles.py(),
+            floats(&angles)?.iter().map(wrap),
+        ))
     }
 
     #[pyclass(frozen)]

@@ -4,14 +4,17 @@
 mod allocator;
 mod blocks;
 mod call;
+mod choices;
 mod counts;
 mod diagnostics;
 mod intervals;
 mod joint;
+mod records;
 mod regions;
 mod text;
 
 use pyo3::prelude::*;
+use pyo3::types::PyCFunction;
 
 #[pymodule]
 mod _core {
@@ -59,8 +62,28 @@ mod _core {
     }
 
     #[pymodule_init]
-    fn init(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         credspan_core::interrupt::install(crate::call::signal_raised);
-        Ok(())
+        crate::register_submodules(module)
     }
+}
+
+/// Makes each submodule importable by its full name. Pickle finds a function by that name, and Dask
+/// pickles the functions that it sends to its workers.
+fn register_submodules(parent: &Bound<'_, PyModule>) -> PyResult<()> {
+    let modules = parent.py().import("sys")?.getattr("modules")?;
+    for (name, member) in parent.dict() {
+        let Ok(submodule) = member.cast::<PyModule>() else {
+            continue;
+        };
+        let full_name = format!("credspan._core.{name}");
+        for function in submodule.dict().values() {
+            if function.is_instance_of::<PyCFunction>() {
+                function.setattr("__module__", &full_name)?;
+            }
+        }
+        submodule.setattr("__name__", &full_name)?;
+        modules.set_item(full_name, submodule)?;
+    }
+    Ok(())
 }

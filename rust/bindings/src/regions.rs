@@ -38,8 +38,8 @@ pub mod regions {
     #[pyfunction]
     fn hpd_region<'py>(
         py: Python<'py>,
-        blocks: Vec<PyBlock<'py>>,
         probs: Vec<f64>,
+        blocks: Vec<PyBlock<'py>>,
     ) -> PyResult<Bound<'py, PyArray1<Py<PyAny>>>> {
         let rows = with_blocks(py, &blocks, |blocks| {
             let probs = probs.iter().map(|&prob| Prob::new(prob));

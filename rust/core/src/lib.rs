@@ -13,6 +13,7 @@ pub mod joint;
 pub mod memory;
 pub mod order;
 mod prob;
+mod record;
 #[allow(unsafe_code)]
 pub mod simd;
 #[cfg(test)]
@@ -21,3 +22,4 @@ pub mod text;
 
 pub use error::{Error, Result};
 pub use prob::{Prob, Share};
+pub use record::Record;

@@ -41,12 +41,7 @@ impl<'a> Column<'a> {
 
     /// Kish's effective size: the number of draws if there are no weights.
     pub fn kish_size(&self) -> f64 {
-        self.weights.map_or(self.values.len() as f64, |weights| {
-            let (sum, squares) = weights
-                .iter()
-                .fold((0.0, 0.0), |(a, b), w| (a + w, b + w * w));
-            sum * sum / squares
-        })
+        self.weights.map_or(self.values.len() as f64, kish_size)
     }
 }
 
@@ -116,7 +111,6 @@ fn clean<'a>(
     mut weights: Option<&'a mut [f64]>,
     chains: &'a mut Vec<usize>,
 ) -> Result<Option<Column<'a>>> {
-    let counts = |weight: f64| weight > 0.0 && weight < f64::INFINITY;
     // A fold without an early exit, which vectorises.
     let is_clean = mask.is_none()
         && !has_nan(values)
@@ -162,6 +156,54 @@ fn clean<'a>(
         omitted,
         ..plain
     }))
+}
+
+/// Whether a draw of this weight takes part in a statistic.
+fn counts(weight: f64) -> bool {
+    weight > 0.0 && weight < f64::INFINITY
+}
+
+/// Kish's effective size, `(Σw)² / Σw²`.
+pub fn kish_size(weights: &[f64]) -> f64 {
+    let (sum, squares) = weights
+        .iter()
+        .fold((0.0, 0.0), |(a, b), w| (a + w, b + w * w));
+    sum * sum / squares
+}
+
+/// Whether each draw takes part in a statistic of all the block's parameters at once. It does not
+/// if it has no weight, or if any of its values is masked or is a NaN to omit.
+pub fn complete_rows(block: &Block) -> Result<Vec<bool>> {
+    const WIDTH: usize = 8;
+    block.validate()?;
+    let (draws, columns) = (block.values.draws(), block.values.columns());
+    let mut kept = match block.weights {
+        Some(weights) => memory::collect(weights.iter().map(|&weight| counts(weight)))?,
+        None => memory::filled(draws, true)?,
+    };
+    let tiles = (0..columns).step_by(WIDTH);
+    let tiles = tiles.map(|start| start..columns.min(start + WIDTH));
+    let mut buffer = Vec::new();
+    if let Some(mask) = &block.mask {
+        for tile in tiles.clone() {
+            mask.stream(tile, 0..draws, &mut buffer, |_, first, flags| {
+                let rows = kept[first..].iter_mut().zip(flags);
+                rows.for_each(|(kept, &flag)| *kept &= flag == 0.0);
+                Ok(())
+            })?;
+        }
+    }
+    for tile in tiles.filter(|_| block.nan_policy != NanPolicy::Propagate) {
+        block
+            .values
+            .stream(tile, 0..draws, &mut buffer, |_, first, values| {
+                for (kept, value) in kept[first..].iter_mut().zip(values) {
+                    *kept = *kept && !(value.is_nan() && block.nan_policy.omits()?);
+                }
+                Ok(())
+            })?;
+    }
+    Ok(kept)
 }
 
 impl NanPolicy {

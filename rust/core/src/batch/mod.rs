@@ -5,7 +5,7 @@ mod gather;
 mod strided;
 pub mod threads;
 
-pub use column::{Column, ColumnBuffer, are_lopsided, is_sorted_chain};
+pub use column::{Column, ColumnBuffer, are_lopsided, complete_rows, is_sorted_chain, kish_size};
 pub use strided::{Axis, Element, Strided};
 
 use std::ops::Range;

@@ -139,8 +139,8 @@ impl Fit<'_> {
             .collect()
     }
 
-    /// The densest values that hold `wanted`, or all of them, and a `neg_log_density` that separates
-    /// them from the rest.
+    /// The densest values that hold `wanted`, or all of them, and a `neg_log_density` that
+    /// separates them from the rest.
     fn admit_values(&self, ranks: &Ranks, wanted: f64) -> (Runs, f64) {
         let count = |runs: &Runs| runs.iter().map(Range::len).sum::<usize>();
         let mut low = self

@@ -7,8 +7,8 @@
 //! 1. `ties` merges ties, sets point masses aside, and opens a circle into a line.
 //! 2. `ranks` gives the distance between any two ranks, and how many draws stand behind it.
 //! 3. `dependence` measures how much less than that an autocorrelated chain knows.
-//! 4. `valleys` finds, with `multiscale`, the dips that noise cannot explain. Only they split a region.
-//! 5. `profile` fits the log spacing with `spline`, and `peak` gives it one maximum between valleys.
+//! 4. `valleys` and `multiscale` find the dips that noise cannot explain. Only they split a region.
+//! 5. `profile` fits the log spacing with `spline`; `peak` gives it one maximum between valleys.
 //! 6. `level_set` admits values, densest first, until they hold the wanted mass.
 
 mod dependence;

@@ -120,8 +120,8 @@ impl Peak {
         self.nodes[self.top]
     }
 
-    /// Minus a lower confidence bound on the log density at the top. Peaks are ranked by it, so that
-    /// a few draws that happen to lie close together do not outrank a real peak.
+    /// Minus a lower confidence bound on the log density at the top. Peaks are ranked by it, so
+    /// that a few draws that happen to lie close together do not outrank a real peak.
     pub fn cautious_neg_log_density(&self, ranks: &Ranks) -> f64 {
         self.top().neg_log_density + PEAK_ERRORS * (ranks.unit() / ranks.mass(&self.values)).sqrt()
     }
@@ -140,8 +140,8 @@ impl Peak {
             .clamp(self.values.start, self.values.end - 1)
     }
 
-    /// The values around the top whose `neg_log_density` is at most `limit`. The mass that is sparser
-    /// than that on a flank is taken off the flank's outer end, so wiggles leave no holes.
+    /// The values around the top whose `neg_log_density` is at most `limit`. The sparser mass on
+    /// a flank is taken off the flank's outer end, so wiggles leave no holes.
     pub fn run(&self, ranks: &Ranks, limit: f64) -> Range<usize> {
         let mode_index = self.mode_index(ranks);
         if limit < self.top().neg_log_density {

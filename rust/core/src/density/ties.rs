@@ -32,7 +32,8 @@ pub struct Point {
     pub spike: bool,
 }
 
-/// One parameter's draws, with equal ones merged. Mass is counted in draws, or in units of the largest weight.
+/// One parameter's draws, with equal ones merged. Mass is counted in draws, or in units of the
+/// largest weight.
 #[derive(Debug)]
 pub struct Merged<'a> {
     /// The ordinary values, if there are at least two.

@@ -6,7 +6,8 @@ use super::half_samples::HalfSamples;
 use super::ranked::Ranked;
 use super::split::Split;
 use crate::interval::{Method, width};
-use crate::{Prob, Result, Share};
+use crate::record::record;
+use crate::{Prob, Record, Result, Share};
 
 /// Fewer draws cannot fill the batches of the half-samples.
 const FEWEST_DRAWS: usize = 16;
@@ -17,17 +18,20 @@ pub enum Kind {
     Eti,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct EndErrors {
-    /// The standard errors of the lower and upper end.
-    pub errors: [f64; 2],
-    /// The share of each end's variance that is due to the sliding of the shortest window. It falls
-    /// like N^(-2/3), and the rest, as for any quantile, like 1/N.
-    pub sliding: [f64; 2],
-    /// Whether the window has no set position, so that the errors never fall.
-    pub flat: bool,
-    /// The number of draws behind the errors.
-    pub draws: usize,
+record! {
+    /// The standard errors of an interval's ends, and how they fall with more draws.
+    EndErrors {
+        lower,
+        upper,
+        /// The share of each end's variance that is due to the sliding of the shortest window. It
+        /// falls like N^(-2/3), and the rest, as for any quantile, like 1/N.
+        lower_sliding,
+        upper_sliding,
+        /// Whether the window has no set position, so that the errors never fall.
+        flat,
+        /// The number of draws behind the errors.
+        draws,
+    }
 }
 
 pub fn of_ends(
@@ -40,16 +44,20 @@ pub fn of_ends(
 ) -> Result<EndErrors> {
     let draws = ranked.line.len();
     let mut result = EndErrors {
-        errors: [f64::NAN; 2],
-        sliding: [0.0; 2],
-        flat: false,
-        draws,
+        lower_sliding: 0.0,
+        upper_sliding: 0.0,
+        flat: 0.0,
+        draws: draws as f64,
+        ..EndErrors::UNKNOWN
     };
     if draws < FEWEST_DRAWS || ess::without_autocorrelation(split).is_some_and(f64::is_nan) {
         return Ok(result);
     }
     if kind == Kind::Eti && !prob.share().is_all() {
-        for (error, q) in result.errors.iter_mut().zip(prob.tails()) {
+        for (error, q) in [&mut result.lower, &mut result.upper]
+            .into_iter()
+            .zip(prob.tails())
+        {
             *error = of_quantile(ranked, q, size_at(ranked, split, q, ess_work)?)?;
         }
         return Ok(result);
@@ -57,7 +65,7 @@ pub fn of_ends(
     let ends = ranked.shortest(ranked.ordered, prob);
     let windows = half_samples.windows(ranked, prob, ess_work.series(split)?)?;
     let gaps = |end: usize| windows.iter().map(move |window| (window[end], ends[end]));
-    result.errors =
+    [result.lower, result.upper] =
         [0, 1].map(|end| root_mean_square(gaps(end).map(|(a, b)| distance(ranked, a, b))));
     let moves =
         [0, 1].map(|end| root_mean_square(gaps(end).map(|(a, b)| share_between(ranked, a, b))));
@@ -67,17 +75,19 @@ pub fn of_ends(
         let [low, high] = prob.tails();
         let size =
             size_at(ranked, split, low, ess_work)?.min(size_at(ranked, split, high, ess_work)?);
-        // Part of even that is its half of the error in width: half a fixed quantile's variance.
+        // Even the steadier end moves as the width changes, by half a fixed quantile's variance.
         let steadier = ends[usize::from(moves[1] < moves[0])];
         let below = ranked.share_within(f64::NEG_INFINITY, steadier);
         let variance = (slide.powi(2) - below * (1.0 - below) / size / 2.0).max(0.0);
-        result.sliding = moves.map(|moved| variance / moved.powi(2));
-        result.flat = flat::is_level(ranked, prob, size)? || flat::wanders(slide, prob, size);
+        [result.lower_sliding, result.upper_sliding] = moves.map(|moved| variance / moved.powi(2));
+        result.flat =
+            f64::from(flat::is_level(ranked, prob, size)? || flat::wanders(slide, prob, size));
     }
     Ok(result)
 }
 
-/// The paper's error of a quantile: that of the share of draws below it, read off the sorted draws.
+/// A quantile's error as in Vehtari et al. (2021): the error of the share of draws below it, turned
+/// into a distance by the sorted draws.
 pub fn of_quantile(ranked: &Ranked, q: Share, size: f64) -> Result<f64> {
     if size.is_nan() {
         return Ok(f64::NAN);
@@ -121,7 +131,7 @@ fn share_between(ranked: &Ranked, a: f64, b: f64) -> f64 {
     }
 }
 
-/// It neither overflows nor underflows.
+/// By `hypot`, so that the squares neither overflow nor underflow.
 fn root_mean_square(gaps: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = gaps.len() as f64;
     gaps.fold(0.0, f64::hypot) / count.sqrt()

@@ -18,7 +18,7 @@ mod summary;
 mod sums;
 
 pub use mcse::{EndErrors, Kind};
-pub use summary::{Row, Summariser};
+pub use summary::{Numbers, Row, Summariser};
 
 use crate::batch::Column;
 use crate::{Error, Prob, Result};

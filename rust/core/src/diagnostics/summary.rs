@@ -10,31 +10,58 @@ use super::{Kind, Workspace, mcse, rhat, sums};
 use crate::batch::Column;
 use crate::density::{Estimator, Region};
 use crate::interval::circle::{self, Turn};
+use crate::record::record;
 use crate::{Prob, Result, Share};
 
 /// With more draws than this, memory matters more than the time to allocate it.
 const LONG: usize = 1 << 17;
 
-/// One parameter's numbers.
-#[derive(Debug)]
-pub struct Row {
-    /// In the order of [`FIELDS`](Self::FIELDS). Flags are 0 or 1.
-    pub values: [f64; Self::FIELDS.len()],
-    /// The highest-density region, if it has several pieces or reaches a bound.
-    pub region: Option<Region>,
+record! {
+    /// The columns of the table, and then the evidence for its digits and its notes.
+    Numbers {
+        mean,
+        sd,
+        median,
+        mode,
+        lower,
+        upper,
+        mcse_lower,
+        mcse_upper,
+        /// How many pieces the highest-density region has.
+        pieces,
+        ess_bulk,
+        ess_tail,
+        rhat,
+        mcse_mean,
+        mcse_sd,
+        mcse_median,
+        /// See [`Drift`].
+        shift,
+        trend,
+        draws,
+        chains,
+        /// How many NaN draws were left out.
+        omitted,
+        /// Kish's effective size of the weights.
+        kish,
+        /// The heaviest draw's share of the weight.
+        heaviest,
+        constant,
+        discrete,
+        independent,
+        /// Whether one chain seems to be several walkers, interleaved.
+        interleaved,
+        /// Whether the interval has no set position.
+        flat,
+    }
 }
 
-impl Row {
-    /// The columns of the table, and then the evidence for its digits and its notes.
-    #[rustfmt::skip]
-    pub const FIELDS: [&str; 27] = [
-        "mean", "sd", "median", "mode",
-        "lower", "upper", "mcse_lower", "mcse_upper", "pieces",
-        "ess_bulk", "ess_tail", "rhat",
-        "mcse_mean", "mcse_sd", "mcse_median", "shift", "trend",
-        "draws", "chains", "omitted", "kish", "heaviest",
-        "constant", "discrete", "independent", "interleaved", "flat",
-    ];
+/// What a summary says of one parameter.
+#[derive(Debug)]
+pub struct Row {
+    pub numbers: Numbers,
+    /// The highest-density region, if it has several pieces or reaches a bound.
+    pub region: Option<Region>,
 }
 
 /// Summarises one parameter after another, reusing its buffers.
@@ -87,7 +114,7 @@ impl Mixing {
 
 impl Summariser {
     pub fn row(&mut self, column: &Column, kind: Kind, prob: Prob) -> Result<Row> {
-        // The density's buffers and those of the diagnostics then take turns.
+        // For a long parameter, the density's buffers are freed before those of the diagnostics fill.
         let is_long = column.values.len() > LONG;
         if is_long {
             self.work = Workspace {
@@ -117,29 +144,45 @@ impl Summariser {
             drift,
         } = Mixing::new(&ranked, &split, normaliser, ess_work)?;
         let heaviest = column.weights.map_or(1.0, sums::largest);
-        #[rustfmt::skip]
-        let values = [
-            moments.mean, moments.sd, median, mode,
-            lower, upper, ends.errors[0], ends.errors[1], region.pieces.len() as f64,
-            bulk.at_most_kish(&split), tail.at_most_kish(&split), rhat,
-            moments.error(), moments.error_of_sd(tail.draws.min(bulk.draws)),
-            mcse::of_quantile(&ranked, Share::HALF, bulk.draws)?, drift.shift, drift.trend,
-            column.values.len() as f64, column.chains.len() as f64, column.omitted as f64,
-            column.kish_size(), heaviest / ranked.total,
-            f64::from(sums::is_constant(column.values)), f64::from(column.discrete),
-            f64::from(column.independent), f64::from(bulk.interleaved || tail.interleaved),
-            f64::from(ends.flat),
-        ];
+        let numbers = Numbers {
+            mean: moments.mean,
+            sd: moments.sd,
+            median,
+            mode,
+            lower,
+            upper,
+            mcse_lower: ends.lower,
+            mcse_upper: ends.upper,
+            pieces: region.pieces.len() as f64,
+            ess_bulk: bulk.at_most_kish(&split),
+            ess_tail: tail.at_most_kish(&split),
+            rhat,
+            mcse_mean: moments.error(),
+            mcse_sd: moments.error_of_sd(tail.draws.min(bulk.draws)),
+            mcse_median: mcse::of_quantile(&ranked, Share::HALF, bulk.draws)?,
+            shift: drift.shift,
+            trend: drift.trend,
+            draws: column.values.len() as f64,
+            chains: column.chains.len() as f64,
+            omitted: column.omitted as f64,
+            kish: column.kish_size(),
+            heaviest: heaviest / ranked.total,
+            constant: sums::is_constant(column.values).into(),
+            discrete: column.discrete.into(),
+            independent: column.independent.into(),
+            interleaved: (bulk.interleaved || tail.interleaved).into(),
+            flat: ends.flat,
+        };
         let is_plain = matches!(region.pieces[..], [piece]
             if piece.lower != column.bounds[0] && piece.upper != column.bounds[1]);
         Ok(Row {
-            values,
+            numbers,
             region: (!is_plain).then_some(region),
         })
     }
 }
 
-/// With the bits of `quantile`, `hpd` and `eti`, which sort angles in the turn that they report.
+/// Bit for bit what `quantile`, `hpd` and `eti` give. They sort angles in the turn that they report.
 fn median_and_ends(
     ranked: &Ranked,
     kind: Kind,

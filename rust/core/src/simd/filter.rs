@@ -134,7 +134,7 @@ impl<T: Real, R: Rule<N>, const N: usize> Filter<'_, '_, T, R, N> {
             .map(|out| (out.as_mut_ptr(), out.len()));
         let mut counted = 0;
         // SAFETY: an output keeps no more values than were read, so a whole vector always fits after
-        // them. That holds whatever the values are, even if another thread is changing them.
+        // them. That holds whatever the values are.
         unsafe {
             let (low, high) = (V::splat(self.limits[0]), V::splat(self.limits[1]));
             for vector in 0..(end - start) / V::COUNT {

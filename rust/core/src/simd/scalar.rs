@@ -17,7 +17,9 @@ pub fn run<K: Kernel>(kernel: K) -> K::Output {
     unsafe { kernel.run::<Scalar>() }
 }
 
+/// Transparent, because the sorting network views a slice of floats as a slice of vectors.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct One<T>(T);
 
 impl<T: Copy + PartialOrd + Into<f64>> Lanes for One<T> {

@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|input: (Level, bool, u8, Case)| {
         if statistic % 8 == 7 {
             let _ = on_every_backend(|| {
                 batch::map(&blocks, |column, summariser: &mut Summariser| {
-                    Ok(summariser.row(column, kind, prob)?.values)
+                    Ok(summariser.row(column, kind, prob)?.numbers)
                 })
             });
             return;
@@ -28,9 +28,10 @@ libfuzzer_sys::fuzz_target!(|input: (Level, bool, u8, Case)| {
                     3 => vec![diagnostics::rhat(column, work)?],
                     4 => vec![diagnostics::mean(column, work)?[1]],
                     5 => vec![diagnostics::probability(column, work)?[1]],
-                    _ => diagnostics::mcse(column, kind, &[prob], work)?[0]
-                        .errors
-                        .to_vec(),
+                    _ => {
+                        let errors = diagnostics::mcse(column, kind, &[prob], work)?[0];
+                        vec![errors.lower, errors.upper]
+                    }
                 })
             })
         });
