@@ -1,9 +1,11 @@
 """Simultaneous bands, and coverage curves."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from itertools import cycle
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Never
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,27 +14,52 @@ from credspan._audit import Coverage
 from credspan._stats.interval_ends import eti, quantile
 from credspan._stats.joint import bands
 from credspan._types.coercion import Floats
+from credspan._types.docstrings import documented
+from credspan._types.inputs import DrawsLike
 from credspan._types.levels import percent, read_prob
-from credspan._types.options import Options
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Period,
+    Weights,
+    options_from,
+)
 from credspan.plot import _style
 from credspan.plot._marginals import Marginals
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
+
+@documented
 def band(
-    curves: Any,
+    curves: DrawsLike,
     prob: ArrayLike = 0.95,
     *,
     x: ArrayLike | None = None,
     pointwise: bool = True,
-    ax: Any = None,
-    **options: Unpack[Options],
-) -> Any:
+    ax: Axes | None = None,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Axes:
     """Draw the simultaneous `band` of some curves, with their median.
 
     Parameters
     ----------
-    curves, **options
-        As for `band`.
+    curves
+        Draws of a curve, such as a (draw, point) array.
     prob
         One level or several.
     x
@@ -46,6 +73,10 @@ def band(
     -------
     Axes
 
+    See Also
+    --------
+    credspan.band : The numbers that are drawn.
+
     Examples
     --------
     >>> x = np.linspace(0, 1, 20)
@@ -53,6 +84,7 @@ def band(
     >>> [text.get_text() for text in band(lines, 0.9, x=x).get_legend().get_texts()]
     ['90% simultaneous', '90% pointwise', 'median']
     """
+    options = options_from(locals())
     probs, marginals = _style.nested(prob), Marginals(curves, options)
     if marginals.is_exact:
         raise TypeError("a band is made from draws of curves, not from a distribution or grid")
@@ -115,9 +147,10 @@ def _places(marginals: Marginals, x: ArrayLike | None) -> Any:
     return places if places.dtype.kind in "fiuM" else None
 
 
+@documented
 def coverage(
-    results: Coverage | Mapping[Any, Coverage], prob: float | None = None, *, ax: Any = None
-) -> Any:
+    results: Coverage | Mapping[str, Coverage], prob: float | None = None, *, ax: Axes | None = None
+) -> Axes:
     """Draw coverage against the true value, within two standard errors if it was simulated.
 
     Parameters
@@ -132,6 +165,10 @@ def coverage(
     Returns
     -------
     Axes
+
+    See Also
+    --------
+    credspan.coverage : Measures what is drawn.
 
     Examples
     --------

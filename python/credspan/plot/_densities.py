@@ -1,18 +1,37 @@
 """Densities with their highest-density regions shaded."""
 
+from __future__ import annotations
+
 import math
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Never
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan._stats.highest_density import hpd_region
 from credspan._stats.interval_ends import eti
+from credspan._types.docstrings import documented
+from credspan._types.inputs import PosteriorLike
 from credspan._types.levels import percent
-from credspan._types.options import Options
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Period,
+    Weights,
+    options_from,
+)
 from credspan.plot import _style
 from credspan.plot._marginals import Marginals
 from credspan.plot._profiles import Profile, Profiles
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MAX_PANELS = 120
 
@@ -20,20 +39,29 @@ _MAX_PANELS = 120
 _REGION_BAR, _TAILS_BAR, _BASELINE = 0.095, 0.04, 0.14
 
 
+@documented
 def density(
-    posterior: Any,
+    posterior: PosteriorLike,
     prob: ArrayLike = 0.95,
     *,
-    names: Any = None,
-    ax: Any = None,
-    **options: Unpack[Options],
-) -> Any:
+    names: str | Sequence[str] | None = None,
+    ax: Axes | None = None,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Axes | Figure:
     """Draw each parameter's density, with `hpd_region` shaded and `eti` beneath it.
 
     Parameters
     ----------
-    posterior, **options
-        As for `hpd`.
     prob
         A level, or several to shade one inside another. The bars beneath are for the widest.
     names
@@ -46,12 +74,17 @@ def density(
     Axes or Figure
         The Axes for one parameter; a Figure with a panel for each of up to 120.
 
+    See Also
+    --------
+    forest : The intervals alone, for many parameters.
+
     Examples
     --------
     >>> from scipy import stats
     >>> density(stats.beta(4, 8), names="chance of heads").get_xlabel()
     'chance of heads'
     """
+    options = options_from(locals())
     marginals = Marginals(posterior, options, names)
     count = len(marginals.names)
     if count > 1 and ax is not None:
@@ -62,6 +95,7 @@ def density(
             "choose some, or draw a forest plot"
         )
     panels = Panels(marginals, _style.nested(prob))
+    owner: Axes | Figure
     if count == 1:
         owner = ax = _style.axes(ax)
         grid = [ax]

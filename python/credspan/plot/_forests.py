@@ -1,17 +1,35 @@
 """Forest plots: one row of nested intervals for each parameter."""
 
+from __future__ import annotations
+
 import math
-from typing import Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Never
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan._stats.highest_density import hpd_region, mode
 from credspan._stats.interval_ends import eti, hpd, quantile
+from credspan._types.docstrings import documented
+from credspan._types.inputs import PosteriorLike
 from credspan._types.levels import percent
-from credspan._types.options import Options
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Period,
+    Weights,
+    options_from,
+)
 from credspan.plot import _style
 from credspan.plot._marginals import Marginals
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from matplotlib.axes import Axes
 
 _KINDS = {"region": "highest density", "hpd": "shortest", "eti": "equal tails"}
 
@@ -19,21 +37,30 @@ _KINDS = {"region": "highest density", "hpd": "shortest", "eti": "equal tails"}
 _MAX_NAMED = 250
 
 
+@documented
 def forest(
-    posterior: Any,
+    posterior: PosteriorLike,
     prob: ArrayLike = (0.5, 0.95),
     *,
     kind: Literal["region", "hpd", "eti"] = "region",
-    names: Any = None,
-    ax: Any = None,
-    **options: Unpack[Options],
-) -> Any:
+    names: str | Sequence[str] | None = None,
+    ax: Axes | None = None,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Axes:
     """Draw one row for each parameter, with a thicker line for each narrower level.
 
     Parameters
     ----------
-    posterior, **options
-        As for `hpd`.
     prob
         One level or several.
     kind
@@ -48,12 +75,17 @@ def forest(
     -------
     Axes
 
+    See Also
+    --------
+    density : The whole density of each parameter.
+
     Examples
     --------
     >>> draws = np.random.default_rng(0).normal([0, 3], 1, (1000, 2))
     >>> [label.get_text() for label in forest(draws, names=["a", "b"]).get_yticklabels()]
     ['a', 'b']
     """
+    options = options_from(locals())
     if kind not in _KINDS:
         raise ValueError(f'kind must be "region", "hpd" or "eti", not {kind!r}')
     probs, marginals = _style.nested(prob), Marginals(posterior, options, names)
@@ -99,9 +131,15 @@ def forest(
         short = upper - lower < margin / 10
         ax.plot(lower[short], rows[short], "|", color=_style.BLUE, markersize=(4 + width) * scale)
         entries.append((_style.stroke(color=_style.BLUE, lw=width), percent(p)))
-    dot = {"marker": "o", "ls": "", "mfc": "white", "mec": _style.INK, "mew": 0.9 * scale}
+    dot: dict[str, Any] = {
+        "marker": "o",
+        "ls": "",
+        "mfc": "white",
+        "mec": _style.INK,
+        "mew": 0.9 * scale,
+    }
     (dots,) = ax.plot(points, range(count), markersize=4.5 * scale, **dot)
-    for row in np.flatnonzero(np.isnan(points)):
+    for row in np.flatnonzero(np.isnan(points)).tolist():
         ax.text(np.mean(view), row, "undefined", color=_style.GREY, ha="center", va="center")
     ax.set_xlim(view)
     entries[0] = entries[0][0], f"{entries[0][1]} {_KINDS[kind]}"

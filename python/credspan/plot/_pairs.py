@@ -1,7 +1,9 @@
 """Joint regions of two parameters, alone or for every pair."""
 
+from __future__ import annotations
+
 from itertools import product
-from typing import Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Never
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,11 +12,29 @@ from credspan._stats.interval_ends import eti
 from credspan._stats.joint import density_regions, ellipsoids
 from credspan._stats.joint.sample import Sample, gather
 from credspan._types.coercion import Floats
+from credspan._types.docstrings import documented
+from credspan._types.inputs import DrawsLike
 from credspan._types.levels import percent, read_probs
-from credspan._types.options import Options
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Options,
+    Period,
+    Weights,
+    options_from,
+)
 from credspan.plot import _style
 from credspan.plot._densities import Panels
 from credspan.plot._marginals import Marginals
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 Kind = Literal["region", "ellipse"]
 
@@ -23,21 +43,30 @@ _MAX_CORNER = 50
 _MAX_DOTS = 3000
 
 
+@documented
 def joint(
-    draws: Any,
+    draws: DrawsLike,
     prob: ArrayLike = (0.68, 0.95),
     *,
     kind: Kind = "region",
-    names: Any = None,
-    ax: Any = None,
-    **options: Unpack[Options],
-) -> Any:
+    names: str | Sequence[str] | None = None,
+    ax: Axes | None = None,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Axes:
     """Draw the joint regions of two parameters, with some of the draws outside them.
 
     Parameters
     ----------
-    draws, **options
-        As for `joint_region`.
     prob
         One level or several.
     kind
@@ -51,12 +80,17 @@ def joint(
     -------
     Axes
 
+    See Also
+    --------
+    corner : The same for every pair of parameters.
+
     Examples
     --------
     >>> draws = np.random.default_rng(0).normal(size=(1000, 2))
     >>> joint(draws, 0.9, names=["mass", "radius"]).get_ylabel()
     'radius'
     """
+    options = options_from(locals())
     probs, marginals, sample = _read(draws, prob, kind, names, options)
     if len(marginals.names) != 2:
         raise ValueError(
@@ -67,9 +101,8 @@ def joint(
     ax = _style.axes(ax, 4.4, 4.2)
     _draw_pair(ax, sample, outlines, _MAX_DOTS)
     tails, vertices = marginals(eti, probs[0]), np.concatenate(outlines[0])
-    for index, (limit, label) in enumerate(
-        [(ax.set_xlim, ax.set_xlabel), (ax.set_ylim, ax.set_ylabel)]
-    ):
+    setters: Any = [(ax.set_xlim, ax.set_xlabel), (ax.set_ylim, ax.set_ylabel)]
+    for index, (limit, label) in enumerate(setters):
         segments = marginals.segments(index, [tails[:, index]])
         if not marginals.periods[index]:
             segments.append((vertices[:, index].min(), vertices[:, index].max()))
@@ -81,29 +114,54 @@ def joint(
     return ax
 
 
+@documented
 def corner(
-    draws: Any,
+    draws: DrawsLike,
     prob: ArrayLike = (0.68, 0.95),
     *,
     kind: Kind = "region",
-    names: Any = None,
-    **options: Unpack[Options],
-) -> Any:
+    names: str | Sequence[str] | None = None,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Figure:
     """Draw `joint` for every pair of up to 50 parameters, and `density` along the diagonal.
 
     A level holds the same probability in every panel. A pair that has no joint region, because one
-    is fixed or follows from the other, shows its draws instead. The arguments are those of `joint`.
+    is fixed or follows from the other, shows its draws instead.
+
+    Parameters
+    ----------
+    prob
+        One level or several.
+    kind
+        ``"region"`` draws `joint_region`, and ``"ellipse"`` draws `ellipsoid`.
+    names
+        A name for each parameter.
 
     Returns
     -------
     Figure
         Its ``axes`` run row by row through the lower triangle.
 
+    See Also
+    --------
+    joint : One pair of parameters.
+
     Examples
     --------
     >>> len(corner(np.random.default_rng(0).normal(size=(1000, 3))).axes)
     6
     """
+    options = options_from(locals())
     probs, marginals, sample = _read(draws, prob, kind, names, options)
     count = len(marginals.names)
     if count > _MAX_CORNER:
@@ -124,7 +182,7 @@ def corner(
             (margin + column * side, margin + (count - 1 - row) * side, 0.94 * side, 0.94 * side)
             for column in range(row + 1)
         ]
-        line = [figure.add_axes(np.divide(cell, (width, height) * 2)) for cell in cells]
+        line = [figure.add_axes(np.divide(cell, (width, height) * 2).tolist()) for cell in cells]
         panels.draw(_style.axes(line[row]), row)
         views.append(line[row].get_xlim())
         for column, ax in enumerate(line):

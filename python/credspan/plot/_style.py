@@ -1,14 +1,20 @@
 """The look that all the plots share. Matplotlib's global settings are never changed."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan._extras import require
 from credspan._types.levels import read_probs
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -24,18 +30,20 @@ def matplotlib(module: str) -> Any:
     return require(f"matplotlib.{module}", "plot")
 
 
-def figure(width: float, height: float, layout: str | None = "constrained") -> Any:
+def figure(width: float, height: float, layout: str | None = "constrained") -> Figure:
     """A new figure, in inches."""
-    return matplotlib("pyplot").figure(figsize=(width, height), layout=layout or "none")
+    return cast(
+        "Figure", matplotlib("pyplot").figure(figsize=(width, height), layout=layout or "none")
+    )
 
 
-def axes(ax: Any, width: float = 5.0, height: float = 3.4) -> Any:
+def axes(ax: Any, width: float = 5.0, height: float = 3.4) -> Axes:
     """The user's Axes or else new ones, without the top and right of their frame."""
     ax = figure(width, height).add_subplot() if ax is None else ax
     if not isinstance(ax, matplotlib("axes").Axes):
         raise TypeError(f"ax must be one Matplotlib Axes, not {type(ax).__name__}")
     ax.spines[["top", "right"]].set_visible(False)
-    return ax
+    return cast("Axes", ax)
 
 
 def nested(prob: ArrayLike) -> list[float]:
