@@ -1,7 +1,9 @@
 """Named quantities drawn together."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Never, Self
 
 import numpy as np
 
@@ -13,12 +15,29 @@ from credspan._data.joined import describe_chains, join, shared
 from credspan._data.names import Index, Place, as_table, check_distinct, keys
 from credspan._data.weights import RESERVED, reweighted
 from credspan._extras import require
-from credspan._types.options import Options, changed, refuse_axes
+from credspan._types.docstrings import documented
+from credspan._types.inputs import DrawsLike
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Options,
+    Period,
+    Weights,
+    options_from,
+    refuse_axes,
+)
 from credspan._words import listing
+
+if TYPE_CHECKING:
+    import xarray
 
 _SHOWN = 12
 
 
+@documented
 class Posterior(Adapted, Mapping[str, Draws]):
     """A mapping from names to `Draws`.
 
@@ -27,16 +46,13 @@ class Posterior(Adapted, Mapping[str, Draws]):
 
     Parameters
     ----------
-    draws
-        Any input that holds draws: a dict, an array, a data frame, an xarray or ArviZ object, or
-        an emcee sampler or backend.
     names
         A name for each scalar parameter, or for each variable.
-    burn_in
-        The draws to drop from the start of each chain: a count, a fraction, or "auto" to choose
-        from the chain, which is the default for emcee. `notes` reports it.
-    **options
-        The other arguments shared by all functions on draws.
+
+    See Also
+    --------
+    Draws : One quantity.
+    read : Loads a posterior from files.
 
     Examples
     --------
@@ -52,13 +68,41 @@ class Posterior(Adapted, Mapping[str, Draws]):
 
     __slots__ = ("_blocks", "_index", "_keys", "_notes")
 
-    def __init__(self, draws: Any, names: Any = None, burn_in: Any = None, **options: Any) -> None:
-        source = _adapters.adapt(draws, changed(Options(burn_in=burn_in), **options), names)
+    def __init__(
+        self,
+        draws: DrawsLike,
+        names: Sequence[str] | None = None,
+        burn_in: BurnIn = None,
+        *,
+        axis: Axis = None,
+        chain_axis: ChainAxis = None,
+        weights: Weights = None,
+        log_weights: Weights = None,
+        nan_policy: NanPolicy = None,
+        period: Period = None,
+        bounds: Bounds = None,
+        independent: bool | None = None,
+        group: str | None = None,
+        **unknown: Never,
+    ) -> None:
+        source = _adapters.adapt(draws, options_from(locals()), names)
         self._hold(source.blocks, source.notes)
 
     @classmethod
     def from_blocks(cls, blocks: Sequence[Block], notes: Sequence[str] = ()) -> Self:
-        """Wrap blocks, which are trusted to be valid. Each is a variable or a table of columns."""
+        """Wrap blocks, which are trusted to be valid. Each is a variable or a table of columns.
+
+        Parameters
+        ----------
+        blocks
+            The plain form, as `blocks` gives it.
+        notes
+            What was dropped or assumed on the way.
+
+        Returns
+        -------
+        Posterior
+        """
         posterior = cls.__new__(cls)
         posterior._hold(blocks, notes)
         return posterior
@@ -148,7 +192,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
     __eq__ = object.__eq__
     __hash__ = object.__hash__
 
-    def to_xarray(self) -> Any:
+    def to_xarray(self) -> xarray.Dataset:
         """An `xarray.Dataset` with dimensions ``chain`` and ``draw``.
 
         Weights become the variable ``.log_weight``, which credspan reads back. Chains of unequal
@@ -176,7 +220,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
             with np.errstate(divide="ignore"):
                 logs = np.log(first.weights)
             variables[RESERVED] = (draw_dims, logs if ragged else logs.reshape(len(lengths), -1))
-        return xarray.Dataset(variables, coords)
+        return xarray.Dataset(variables, coords)  # type: ignore[no-any-return]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Posterior.from_blocks, (self._blocks, self._notes)

@@ -1,5 +1,7 @@
 """The result of `hpd_region`."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from credspan._results.interval import Interval
+from credspan._types.values import PerParameter
 
 
 class Region:
@@ -28,6 +31,11 @@ class Region:
         The period of an angle or phase.
     mass : float, optional
         The whole probability, where it is known more exactly than the sum of `masses`.
+
+    See Also
+    --------
+    hpd_region : The function that returns a region.
+    Interval : One piece.
 
     Examples
     --------
@@ -63,7 +71,7 @@ class Region:
         self._mass = min(math.fsum(self._masses), 1.0) if mass is None else float(mass)
 
     @classmethod
-    def undefined(cls) -> "Region":
+    def undefined(cls) -> Region:
         """The region of a posterior that has none, such as draws with a NaN."""
         return cls([[math.nan, math.nan]], [math.nan], [math.nan], math.nan)
 
@@ -102,8 +110,19 @@ class Region:
         """The summed width of the pieces."""
         return float(sum(piece.width for piece in self))
 
-    def contains(self, x: Any) -> Any:
-        """Whether each value of `x` lies in a piece, ends included."""
+    def contains(self, x: ArrayLike) -> PerParameter:
+        """Whether each value of `x` lies in a piece, ends included.
+
+        Parameters
+        ----------
+        x
+            A number, or an array of them.
+
+        Returns
+        -------
+        bool or array_like
+            An answer for each value, in the shape of `x`.
+        """
         inside: Any = False
         for piece in self:
             inside = inside | piece.contains(x)

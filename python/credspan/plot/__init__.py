@@ -11,3 +11,7 @@ from credspan.plot._forests import forest
 from credspan.plot._pairs import corner, joint
 
 __all__ = ["band", "corner", "coverage", "density", "forest", "joint"]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,10 +1,13 @@
 """One quantity's draws, with the chains and weights that travel through any transformation."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self, Unpack
+from typing import Any, Never, Self
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import ArrayLike, NDArray
 
 from credspan import _adapters
 from credspan._adapters import arrays
@@ -15,9 +18,24 @@ from credspan._data.joined import describe_chains, join
 from credspan._data.support import with_support
 from credspan._data.weights import reweighted
 from credspan._types.coercion import Floats
-from credspan._types.options import Options, refuse_axes
+from credspan._types.docstrings import documented
+from credspan._types.inputs import DrawsLike
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Options,
+    Period,
+    Weights,
+    options_from,
+    refuse_axes,
+)
+from credspan._types.values import PerParameter
 
 
+@documented
 class Draws(Adapted, NDArrayOperatorsMixin):
     """One quantity's draws, with their chains and weights.
 
@@ -29,9 +47,10 @@ class Draws(Adapted, NDArrayOperatorsMixin):
     ----------
     values
         An array, Series, DataArray or anything else that holds draws. It is not copied.
-    **options
-        The arguments shared by all functions on draws, such as `chain_axis`, `weights`, `bounds`
-        and `period`.
+
+    See Also
+    --------
+    Posterior : Several named quantities drawn together.
 
     Examples
     --------
@@ -47,14 +66,42 @@ class Draws(Adapted, NDArrayOperatorsMixin):
     __slots__ = ("_block", "_notes")
     __pandas_priority__ = 5000  # so that `series * draws` comes here
 
-    def __init__(self, values: Any, **options: Unpack[Options]) -> None:
+    def __init__(
+        self,
+        values: DrawsLike,
+        *,
+        axis: Axis = None,
+        chain_axis: ChainAxis = None,
+        weights: Weights = None,
+        log_weights: Weights = None,
+        nan_policy: NanPolicy = None,
+        period: Period = None,
+        bounds: Bounds = None,
+        independent: bool | None = None,
+        group: str | None = None,
+        burn_in: BurnIn = None,
+        **unknown: Never,
+    ) -> None:
+        options = options_from(locals())
         source = _adapters.adapt(values, options)
         blocks, self._notes = source.blocks, source.notes
         self._block = blocks[0].by_chain() if len(blocks) == 1 else join(blocks)
 
     @classmethod
     def from_block(cls, block: Block, notes: Sequence[str] = ()) -> Self:
-        """Wrap a block, which is trusted to be valid."""
+        """Wrap a block, which is trusted to be valid.
+
+        Parameters
+        ----------
+        block
+            The plain form, as `block` gives it.
+        notes
+            What was dropped or assumed on the way.
+
+        Returns
+        -------
+        Draws
+        """
         draws = cls.__new__(cls)
         draws._block, draws._notes = block.by_chain(), tuple(notes)
         return draws
@@ -69,7 +116,7 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         return self._block
 
     @property
-    def values(self) -> Any:
+    def values(self) -> NDArray[Any]:
         """The draws as (chain, draw, ...), masked if the input was.
 
         Chains of unequal length are padded to the longest with masked values.
@@ -115,7 +162,7 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         return lengths[0] if len(set(lengths)) == 1 else lengths
 
     @property
-    def bounds(self) -> tuple[Any, Any] | None:
+    def bounds(self) -> tuple[PerParameter, PerParameter] | None:
         """The known support as (lower, upper), infinite where it is open, or None."""
         pairs = self._block.bounds
         if pairs is None or np.isinf(pairs).all():
@@ -123,19 +170,19 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         return arrays.unwrap(pairs[..., 0]), arrays.unwrap(pairs[..., 1])
 
     @property
-    def period(self) -> Any:
+    def period(self) -> PerParameter:
         """The period, with 0 for a parameter that has none, or None if none has."""
         period = self._block.period
         return arrays.unwrap(period) if period is not None and period.any() else None
 
     def map(
         self,
-        function: Callable[[Any], Any],
+        function: Callable[[Any], ArrayLike],
         *,
-        bounds: Any = None,
-        period: Any = None,
+        bounds: Bounds = None,
+        period: Period = None,
         vectorized: bool = False,
-    ) -> "Draws":
+    ) -> Draws:
         """Apply `function` to each draw.
 
         Parameters
@@ -143,10 +190,15 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         function
             Takes one draw and returns a number or an array.
         bounds, period
-            Those of the result.
+            The support and the period of the result.
         vectorized
             If true, `function` is called once, on all the draws as (draw, ...). That is much
             faster for such functions as ``scipy.stats.norm.cdf``.
+
+        Returns
+        -------
+        Draws
+            The results, with the same chains and weights.
 
         Examples
         --------
@@ -157,7 +209,7 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         (block,) = with_support([block], {"bounds": bounds, "period": period})
         return Draws.from_block(block, self._notes)
 
-    def __getitem__(self, key: Any) -> "Draws":
+    def __getitem__(self, key: Any) -> Draws:
         if any(isinstance(part, Draws) for part in (key if isinstance(key, tuple) else [key])):
             raise IndexError(
                 "an index is the same for every draw, so it cannot be Draws. To choose draw by "
@@ -170,7 +222,7 @@ class Draws(Adapted, NDArrayOperatorsMixin):
             raise TypeError("Draws of a scalar have no entries; see .n_draws and .values")
         return self.shape[0]
 
-    def __iter__(self) -> Iterator["Draws"]:
+    def __iter__(self) -> Iterator[Draws]:
         return (self[at] for at in range(len(self)))
 
     def __bool__(self) -> bool:

@@ -1,7 +1,9 @@
 """Simultaneous credible bands for curves."""
 
+from __future__ import annotations
+
 import math
-from typing import Any, Unpack
+from typing import Any, Never
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,15 +13,42 @@ from credspan._data.compute import periods
 from credspan._results.interval import Interval
 from credspan._stats.joint.sample import BATCHES, Sample, gather
 from credspan._types.coercion import Floats
+from credspan._types.docstrings import documented
+from credspan._types.inputs import DrawsLike
 from credspan._types.levels import percent, read_probs
-from credspan._types.options import Options
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Period,
+    Weights,
+    options_from,
+)
 
 # The share of curves that escape the envelope is itself an estimate, so it may be this many times
 # 1 − prob before the envelope is refused.
 _TOLERANCE = 1.1
 
 
-def band(curves: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> Interval:
+@documented
+def band(
+    curves: DrawsLike,
+    prob: ArrayLike = 0.95,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Interval:
     """A band that holds `prob` of fresh curves at all their points at once.
 
     At every point the band leaves the same share of the draws on each side, so it follows skew and
@@ -33,15 +62,26 @@ def band(curves: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> Int
         Draws, such as a (draw, point) array. Every scalar parameter is one point.
     prob
         A level in (0, 1), or a list of them, which adds a leading axis to each end.
-    **options
-        As for `hpd`. A point with a NaN has NaN ends and takes no part. A masked value, or a NaN
-        under ``nan_policy="omit"``, drops its whole curve.
+    nan_policy
+        By default a point with a NaN has NaN ends and takes no part. ``"omit"`` leaves out each
+        curve that has a NaN, and ``"raise"`` makes one an error. A masked value always leaves out
+        its whole curve.
+
+    Returns
+    -------
+    Interval
+        The lower and upper curves, labelled as the input is.
 
     Raises
     ------
     ValueError
         If even the envelope of all the draws holds too few fresh curves. The message says how many
         draws are needed.
+
+    See Also
+    --------
+    eti, hpd : Pointwise bands.
+    plot.band : Draws the band.
 
     Examples
     --------
@@ -50,6 +90,7 @@ def band(curves: Any, prob: ArrayLike = 0.95, **options: Unpack[Options]) -> Int
     >>> round(float(inside.all(axis=1).mean()), 1)
     0.9
     """
+    options = options_from(locals())
     levels = read_probs(prob)
     if max(levels.values) == 1:
         raise ValueError(

@@ -1,18 +1,33 @@
 """Highest-density regions of several parameters."""
 
-from collections.abc import Callable
-from typing import Any, Unpack
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, Never, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from credspan import _adapters
 from credspan._stats.joint.log_densities import Estimated, Known
 from credspan._stats.joint.sample import Sample, each_level, gather
 from credspan._stats.joint.space import Space, answer, one
 from credspan._types.coercion import Floats
+from credspan._types.docstrings import documented
+from credspan._types.inputs import DrawsLike
 from credspan._types.levels import Levels, percent, read_probs
-from credspan._types.options import Options
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Options,
+    Period,
+    Weights,
+    options_from,
+)
+from credspan._types.values import PerParameter
 from credspan._words import listing
 
 
@@ -20,6 +35,11 @@ class JointRegion:
     """The points at which a joint density is at least `level`. `joint_region` makes one.
 
     It is immutable. It pickles, provided that any `log_density` function does.
+
+    See Also
+    --------
+    joint_region : The function that makes one.
+    Ellipsoid : A simpler region, in any number of dimensions.
     """
 
     __slots__ = ("_density", "_log_level", "_mass", "_polygons", "_prob", "_space")
@@ -77,8 +97,19 @@ class JointRegion:
         """The area of the islands, less that of their holes."""
         return sum(map(signed_area, self.polygons))
 
-    def contains(self, points: Any) -> Any:
-        """Whether each point is inside. Parameters run along the last axis, or are named."""
+    def contains(self, points: ArrayLike | Mapping[str, ArrayLike]) -> PerParameter:
+        """Whether each point is inside.
+
+        Parameters
+        ----------
+        points
+            One point or many. Parameters run along the last axis, or are given by name.
+
+        Returns
+        -------
+        bool or ndarray
+            An answer for each point.
+        """
         flat, shape = self._space.read(points)
         inside = self._space.admits(flat)
         # A user's function is never called outside the support.
@@ -95,12 +126,48 @@ class JointRegion:
         return f"<JointRegion {about}, mass {self._mass:.4g}>"
 
 
+@overload
 def joint_region(
-    draws: Any,
-    prob: ArrayLike = 0.95,
-    log_density: Callable[[Floats], Any] | None = None,
+    draws: DrawsLike,
+    prob: float = 0.95,
+    log_density: Callable[[Floats], ArrayLike] | None = None,
     **options: Unpack[Options],
-) -> Any:
+) -> JointRegion: ...
+@overload
+def joint_region(
+    draws: DrawsLike,
+    prob: ArrayLike = 0.95,
+    log_density: Callable[[Floats], ArrayLike] | None = None,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> JointRegion | NDArray[np.object_]: ...
+@documented
+def joint_region(
+    draws: DrawsLike,
+    prob: ArrayLike = 0.95,
+    log_density: Callable[[Floats], ArrayLike] | None = None,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> JointRegion | NDArray[np.object_]:
     """The smallest region of several parameters that holds `prob` of fresh draws.
 
     For two parameters the density is estimated from the draws, with nothing to tune, and the
@@ -115,13 +182,17 @@ def joint_region(
     log_density
         The log posterior density, up to a constant. It takes one point, as emcee's does, or a
         (point, parameter) array.
-    **options
-        As for `hpd`. `bounds` is a pair for each parameter, as in ``[(0, None), (0, 1)]``, or a
-        dict by name. A NaN is an error unless ``nan_policy="omit"``, which drops its whole draw.
+    nan_policy
+        A NaN is an error unless this is ``"omit"``, which leaves out its whole draw.
 
     Returns
     -------
     JointRegion
+
+    See Also
+    --------
+    ellipsoid : A region of fixed shape, for any number of parameters.
+    hpd_region : The same set for one parameter.
 
     Examples
     --------
@@ -131,8 +202,10 @@ def joint_region(
     >>> len(ring.polygons), ring.contains([[3, 0], [0, 0]])
     (2, array([ True, False]))
     """
+    options = options_from(locals())
     levels = read_probs(prob)
-    return fit(gather(_adapters.adapt(draws, options)).finite(), levels, log_density)
+    sample = gather(_adapters.adapt(draws, options)).finite()
+    return fit(sample, levels, log_density)  # type: ignore[no-any-return]
 
 
 def fit(sample: Sample, levels: Levels, log_density: Callable[[Floats], Any] | None = None) -> Any:

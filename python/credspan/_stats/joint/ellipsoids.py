@@ -1,19 +1,35 @@
 """Credible ellipsoids in any dimension."""
 
+from __future__ import annotations
+
 import math
+from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Never, Unpack, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from credspan import _adapters
 from credspan._stats.joint.moments import Moments, moments
 from credspan._stats.joint.sample import BATCHES, Sample, each_level, edges, gather
 from credspan._stats.joint.space import answer, one
 from credspan._types.coercion import Floats
+from credspan._types.docstrings import documented
+from credspan._types.inputs import DrawsLike
 from credspan._types.levels import percent, read_probs
-from credspan._types.options import Options
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Options,
+    Period,
+    Weights,
+    options_from,
+)
+from credspan._types.values import PerParameter
 from credspan._words import listing
 
 Method = Literal["empirical", "gaussian"]
@@ -29,6 +45,11 @@ class Ellipsoid:
     """The points within Mahalanobis distance `radius` of `center`. `ellipsoid` makes one.
 
     It is immutable, and keeps a copy of the draws for `marginal`.
+
+    See Also
+    --------
+    ellipsoid : The function that makes one.
+    JointRegion : A region of any shape.
     """
 
     __slots__ = ("_method", "_moments", "_prob", "_radius", "_sample")
@@ -80,24 +101,55 @@ class Ellipsoid:
         with np.errstate(over="ignore", under="ignore"):
             return float(np.exp(self.log_volume))
 
-    def distance(self, points: Any) -> Any:
-        """The Mahalanobis distance of each point from the center."""
+    def distance(self, points: ArrayLike | Mapping[str, ArrayLike]) -> PerParameter:
+        """The Mahalanobis distance of each point from the center.
+
+        Parameters
+        ----------
+        points
+            One point or many. Parameters run along the last axis, or are given by name.
+
+        Returns
+        -------
+        float or ndarray
+            A distance for each point.
+        """
         flat, shape = self._sample.space.read(points)
         return np.sqrt(self._moments.squared_distances(flat)).reshape(shape)[()]
 
-    def contains(self, points: Any) -> Any:
-        """Whether each point is inside. Parameters run along the last axis, or are named."""
+    def contains(self, points: ArrayLike | Mapping[str, ArrayLike]) -> PerParameter:
+        """Whether each point is inside.
+
+        Parameters
+        ----------
+        points
+            One point or many. Parameters run along the last axis, or are given by name.
+
+        Returns
+        -------
+        bool or ndarray
+            An answer for each point.
+        """
         distance = np.asarray(self.distance(points))
         return answer(distance.ravel() <= self._radius, distance.shape)
 
     def __contains__(self, point: Any) -> bool:
         return one(self.contains(point))
 
-    def marginal(self, *parameters: int | str) -> "Ellipsoid":
+    def marginal(self, *parameters: int | str) -> Ellipsoid:
         """The ellipsoid that holds `prob` of some parameters, whatever the others are.
 
-        They are given by position or name. It is smaller than this ellipsoid's shadow, which has
-        the same center and covariance but keeps this `radius`.
+        It is smaller than this ellipsoid's shadow, which has the same
+        center and covariance but keeps this `radius`.
+
+        Parameters
+        ----------
+        *parameters
+            The parameters to keep, by position or name.
+
+        Returns
+        -------
+        Ellipsoid
         """
         indices = [self._sample.space.position(key) for key in parameters]
         if not indices or len(set(indices)) < len(indices):
@@ -106,7 +158,18 @@ class Ellipsoid:
         return fitted
 
     def outline(self, vertices: int = 200) -> Floats:
-        """The closed boundary of a two-dimensional ellipsoid, of shape (`vertices`, 2)."""
+        """The closed boundary of a two-dimensional ellipsoid.
+
+        Parameters
+        ----------
+        vertices
+            The number of points on it.
+
+        Returns
+        -------
+        ndarray
+            The points, of shape (`vertices`, 2).
+        """
         if len(self.names) != 2:
             raise ValueError("only an ellipse has an outline; take .marginal(i, j) first")
         angles = np.linspace(0, 2 * np.pi, vertices)
@@ -118,9 +181,49 @@ class Ellipsoid:
         return f"<Ellipsoid {about}, radius {self._radius:.4g}>"
 
 
+@overload
 def ellipsoid(
-    draws: Any, prob: ArrayLike = 0.95, *, method: Method = "empirical", **options: Unpack[Options]
-) -> Any:
+    draws: DrawsLike,
+    prob: float = 0.95,
+    *,
+    method: Method = "empirical",
+    **options: Unpack[Options],
+) -> Ellipsoid: ...
+@overload
+def ellipsoid(
+    draws: DrawsLike,
+    prob: ArrayLike = 0.95,
+    *,
+    method: Method = "empirical",
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> Ellipsoid | NDArray[np.object_]: ...
+@documented
+def ellipsoid(
+    draws: DrawsLike,
+    prob: ArrayLike = 0.95,
+    *,
+    method: Method = "empirical",
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Ellipsoid | NDArray[np.object_]:
     """The ellipsoid about the mean, shaped like the covariance, that holds `prob` of fresh draws.
 
     Parameters
@@ -134,12 +237,17 @@ def ellipsoid(
         covariance of the others, or of the other batches if the draws are autocorrelated. It is
         right whatever the posterior's shape. ``"gaussian"`` takes the χ² radius, which is right
         only for a normal posterior with many more draws than parameters.
-    **options
-        As for `hpd`. A NaN is an error unless ``nan_policy="omit"``, which drops its whole draw.
+    nan_policy
+        A NaN is an error unless this is ``"omit"``, which leaves out its whole draw.
 
     Returns
     -------
     Ellipsoid
+
+    See Also
+    --------
+    joint_region : A region that follows the shape of the posterior.
+    band : A region for the points of a curve.
 
     Examples
     --------
@@ -148,10 +256,12 @@ def ellipsoid(
     >>> round(region.radius, 1), region.contains([[1, 1], [2, 0]])
     (1.5, array([ True, False]))
     """
+    options = options_from(locals())
     if method not in ("empirical", "gaussian"):
         raise ValueError(f'method must be "empirical" or "gaussian", not {method!r}')
     read_probs(prob)
-    return fit(gather(_adapters.adapt(draws, options)).finite(), prob, method)
+    sample = gather(_adapters.adapt(draws, options)).finite()
+    return fit(sample, prob, method)  # type: ignore[no-any-return]
 
 
 def fit(sample: Sample, prob: ArrayLike, method: Method) -> Any:
