@@ -1,8 +1,10 @@
 """How often a procedure's intervals contain the truth, over repeated data."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +13,9 @@ from credspan._progress import progress_bar
 from credspan._results.interval import Interval
 from credspan._results.region import Region
 from credspan._types.coercion import Floats, finite_numbers
+
+Data = TypeVar("Data")
+Result: TypeAlias = Interval | Region | ArrayLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +33,11 @@ class Coverage:
         The Monte Carlo standard error of `rate`, which is 0 when that is exact.
     mean_width : ndarray
         The mean width of the intervals, or total length of the regions.
+
+    See Also
+    --------
+    coverage, binomial_coverage : The functions that make one.
+    plot.coverage : Draws it.
     """
 
     truths: Floats
@@ -50,8 +60,8 @@ class Coverage:
 
 
 def coverage(
-    procedure: Callable[[Any], Any],
-    simulate: Callable[[Any, np.random.Generator], Any],
+    procedure: Callable[[Data], Result],
+    simulate: Callable[[Any, np.random.Generator], Data],
     truths: ArrayLike,
     *,
     reps: int = 1000,
@@ -79,6 +89,11 @@ def coverage(
     Returns
     -------
     Coverage
+
+    See Also
+    --------
+    binomial_coverage : The exact rate, for binomial data.
+    plot.coverage : Draws the result.
 
     Examples
     --------
@@ -112,7 +127,7 @@ def coverage(
 
 
 def binomial_coverage(
-    procedure: Callable[[int, int], Any],
+    procedure: Callable[[int, int], Result],
     trials: int,
     truths: ArrayLike,
     *,
@@ -135,6 +150,11 @@ def binomial_coverage(
     Returns
     -------
     Coverage
+
+    See Also
+    --------
+    coverage : The rate by simulation, for any data.
+    plot.coverage : Draws the result.
 
     Examples
     --------

@@ -1,5 +1,7 @@
 """Classical confidence intervals, to compare with credible ones."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,10 @@ from credspan._types.observations import mean_and_error, read_counts, read_sampl
 __all__ = ["t", "wald", "wilson"]
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def wald(successes: ArrayLike, trials: ArrayLike, prob: ArrayLike = 0.95) -> Interval:
     """The observed proportion, plus or minus z estimated standard errors.
 
@@ -26,6 +32,16 @@ def wald(successes: ArrayLike, trials: ArrayLike, prob: ArrayLike = 0.95) -> Int
         The counts. Arrays broadcast.
     prob : float or list of float
         The confidence level. A list adds a leading axis to each end.
+
+    Returns
+    -------
+    Interval
+        The two ends: floats, or arrays in the shape of the counts.
+
+    See Also
+    --------
+    wilson : An interval with better coverage.
+    credspan.conjugate.binomial : The posterior, for a credible interval.
 
     Examples
     --------
@@ -46,6 +62,16 @@ def wilson(successes: ArrayLike, trials: ArrayLike, prob: ArrayLike = 0.95) -> I
         The counts. Arrays broadcast.
     prob : float or list of float
         The confidence level. A list adds a leading axis to each end.
+
+    Returns
+    -------
+    Interval
+        The two ends: floats, or arrays in the shape of the counts.
+
+    See Also
+    --------
+    wald : The textbook interval.
+    credspan.conjugate.binomial : The posterior, for a credible interval.
 
     Examples
     --------
@@ -72,6 +98,15 @@ def t(y: ArrayLike, prob: ArrayLike = 0.95) -> Interval:
         Two or more observations along the first axis. Further axes give one interval each.
     prob : float or list of float
         The confidence level. A list adds a leading axis to each end.
+
+    Returns
+    -------
+    Interval
+        The two ends: floats, or arrays in the shape of the further axes.
+
+    See Also
+    --------
+    credspan.conjugate.normal_mean : The posterior whose intervals are the same.
 
     Examples
     --------

@@ -1,20 +1,27 @@
 """Posteriors that are known in closed form, as frozen SciPy distributions."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
 from credspan._types.coercion import finite_numbers
+from credspan._types.inputs import Frozen
 from credspan._types.observations import mean_and_error, read_counts, read_sample
 
 __all__ = ["binomial", "normal_mean", "normal_variance", "scaled_inv_chi2"]
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def binomial(
     successes: ArrayLike, trials: ArrayLike, prior: tuple[ArrayLike, ArrayLike] = (1, 1)
-) -> Any:
+) -> Frozen:
     """The beta posterior of a probability of success.
 
     Parameters
@@ -24,6 +31,16 @@ def binomial(
     prior : (a, b)
         The parameters of the beta prior: (1, 1) is uniform and (0.5, 0.5) is Jeffreys'. A zero is
         allowed if the data make the posterior proper.
+
+    Returns
+    -------
+    distribution
+        A frozen ``scipy.stats.beta``.
+
+    See Also
+    --------
+    credspan.hpd : Its exact interval.
+    credspan.confidence.wilson : A confidence interval for the same counts.
 
     Examples
     --------
@@ -46,10 +63,10 @@ def binomial(
             "the posterior is improper: with no successes or no failures, the prior's parameters "
             "must be positive, such as (0.5, 0.5)"
         )
-    return stats.beta(a, b)
+    return cast(Frozen, stats.beta(a, b))
 
 
-def normal_mean(y: ArrayLike) -> Any:
+def normal_mean(y: ArrayLike) -> Frozen:
     """The Student t posterior of a normal mean μ, under a flat prior on (μ, log σ²).
 
     Its intervals are numerically those of `credspan.confidence.t`.
@@ -58,6 +75,15 @@ def normal_mean(y: ArrayLike) -> Any:
     ----------
     y : array_like
         Two or more observations along the first axis. Further axes give one posterior each.
+
+    Returns
+    -------
+    distribution
+        A frozen ``scipy.stats.t``.
+
+    See Also
+    --------
+    normal_variance : The posterior of the variance.
 
     Examples
     --------
@@ -69,10 +95,10 @@ def normal_mean(y: ArrayLike) -> Any:
     sample = read_sample(y, fewest=2)
     mean, error = mean_and_error(sample)
     _require_spread(error)
-    return stats.t(len(sample) - 1, mean, error)
+    return cast(Frozen, stats.t(len(sample) - 1, mean, error))
 
 
-def normal_variance(y: ArrayLike, mean: ArrayLike | None = None) -> Any:
+def normal_variance(y: ArrayLike, mean: ArrayLike | None = None) -> Frozen:
     """The scaled inverse χ² posterior of a normal variance σ², under the prior p(σ²) ∝ 1/σ².
 
     Parameters
@@ -81,6 +107,16 @@ def normal_variance(y: ArrayLike, mean: ArrayLike | None = None) -> Any:
         Observations along the first axis. Further axes give one posterior each.
     mean : float or array_like, optional
         The known mean. Without it the mean has a flat prior, which costs a degree of freedom.
+
+    Returns
+    -------
+    distribution
+        A frozen ``scipy.stats.invgamma``.
+
+    See Also
+    --------
+    normal_mean : The posterior of the mean.
+    scaled_inv_chi2 : The family.
 
     Examples
     --------
@@ -98,7 +134,7 @@ def normal_variance(y: ArrayLike, mean: ArrayLike | None = None) -> Any:
     return scaled_inv_chi2(df, variance)
 
 
-def scaled_inv_chi2(df: ArrayLike, scale: ArrayLike) -> Any:
+def scaled_inv_chi2(df: ArrayLike, scale: ArrayLike) -> Frozen:
     """The distribution of ``df * scale / χ²`` with `df` degrees of freedom.
 
     Parameters
@@ -109,6 +145,15 @@ def scaled_inv_chi2(df: ArrayLike, scale: ArrayLike) -> Any:
         The variance τ², not the standard deviation τ. It has no default, because libraries
         disagree about what one should be.
 
+    Returns
+    -------
+    distribution
+        A frozen ``scipy.stats.invgamma``.
+
+    See Also
+    --------
+    normal_variance : The posterior that has this form.
+
     Examples
     --------
     >>> float(scaled_inv_chi2(10, 4.0).mean())
@@ -117,7 +162,7 @@ def scaled_inv_chi2(df: ArrayLike, scale: ArrayLike) -> Any:
     half, variance = finite_numbers(df, "df") / 2, finite_numbers(scale, "scale")
     if np.any(half <= 0) or np.any(variance <= 0):
         raise ValueError(f"df and scale must be positive, not {df!r} and {scale!r}")
-    return stats.invgamma(half, scale=half * variance)
+    return cast(Frozen, stats.invgamma(half, scale=half * variance))
 
 
 def _require_spread(spread: Any) -> None:

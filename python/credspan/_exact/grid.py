@@ -1,5 +1,7 @@
 """A posterior density tabulated on a grid."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,10 @@ class Grid:
         The density at each point: finite, non-negative and not all zero.
     log_density : array_like, shape (n,)
         Its logarithm instead, which may be far too low to exponentiate, or ``-inf``.
+
+    See Also
+    --------
+    hpd, eti, hpd_region : Its exact intervals and regions.
 
     Examples
     --------

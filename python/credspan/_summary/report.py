@@ -1,10 +1,12 @@
 """`summary` and its result."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Never
 
 from credspan._data.names import check_distinct
 from credspan._stats.diagnostics import IntervalKind, adapt_draws, check_kind
@@ -13,9 +15,23 @@ from credspan._summary.cells import Table, build_table
 from credspan._summary.findings import COLUMNS, Findings, find
 from credspan._summary.notes import Rows, describe, judge
 from credspan._types.coercion import Floats
+from credspan._types.docstrings import documented
+from credspan._types.inputs import DrawsLike
 from credspan._types.levels import read_prob
-from credspan._types.options import Options
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Period,
+    Weights,
+    options_from,
+)
 from credspan._words import suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 File = str | PathLike[str] | None
 
@@ -23,27 +39,47 @@ File = str | PathLike[str] | None
 _LONG, _SHORT = 60, 20
 
 
+@documented
 def summary(
-    draws: Any,
+    draws: DrawsLike,
     prob: float = 0.95,
     kind: IntervalKind = "hpd",
     names: Sequence[str] | None = None,
-    **options: Unpack[Options],
-) -> "Summary":
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Summary:
     """Each parameter's interval, its Monte Carlo error, and what to worry about.
+
+    With `bounds`, a posterior that is piled against one prints as a limit.
 
     Parameters
     ----------
-    draws
-        Draws in any form that `hpd` takes.
     prob
         One level in (0, 1].
     kind
-        ``"hpd"`` or ``"eti"``.
+        The interval to report: ``"hpd"`` or ``"eti"``.
     names
         A name for each scalar parameter, or for each variable.
-    **options
-        As for `hpd`. With `bounds`, a posterior piled against one prints as a limit.
+
+    Returns
+    -------
+    Summary
+        A table that prints, and exports to Markdown, LaTeX, HTML, CSV, JSON and pandas.
+
+    See Also
+    --------
+    hpd, eti : The intervals alone.
+    mcse, ess, rhat : The diagnostics alone.
 
     Examples
     --------
@@ -53,6 +89,7 @@ def summary(
     >>> s.names, s["upper"].round(2).tolist(), s.notes
     (['a', 'b'], [1.98, 17.5], [])
     """
+    options = options_from(locals())
     check_kind(kind)
     level = read_prob(prob)
     source = adapt_draws(draws, options, names)
@@ -67,6 +104,10 @@ class Summary:
     ``s["lower"]`` is a column at full precision, and ``s["mu"]`` a dict of one row. The printed
     forms round each number by its Monte Carlo error. Each ``to_`` method but `to_pandas` returns
     text, and also writes it to `path` if one is given.
+
+    See Also
+    --------
+    summary : The function that makes one.
     """
 
     def __init__(self, findings: Findings, reports: Sequence[str] = ()) -> None:
@@ -127,15 +168,55 @@ class Summary:
         return markup.html(self._preview())
 
     def to_text(self, path: File = None, *, notes: bool = True, max_rows: int | None = None) -> str:
-        """The printed table, with every row unless `max_rows` is given."""
+        """The printed table, with every row unless `max_rows` is given.
+
+        Parameters
+        ----------
+        path
+            A file to write the text to as well.
+        notes
+            Whether to put the notes under the table.
+        max_rows
+            The most rows to show. The default is all of them.
+
+        Returns
+        -------
+        str
+        """
         return _deliver(plain.render(self._table(notes, max_rows)), path)
 
     def to_html(self, path: File = None, *, notes: bool = True, max_rows: int | None = None) -> str:
-        """The table as an HTML fragment."""
+        """The table as an HTML fragment.
+
+        Parameters
+        ----------
+        path
+            A file to write the text to as well.
+        notes
+            Whether to put the notes under the table.
+        max_rows
+            The most rows to show. The default is all of them.
+
+        Returns
+        -------
+        str
+        """
         return _deliver(markup.html(self._table(notes, max_rows)), path)
 
     def to_markdown(self, path: File = None, *, notes: bool = True) -> str:
-        """The table in Markdown."""
+        """The table in Markdown.
+
+        Parameters
+        ----------
+        path
+            A file to write the text to as well.
+        notes
+            Whether to put the notes under the table.
+
+        Returns
+        -------
+        str
+        """
         return _deliver(markup.markdown(self._table(notes)), path)
 
     def to_latex(
@@ -145,20 +226,54 @@ class Summary:
         notes: bool = True,
         center: Literal["median", "mean", "mode"] = "median",
     ) -> str:
-        """A ``tabular`` with each interval as ``x^{+a}_{-b}``, where x is the `center`."""
+        """A ``tabular`` with each interval as ``x^{+a}_{-b}``, where x is the `center`.
+
+        Parameters
+        ----------
+        path
+            A file to write the text to as well.
+        notes
+            Whether to put the notes under the table.
+        center
+            The value that each interval is written around.
+
+        Returns
+        -------
+        str
+        """
         if center not in ("median", "mean", "mode"):
             raise ValueError(f'center must be "median", "mean" or "mode", not {center!r}')
         return _deliver(latex.render(self._table(notes), center), path)
 
     def to_csv(self, path: File = None) -> str:
-        """Every column at full precision. A name that looks like a formula gets a leading quote."""
+        """Every column at full precision. A name that looks like a formula gets a leading quote.
+
+        Parameters
+        ----------
+        path
+            A file to write the text to as well.
+
+        Returns
+        -------
+        str
+        """
         return _deliver(export.to_csv(self._findings), path)
 
     def to_json(self, path: File = None) -> str:
-        """The level, the notes and every column at full precision, with null for NaN."""
+        """The level, the notes and every column at full precision, with null for NaN.
+
+        Parameters
+        ----------
+        path
+            A file to write the text to as well.
+
+        Returns
+        -------
+        str
+        """
         return _deliver(export.to_json(self._findings, self.notes), path)
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> pd.DataFrame:
         """A DataFrame indexed by name. Its `attrs` hold the level, the kind and the notes."""
         import pandas as pd
 
