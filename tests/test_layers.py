@@ -4,6 +4,7 @@ import ast
 from pathlib import Path
 
 import credspan
+from credspan import _sampler
 
 LAYERS = [
     ["__version__", "_core", "_extras", "_progress", "_words"],
@@ -16,6 +17,7 @@ LAYERS = [
     ["_exact", "conjugate", "confidence"],
     ["_stats"],
     ["_summary"],
+    ["_sampler"],
     ["_model", "_io", "_audit"],
     ["plot"],
     ["_cli"],
@@ -54,6 +56,19 @@ def test_each_module_imports_only_from_lower_layers():
         if layer_of(name) != layer_of(module) and DEPTH[layer_of(name)] >= DEPTH[layer_of(module)]
     ]
     assert upward == []
+
+
+def test_the_sampler_is_used_only_through_its_front():
+    """That the sampler knows nothing of models follows from its lower layer."""
+    front = {f"_sampler.{name}" for name in _sampler.__all__}
+    used = {
+        name
+        for module, path in MODULES.items()
+        for name in imported(path)
+        if layer_of(name) == "_sampler" != layer_of(module)
+    }
+    assert used
+    assert used <= front
 
 
 def test_only_the_documented_modules_have_public_paths():

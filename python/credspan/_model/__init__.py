@@ -1,4 +1,4 @@
-"""From priors and a likelihood to draws that are precise enough, with emcee."""
+"""How models are written: priors and a likelihood, turned into a target for the sampler."""
 
 from credspan._model.definition import Model
 from credspan._model.logistic import logistic_regression

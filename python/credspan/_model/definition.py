@@ -5,20 +5,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from credspan._adapters.arrays import unwrap
 from credspan._data.posterior import Posterior
-from credspan._model.goals import Count, Precision, read_count
 from credspan._model.likelihood import Likelihood
-from credspan._model.maximum import maximum
 from credspan._model.parameters import Parameters
-from credspan._model.run import run
-from credspan._model.target import Target
-from credspan._model.workers import Pooled
-from credspan._progress import progress_bar
+from credspan._model.priors import PriorLike
+from credspan._model.scoring import ModelTarget
+from credspan._model.workers import Pool
+from credspan._sampler import maximise, sample
 from credspan._stats.diagnostics import IntervalKind
-
-_MAX_STEPS = 50_000
+from credspan._types.coercion import Floats
 
 
 class Model:
@@ -35,6 +33,12 @@ class Model:
     vectorized : bool
         Whether each argument has a leading walker axis, with one number returned per walker.
 
+    See Also
+    --------
+    flat : A prior with a constant density.
+    logistic_regression : A ready-made model of a yes-or-no outcome.
+    summary : The intervals of a fit, with their Monte Carlo errors.
+
     Examples
     --------
     >>> import credspan as cs
@@ -48,8 +52,8 @@ class Model:
 
     def __init__(
         self,
-        priors: Mapping[str, Any],
-        log_likelihood: Callable[..., Any],
+        priors: Mapping[str, PriorLike],
+        log_likelihood: Callable[..., ArrayLike],
         *,
         vectorized: bool = False,
     ) -> None:
@@ -59,12 +63,12 @@ class Model:
         self._likelihood.check_signature(list(priors))
 
     @property
-    def priors(self) -> dict[str, Any]:
+    def priors(self) -> dict[str, PriorLike]:
         """The priors, by name."""
         return dict(self._priors)
 
     @property
-    def log_likelihood(self) -> Callable[..., Any]:
+    def log_likelihood(self) -> Callable[..., ArrayLike]:
         """The log-likelihood, as it was given."""
         return self._likelihood.function
 
@@ -75,7 +79,7 @@ class Model:
 
     def sample(
         self,
-        seed: Any = None,
+        seed: int | np.random.Generator | None = None,
         *,
         prob: float = 0.95,
         kind: IntervalKind = "hpd",
@@ -84,7 +88,7 @@ class Model:
         draws: int | None = None,
         max_steps: int | None = None,
         progress: bool | None = None,
-        pool: Any = None,
+        pool: Pool | None = None,
     ) -> Posterior:
         """Run emcee, drop the burn-in, and go on until every interval end is precise.
 
@@ -95,9 +99,11 @@ class Model:
         ----------
         seed : int or numpy.random.Generator, optional
             The same seed gives the same draws. Global random state is left alone.
-        prob, kind
-            The interval whose ends must be precise. Where the posterior is so flat that the
-            shortest window never settles, the equal-tail ends decide.
+        prob : float
+            The level of the interval whose ends must be precise.
+        kind : {"hpd", "eti"}
+            The kind of that interval. Where the posterior is so flat that the shortest window
+            never settles, the equal-tail ends decide.
         rtol : float, optional
             The Monte Carlo error allowed in an end, as a share of the interval's width. It is 0.02
             for any parameter that has no `atol`.
@@ -117,21 +123,53 @@ class Model:
         -------
         Posterior
             The draws of each parameter, with its bounds attached.
-        """
-        precision = Precision(self._parameters, prob, kind, rtol, atol)
-        goal = precision if draws is None else Count(self._parameters, draws)
-        if max_steps is None:
-            max_steps = max(_MAX_STEPS, draws or 0)
-        max_steps, rng = read_count("max_steps", max_steps), np.random.default_rng(seed)
-        likelihood = self._likelihood if pool is None else Pooled(self._likelihood, pool)
-        with np.errstate(all="ignore"), progress_bar(show=progress, unit=" steps") as bar:
-            return run(Target(self._parameters, likelihood), goal, max_steps, rng, bar)
 
-    def map(self) -> dict[str, Any]:
-        """The posterior mode on the parameters' own scale: a float or an array for each name."""
-        with np.errstate(all="ignore"):
-            values = maximum(Target(self._parameters, self._likelihood))
-        return {name: unwrap(part) for name, part in self._parameters.split(values).items()}
+        See Also
+        --------
+        map : The posterior mode, which takes far fewer calls.
+        credspan.summary : The intervals of the fit, with their Monte Carlo errors.
+
+        Examples
+        --------
+        >>> from scipy import stats
+        >>> model = Model({"mu": stats.norm(0, 1)}, lambda mu: -0.5 * (3 - mu) ** 2)
+        >>> model.sample(seed=1, draws=1000)["mu"].values.shape
+        (4, 250)
+        """
+        return sample(
+            ModelTarget(self._parameters, self._likelihood, pool),
+            seed=seed,
+            prob=prob,
+            kind=kind,
+            rtol=rtol,
+            atol=atol,
+            draws=draws,
+            max_steps=max_steps,
+            progress=progress,
+        )
+
+    def map(self) -> dict[str, float | Floats]:
+        """The posterior mode, on the parameters' own scale. A mode on a bound is the bound.
+
+        Returns
+        -------
+        dict
+            A float or an array for each parameter, by name.
+
+        See Also
+        --------
+        sample : Draws from the posterior.
+        credspan.mode : The mode of one parameter's marginal posterior, from draws.
+
+        Examples
+        --------
+        >>> from scipy import stats
+        >>> model = Model({"mu": stats.norm(0, 1)}, lambda mu: stats.norm.logpdf(3, mu))
+        >>> round(model.map()["mu"], 4)
+        1.5
+        """
+        values = maximise(ModelTarget(self._parameters, self._likelihood))
+        return {name: unwrap(value) for name, value in values.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Model, vectorized=self.vectorized), (self._priors, self.log_likelihood)

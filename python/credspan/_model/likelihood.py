@@ -4,32 +4,19 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
+from credspan._sampler import OnFailure, describe
 from credspan._types.coercion import Floats
 
 Arguments = Mapping[str, Floats]
 """The values of each parameter, with one entry per point along the first axis."""
 
 
-class Excuse(Enum):
-    """Which failures give NaN rather than an error.
-
-    The search visits extreme values that a sound function need not cope with.
-    """
-
-    NOTHING = auto()
-    OVERFLOW = auto()
-    """Those where a number left the range of floats, as in ``0 * log(expit(-800))``."""
-    NUMERICAL = auto()
-    """Any NaN, ValueError or ArithmeticError."""
-
-
 class ResultShapeError(ValueError):
-    """Never excused, as it does not come from extreme values."""
+    """The function returned the wrong shape. Extreme values cannot cause that, so it always raises."""
 
 
 @dataclass(frozen=True)
@@ -51,15 +38,15 @@ class Likelihood:
         except ValueError:
             pass  # A compiled function may have no signature to read.
 
-    def __call__(self, arguments: Arguments, excuse: Excuse) -> Floats:
+    def __call__(self, arguments: Arguments, on_failure: OnFailure) -> Floats:
         """The log-likelihood of each point."""
         with np.errstate(all="ignore"):
             if self.vectorized:
-                return self._together(arguments, excuse)
+                return self._together(arguments, on_failure)
             rows = zip(*arguments.values(), strict=True)
-            return np.array([self._one(dict(zip(arguments, r, strict=True)), excuse) for r in rows])
+            return np.array([self._one(dict(zip(arguments, r, strict=True)), on_failure) for r in rows])
 
-    def _together(self, arguments: Arguments, excuse: Excuse) -> Floats:
+    def _together(self, arguments: Arguments, on_failure: OnFailure) -> Floats:
         count = len(next(iter(arguments.values())))
         error = None
         try:
@@ -69,7 +56,7 @@ class Likelihood:
         except Exception as raised:
             error, results = raised, np.full(count, np.nan)
         for i in np.flatnonzero(~(results < np.inf)):
-            results[i] = self._one({name: a[i : i + 1] for name, a in arguments.items()}, excuse)
+            results[i] = self._one({name: a[i : i + 1] for name, a in arguments.items()}, on_failure)
         if error is not None and not np.isnan(results).any():
             raise ValueError(
                 f"log_likelihood works for one walker at a time, as at {self._show(arguments)}, "
@@ -78,7 +65,7 @@ class Likelihood:
             ) from error
         return results
 
-    def _one(self, point: Arguments, excuse: Excuse) -> float:
+    def _one(self, point: Arguments, on_failure: OnFailure) -> float:
         error = None
         try:
             result = self.function(**point)
@@ -90,9 +77,9 @@ class Likelihood:
             raise
         except Exception as raised:
             error = raised
-        if excuse is Excuse.NUMERICAL and isinstance(error, ValueError | ArithmeticError | None):
+        if on_failure is OnFailure.ALLOW_NUMERICAL and isinstance(error, ValueError | ArithmeticError | None):
             return math.nan
-        if excuse is Excuse.OVERFLOW and self._overflows(point):
+        if on_failure is OnFailure.ALLOW_OVERFLOW and self._overflows(point):
             return math.nan
         if error is not None:
             raise ValueError(f"log_likelihood raised {error!r} at {self._show(point)}") from error
@@ -128,8 +115,3 @@ class Likelihood:
 
     def _show(self, arguments: Arguments) -> str:
         return describe({name: a[0] if self.vectorized else a for name, a in arguments.items()})
-
-
-def describe(point: Arguments) -> str:
-    """One point as keyword arguments, with every digit, so that the call can be repeated."""
-    return ", ".join(f"{name}={value.tolist()}" for name, value in point.items())

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from credspan._model.definition import Model
-from credspan._model.priors import flat, read_prior
+from credspan._model.priors import PriorLike, flat, read_prior
 from credspan._types.coercion import Floats
 
 # The prior standard deviation of the log-odds, per standard deviation of a column.
@@ -18,12 +19,19 @@ _PRIOR_SCALE = 2.5
 _ROWS, _WALKERS = 512, 64
 
 
+class _Frame(Protocol):
+    """A pandas or polars data frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
 def logistic_regression(
-    X: Any,
-    y: Any,
+    X: ArrayLike | Mapping[str, ArrayLike] | _Frame,
+    y: ArrayLike,
     names: Sequence[str] | None = None,
     *,
-    priors: Any = None,
+    priors: PriorLike | Mapping[str, PriorLike] | None = None,
     intercept: bool = True,
 ) -> Model:
     """A `Model` of a yes-or-no outcome whose log-odds are linear in the columns of `X`.
@@ -42,6 +50,16 @@ def logistic_regression(
         Normal(0, 2.5).
     intercept : bool
         Whether to add a coefficient called ``intercept``.
+
+    Returns
+    -------
+    Model
+        A model with one parameter for each coefficient. Call its `sample` or `map`.
+
+    See Also
+    --------
+    Model : Any other priors and likelihood.
+    flat : A prior that leaves a coefficient free.
 
     Examples
     --------
@@ -78,7 +96,7 @@ def logistic_regression(
 
 
 class _LogLikelihood:
-    """Exact for any linear predictor. With `centred`, it adds the default intercept's prior."""
+    """The Bernoulli log-likelihood. With `centred`, plus the intercept's default log prior."""
 
     def __init__(self, design: Floats, outcomes: np.ndarray, names: list[str], centred: bool):
         self._names, self._means = names, design.mean(axis=0) if centred else None

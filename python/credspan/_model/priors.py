@@ -1,7 +1,7 @@
 """Priors: what the sampler needs to know about each, whatever the user gave."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,12 @@ from credspan._types.coercion import Floats
 
 # An improper prior has no draws, so the search for modes starts from magnitudes of about e^±this.
 _LOG_SPREAD = 2.5
+
+
+class _Frozen(Protocol):
+    """A SciPy distribution with its parameters given, in the old style or the new."""
+
+    def logpdf(self, x: Any, /) -> Any: ...
 
 
 class Prior(ABC):
@@ -26,11 +32,15 @@ class Prior(ABC):
 
     @abstractmethod
     def log_density(self, values: Floats) -> Floats:
-        """One log density, up to a constant, for each entry along the first axis."""
+        """One log density for each entry along the first axis."""
 
     @abstractmethod
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         """`count` values spread over the prior, along a new first axis."""
+
+
+PriorLike = _Frozen | Prior
+"""What users may give as a prior."""
 
 
 class Flat(Prior):
@@ -40,7 +50,8 @@ class Flat(Prior):
         self.lower, self.upper = lower, upper
 
     def log_density(self, values: Floats) -> Floats:
-        return np.zeros(len(values))
+        widths = self.upper - self.lower
+        return np.full(len(values), -np.log(widths[np.isfinite(widths)]).sum())
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
         share = rng.random((count, *self.shape))
@@ -72,7 +83,16 @@ def flat(
     lower, upper : float or array, optional
         The bounds. None or infinity means there is none.
     shape : int or tuple of int, optional
-        The shape of the parameter. By default it is that of the bounds.
+        The shape of the parameter. By default it is the shape of the bounds.
+
+    Returns
+    -------
+    Flat
+        A prior for `Model` or `logistic_regression`.
+
+    See Also
+    --------
+    Model : Takes a prior for each parameter.
 
     Examples
     --------
@@ -105,10 +125,6 @@ class _Independent(Prior):
                 "values in the log-likelihood instead, with scipy.special.logsumexp"
             )
         self.lower, self.upper = self._distribution.support
-        if getattr(getattr(given, "dist", None), "name", None) == "vonmises":
-            # SciPy repeats this density all along the line, where it would be improper.
-            centre = self._distribution.ppf(0.5)
-            self.lower, self.upper = np.asarray(centre - np.pi), np.asarray(centre + np.pi)
 
     def log_density(self, values: Floats) -> Floats:
         terms = self._distribution.logpdf(values)

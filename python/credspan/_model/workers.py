@@ -3,32 +3,40 @@
 import os
 import pickle
 import uuid
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 import numpy as np
 
-from credspan._model.likelihood import Arguments, Excuse, Likelihood
+from credspan._model.likelihood import Arguments, Likelihood
+from credspan._sampler import OnFailure
 from credspan._types.coercion import Floats
 
-# A thread finds the likelihood in the first of these. A process is sent it once, data and all,
-# and keeps the latest in the second.
+# A thread finds the likelihood in _RUNNING. Another process is sent the likelihood once, with its
+# data, and keeps the latest one in _RECEIVED.
 _RUNNING: WeakValueDictionary[str, "Pooled"] = WeakValueDictionary()
 _RECEIVED: dict[str, Likelihood] = {}
+
+
+class Pool(Protocol):
+    """Anything with a `map` method, such as a pool of processes or an executor."""
+
+    def map(self, function: Callable[[Any], Any], tasks: Iterable[Any], /) -> Iterable[Any]: ...
 
 
 class _Task(NamedTuple):
     key: str
     arguments: Arguments
-    excuse: Excuse
+    on_failure: OnFailure
     pickled: bytes | None = None
 
 
 class Pooled:
     """Calls a likelihood through `pool.map`, in one share of the points for each worker."""
 
-    def __init__(self, likelihood: Likelihood, pool: Any) -> None:
+    def __init__(self, likelihood: Likelihood, pool: Pool) -> None:
         if not callable(getattr(pool, "map", None)):
             raise TypeError(
                 f"pool must have a map method, as multiprocessing.Pool() has, not be {pool!r}"
@@ -40,10 +48,10 @@ class Pooled:
         self._workers = next((n for n in sizes if isinstance(n, int)), os.cpu_count()) or 1
         _RUNNING[self._key] = self
 
-    def __call__(self, arguments: Arguments, excuse: Excuse) -> Floats:
+    def __call__(self, arguments: Arguments, on_failure: OnFailure) -> Floats:
         count = len(next(iter(arguments.values())))
         tasks = [
-            _Task(self._key, {name: a[share] for name, a in arguments.items()}, excuse)
+            _Task(self._key, {name: a[share] for name, a in arguments.items()}, on_failure)
             for share in np.array_split(np.arange(count), min(self._workers, count))
         ]
         results = list(self._pool.map(_work, tasks))
@@ -75,4 +83,4 @@ def _work(task: _Task) -> Floats | None:
             return None
         _RECEIVED.clear()
         likelihood = _RECEIVED[task.key] = pickle.loads(task.pickled)
-    return likelihood(task.arguments, task.excuse)
+    return likelihood(task.arguments, task.on_failure)

@@ -1,16 +1,16 @@
-"""An emcee ensemble that starts on the peaks and learns its proposals from its own draws."""
+"""An emcee ensemble that starts on the peaks and adapts its proposals to its own draws."""
 
 from collections.abc import Callable
 
 import emcee
 import numpy as np
 
-from credspan._model import flow, proposal, runaway
-from credspan._model.climb import Peak
-from credspan._model.likelihood import Excuse
-from credspan._model.moves import GuidedMove
-from credspan._model.proposal import Mixture
-from credspan._model.target import Target
+from credspan._sampler import flow, proposal, improper
+from credspan._sampler.newton import Peak
+from credspan._sampler.target import OnFailure
+from credspan._sampler.moves import GuidedMove
+from credspan._sampler.proposal import Mixture
+from credspan._sampler.unconstrained import Unconstrained
 from credspan._stats.diagnostics import ess
 from credspan._types.coercion import Floats
 
@@ -20,25 +20,25 @@ _CANDIDATES_PER_WALKER = 8
 _TRAINING = (4000, 300)
 # Proposals resemble the posterior, so no more than about this share of it is lost to overflow.
 _MAX_OVERFLOWS = 0.002
-# A walker is stuck if it has gone without a jump for this many times the usual wait, and for this
-# share of the whole run. The second makes sure that a long run ends up leaving every walker alone.
+# A walker is stuck if it has refused this many times the usual number of independence proposals in
+# a row, and this share of all there have been. The share means that a long run resets no walker.
 _STUCK_WAITS, _STUCK_SHARE = 40, 0.2
 # Once there are this many rows, and neighbours are nearly alike, every other one is dropped.
 _THIN_FROM_ROWS, _THIN_FROM_TAU = 1024, 8
 
 
 class Walkers:
-    """The ensemble, and the positions it has held since it last forgot them."""
+    """The ensemble, and the positions it has held since warm-up was last discarded."""
 
     def __init__(
         self,
-        target: Target,
+        target: Unconstrained,
         peaks: list[Peak],
         rng: np.random.Generator,
         on_step: Callable[[], object],
     ) -> None:
         self._target, self._rng, self._on_step = target, rng, on_step
-        size = target.parameters.size
+        size = target.size
         self.count = max(_MIN_WALKERS, 2 * size)
         self._first, self._state = _start(target, peaks, self.count, rng)
         self._began = self._state.coords.copy()
@@ -54,7 +54,7 @@ class Walkers:
         self._overflows: list[Floats] = []
         self.stride = 1
         """The number of steps from one row of `chain` to the next."""
-        self.steps = self.forgotten = 0
+        self.steps = self.discarded = 0
 
     @property
     def chain(self) -> Floats:
@@ -62,9 +62,9 @@ class Walkers:
         return np.array(self._rows or self._dropped)
 
     @property
-    def jump_rate(self) -> float:
+    def acceptance(self) -> float:
         """The share of independent proposals accepted since they were last fitted."""
-        return self._move.jump_rate
+        return self._move.acceptance
 
     def run(self, steps: int) -> None:
         """Take `steps` steps."""
@@ -72,11 +72,11 @@ class Walkers:
             self._state, iterations=steps, store=False, skip_initial_state_check=True
         )
         for self._state in states:
-            if (self.steps - self.forgotten) % self.stride == 0:
+            if (self.steps - self.discarded) % self.stride == 0:
                 self._rows.append(self._state.coords.copy())
             self.steps += 1
             if self.steps % 16 == 0:
-                runaway.check_walkers(self._target.parameters, self._began, self._state.coords)
+                improper.check_walkers(self._target, self._began, self._state.coords)
             self._on_step()
 
     def tau(self) -> float:
@@ -87,33 +87,33 @@ class Walkers:
         least = np.min([ess(chain, kind=kind, chain_axis=1) for kind in ("bulk", "tail")])
         return float(np.clip(np.fmin(len(chain) * self.count / least, len(chain)), 1, None))
 
-    def learn(self, tau: float) -> None:
+    def adapt(self, tau: float) -> None:
         """Fit the proposals to the later part of the chain."""
         chain = self.chain[len(self._rows) // 4 :]
         rows = (_TRAINING[0] + _TRAINING[1] * chain.shape[2]) / self.count
         every = max(1, int(len(chain) / rows))
-        chain, rate = chain[::every], self.jump_rate
-        # A few slow walkers or coordinates should not hold up the learning that would free them.
+        chain, rate = chain[::every], self.acceptance
+        # A few slow walkers or coordinates should not hold up the adaptation that would free them.
         usual = np.fmin(chain[..., 0].size / np.median(ess(chain, chain_axis=1)), len(chain))
         fitted = proposal.refit(
             self._first, self._move.mixture, chain, max(1, usual), hard=rate < 0.5
         )
         self._move.use(fitted, rate, tau * self.stride)
 
-    def revive(self) -> bool:
+    def reset_stuck(self) -> bool:
         """Put stuck walkers where others are. True if any were, which spoils the chain so far."""
         waits = self._move.waits
-        stuck = waits > max(_STUCK_WAITS * (1 + np.median(waits)), _STUCK_SHARE * self._move.jumps)
+        stuck = waits > max(_STUCK_WAITS * (1 + np.median(waits)), _STUCK_SHARE * self._move.independence_steps)
         donors = self._rng.choice(np.flatnonzero(~stuck), stuck.sum(), replace=False)
         waits[stuck] = 0
         self._state.coords[stuck] = self._state.coords[donors]
         self._state.log_prob[stuck] = self._state.log_prob[donors]
         return bool(stuck.any())
 
-    def forget(self) -> None:
+    def discard_warmup(self) -> None:
         """Drop the chain so far as burn-in."""
         self._dropped = self._rows
-        self._rows, self._overflows, self.stride, self.forgotten = [], [], 1, self.steps
+        self._rows, self._overflows, self.stride, self.discarded = [], [], 1, self.steps
 
     def thin(self, tau: float) -> None:
         """Keep memory in step with what a slow chain is worth."""
@@ -122,11 +122,11 @@ class Walkers:
 
     def check_overflows(self) -> None:
         """Report the log-likelihood's overflows unless they are too rare to matter."""
-        if len(self._overflows) > 10 + _MAX_OVERFLOWS * self.count * (self.steps - self.forgotten):
-            self._target(np.array(self._overflows), Excuse.NOTHING)
+        if len(self._overflows) > 10 + _MAX_OVERFLOWS * self.count * (self.steps - self.discarded):
+            self._target(np.array(self._overflows), OnFailure.RAISE)
 
     def _log_density(self, points: Floats) -> list[float]:
-        log_density = self._target.evaluate(points, Excuse.OVERFLOW)
+        log_density = self._target.evaluate(points, OnFailure.ALLOW_OVERFLOW)
         if (failed := ~(log_density < np.inf)).any():
             self._overflows.extend(points[failed])
             log_density[failed] = -np.inf
@@ -134,10 +134,10 @@ class Walkers:
 
 
 def _start(
-    target: Target, peaks: list[Peak], count: int, rng: np.random.Generator
+    target: Unconstrained, peaks: list[Peak], count: int, rng: np.random.Generator
 ) -> tuple[Mixture, emcee.State]:
     """A mixture over the peaks and a first state, both by importance sampling."""
-    flows = [flow.around(peak.point, peak.axes) for peak in peaks]
+    flows = [flow.from_gaussian(peak.point, peak.axes) for peak in peaks]
     even = Mixture(flows, np.full(len(flows), 1 / len(flows)))
     drawn = even.draw(count * max(_CANDIDATES_PER_WALKER, len(flows)), rng)
     # The peaks themselves are possible even if no draw around them is.

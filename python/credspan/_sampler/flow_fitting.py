@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, special
 
-from credspan._model.flow import LEVELS, Flow, bends, respace, stretches
+from credspan._sampler.flow import LEVELS, Flow, mean_basis, respace, log_scale_basis
 from credspan._types.coercion import Floats
 
-_MAX_DRIVERS = 4
-# The gain in log density per draw for which a coordinate is made a driver.
+_MAX_CONDITIONING = 4
+# The gain in log density per draw for which a coordinate becomes a conditioning variable.
 _WORTHWHILE = 0.015
 _REWEIGHTINGS = 6
-# A term is dropped unless its coefficient is this many standard errors from zero. A driver's must
-# be surer: one that is only noise walls off the part of a funnel's neck that is yet to be seen.
-_SURE, _SURE_OF_DRIVER = 2.5, 6.0
+# A term is dropped unless its coefficient is this many standard errors from zero. The terms of
+# conditioning variables need more: a spurious one hides the part of a funnel not yet visited.
+_SURE, _SURE_IF_CONDITIONING = 2.5, 6.0
 _GAUSSIAN_GAPS = np.diff(np.arcsinh(special.ndtri(LEVELS)))
-_DRIVER_GAPS = np.array([0.35, 0.35, 0.35, 0.3, 0, 0, 0.3, 0.35, 0.35, 0.35])
+_CONDITIONING_GAPS = np.array([0.35, 0.35, 0.35, 0.3, 0, 0, 0.3, 0.35, 0.35, 0.35])
 _GAUSSIAN_MAD = special.ndtri(0.75)
 
 
@@ -24,7 +24,7 @@ class _Fit(NamedTuple):
     flow: Flow
     residuals: Floats
     score: float
-    """The mean log density of the draws, less what the drivers' terms would gain by chance."""
+    """The mean log density of the draws, less what the curved terms would gain by chance."""
 
 
 def fit_flow(points: Floats, effective: float) -> Flow | None:
@@ -34,44 +34,45 @@ def fit_flow(points: Floats, effective: float) -> Flow | None:
     scale = (high - low) / 2
     if effective < 20 + 2 * size or not np.all(scale > 0):
         return None
-    tame = np.clip((points - centre) / scale, -3, 3)
-    # Those that the rest determine best go first, as a group's mean should before its members.
-    order = np.argsort(-np.diag(np.linalg.pinv(tame.T @ tame, hermitian=True))).tolist()
+    clipped = np.clip((points - centre) / scale, -3, 3)
+    # Coordinates go in order of how well the others predict them, best first. That puts a group's
+    # mean before its members.
+    order = np.argsort(-np.diag(np.linalg.pinv(clipped.T @ clipped, hermitian=True))).tolist()
     best = _fit(points, centre, scale, order, 0, effective)
-    for drivers in range(min(_MAX_DRIVERS, size - 1) if np.isfinite(best.score) else 0):
-        gains = _gains(tame[:, order[drivers:]], best.residuals[:, drivers:], effective)
+    for conditioning in range(min(_MAX_CONDITIONING, size - 1) if np.isfinite(best.score) else 0):
+        gains = _gains(clipped[:, order[conditioning:]], best.residuals[:, conditioning:], effective)
         if not gains.max() > _WORTHWHILE:
             break
-        order.insert(drivers, order.pop(drivers + int(gains.argmax())))
-        trial = _fit(points, centre, scale, order, drivers + 1, effective)
+        order.insert(conditioning, order.pop(conditioning + int(gains.argmax())))
+        trial = _fit(points, centre, scale, order, conditioning + 1, effective)
         if not trial.score > best.score + _WORTHWHILE:
             break
         best = trial
     if not np.isfinite(best.score):
         return None
-    # Other moves hardly shift a driver, so its tails are explored only as far as they are proposed.
+    # Local moves hardly shift a conditioning variable, so the flow must propose its tails amply.
     flow, gaps = best.flow, np.diff(best.flow.knots)
-    gaps[: flow.drivers] = np.maximum(gaps[: flow.drivers], _DRIVER_GAPS)
+    gaps[: flow.conditioning] = np.maximum(gaps[: flow.conditioning], _CONDITIONING_GAPS)
     return flow._replace(knots=respace(flow.knots, gaps))
 
 
 def _fit(
-    points: Floats, centre: Floats, scale: Floats, order: list[int], drivers: int, effective: float
+    points: Floats, centre: Floats, scale: Floats, order: list[int], conditioning: int, effective: float
 ) -> _Fit:
-    """The flow that takes the coordinates in `order`, the first few as drivers."""
+    """The flow that takes the coordinates in `order`, conditioning on the first few."""
     # A walker that waited in one place shows where mass is, but says no more about the shape there.
     _, distinct, repeats = np.unique(points @ (1 / scale), return_index=True, return_inverse=True)
     size, standard = len(order), ((points[distinct] - centre) / scale)[:, order]
-    bent, stretched = bends(standard[:, :drivers]), stretches(standard[:, :drivers])
+    mean_terms, scale_terms = mean_basis(standard[:, :conditioning]), log_scale_basis(standard[:, :conditioning])
     whiten, residuals = np.eye(size), np.empty_like(standard)
-    means, log_spreads = np.zeros((2, bent.shape[1], size))
+    means, log_scales = np.zeros((2, mean_terms.shape[1], size))
     for j in range(size):
-        # Only the terms of the drivers before this coordinate may enter.
-        terms = 1 + 2 * min(j, drivers)
-        for_mean = np.hstack([bent[:, :terms], standard[:, :j]])
-        sure = np.where(np.arange(terms + j) < terms + drivers, _SURE_OF_DRIVER, _SURE)
-        mean, log_spreads[:terms, j], residuals[:, j] = _regress(
-            standard[:, j], for_mean, stretched[:, :terms], sure**2 / effective
+        # Only the terms of the conditioning variables before this coordinate may enter.
+        terms = 1 + 2 * min(j, conditioning)
+        for_mean = np.hstack([mean_terms[:, :terms], standard[:, :j]])
+        sure = np.where(np.arange(terms + j) < terms + conditioning, _SURE_IF_CONDITIONING, _SURE)
+        mean, log_scales[:terms, j], residuals[:, j] = _regress(
+            standard[:, j], for_mean, scale_terms[:, :terms], sure**2 / effective
         )
         means[:terms, j], whiten[:j, j] = mean[:terms], -mean[terms:]
     flow = Flow(
@@ -80,13 +81,13 @@ def _fit(
         scale=scale[order],
         whiten=whiten,
         colour=linalg.solve_triangular(whiten, np.eye(size), check_finite=False),
-        drivers=drivers,
+        conditioning=conditioning,
         means=means,
-        log_spreads=log_spreads,
+        log_scales=log_scales,
         knots=_fit_knots(residuals[repeats], effective),
         log_volume=np.log(scale).sum(),
     )
-    by_chance = 2 * (np.count_nonzero(means) + np.count_nonzero(log_spreads)) / effective
+    by_chance = 2 * (np.count_nonzero(means) + np.count_nonzero(log_scales)) / effective
     return _Fit(flow, residuals[repeats], flow.log_density(points).mean() - by_chance)
 
 
@@ -136,12 +137,12 @@ def _least_squares(terms: Floats, y: Floats, weights: Floats, needed: Floats) ->
 
 
 def _gains(standard: Floats, residuals: Floats, effective: float) -> Floats:
-    """For each coordinate, how much of the others' residuals it would explain as a driver."""
+    """For each coordinate, how much conditioning on it would explain of the others' residuals."""
     misses, sizes = np.clip(residuals, -4, 4), np.log(np.abs(residuals) + 0.05)
     gains = np.array(
         [
-            _gain(bends(driver), misses) + _gain(stretches(driver), sizes)
-            for driver in standard.T[..., None]
+            _gain(mean_basis(column), misses) + _gain(log_scale_basis(column), sizes)
+            for column in standard.T[..., None]
         ]
     )
     np.fill_diagonal(gains, 0)

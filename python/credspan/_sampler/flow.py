@@ -1,8 +1,9 @@
-"""A smooth change of variables that turns one hump of a posterior into independent noise.
+"""A smooth change of variables that turns one peak of a posterior into independent noise.
 
-It works in two stages. First each coordinate is regressed on those before it. That is linear but
-for a few *drivers*, which come first and may bend the others' means (a banana) and stretch their
-spreads (a funnel). Then each residual is mapped through its own quantiles to a standard logistic.
+It works in two stages. First each coordinate is regressed on those before it. The regression is
+linear but for a few *conditioning variables*. These come first, and the other coordinates' means
+(as in a banana) and log scales (as in a funnel) may be curved functions of them. Then each
+residual is mapped through its own quantiles to a standard logistic.
 """
 
 from typing import NamedTuple
@@ -20,7 +21,7 @@ _WIDENING = np.array([4, 2.5, 1.6, 1.1, 1, 1, 1.1, 1.6, 2.5, 4])
 
 
 class Flow(NamedTuple):
-    """An invertible map from points to noise. Fields are in `order`, with the drivers first."""
+    """An invertible map from points to noise. Fields are in `order`, conditioning variables first."""
 
     order: np.ndarray
     centre: Floats
@@ -29,11 +30,12 @@ class Flow(NamedTuple):
     """Standardised points times this are the residuals of the linear part."""
     colour: Floats
     """The inverse of `whiten`."""
-    drivers: int
+    conditioning: int
+    """How many conditioning variables there are."""
     means: Floats
-    """The coefficients of `bends`."""
-    log_spreads: Floats
-    """The coefficients of `stretches`."""
+    """The coefficients of `mean_basis`."""
+    log_scales: Floats
+    """The coefficients of `log_scale_basis`."""
     knots: Floats
     """(coordinate, knot): the asinh of each residual at `_KNOTS`, which makes tails power laws."""
     log_volume: float
@@ -47,8 +49,8 @@ class Flow(NamedTuple):
         segment = (warped[..., None] > self.knots[:, 1:-1]).sum(axis=-1)
         left, width = self._segment(segment)
         noise = _KNOTS[segment] + (warped - left) / width
-        stretch = (log_spread + np.log(width * np.cosh(warped))).sum(axis=1)
-        return noise, -self.log_volume - stretch
+        log_scale = (log_spread + np.log(width * np.cosh(warped))).sum(axis=1)
+        return noise, -self.log_volume - log_scale
 
     def inverse(self, noise: Floats) -> Floats:
         """The points that give `noise`."""
@@ -56,7 +58,7 @@ class Flow(NamedTuple):
         left, width = self._segment(segment)
         residuals = np.sinh(left + (noise - _KNOTS[segment]) * width)
         standard = np.zeros_like(noise)
-        for _ in range(self.drivers + 1):  # Each pass settles one more driver.
+        for _ in range(self.conditioning + 1):  # Each pass settles one more variable.
             mean, log_spread = self._conditionals(standard)
             standard = (mean + residuals * np.exp(log_spread)) @ self.colour
         points = np.empty_like(noise)
@@ -73,10 +75,10 @@ class Flow(NamedTuple):
         return self._replace(knots=respace(self.knots, np.diff(self.knots) * _WIDENING))
 
     def _conditionals(self, standard: Floats) -> tuple[Floats, Floats]:
-        if not self.drivers:
-            return self.means[0], self.log_spreads[0]
-        drivers = standard[:, : self.drivers]
-        return bends(drivers) @ self.means, np.clip(stretches(drivers) @ self.log_spreads, -50, 50)
+        if not self.conditioning:
+            return self.means[0], self.log_scales[0]
+        conditioning = standard[:, : self.conditioning]
+        return mean_basis(conditioning) @ self.means, np.clip(log_scale_basis(conditioning) @ self.log_scales, -50, 50)
 
     def _segment(self, segment: np.ndarray) -> tuple[Floats, Floats]:
         rows = np.arange(len(self.knots))
@@ -90,7 +92,7 @@ def noise_log_density(noise: Floats) -> Floats:
     return np.asarray(-(distance + 2 * np.log1p(np.exp(-distance))).sum(axis=1))
 
 
-def around(point: Floats, axes: Floats) -> Flow:
+def from_gaussian(point: Floats, axes: Floats) -> Flow:
     """The flow of a Gaussian with these `axes`, given the heavier tails of a Student t."""
     size = len(point)
     scale = np.linalg.norm(axes, axis=0)
@@ -109,18 +111,18 @@ def respace(knots: Floats, gaps: Floats) -> Floats:
     return np.asarray(spaced + (knots - spaced)[:, [len(_KNOTS) // 2]])
 
 
-def bends(drivers: Floats) -> Floats:
+def mean_basis(conditioning: Floats) -> Floats:
     """What a mean may depend on besides straight lines: a parabola and a rounded corner."""
-    return _terms(np.minimum(drivers**2, 1e4), np.logaddexp(0, 2 * drivers))
+    return _terms(np.minimum(conditioning**2, 1e4), np.logaddexp(0, 2 * conditioning))
 
 
-def stretches(drivers: Floats) -> Floats:
-    """What a log spread may depend on. It is a straight line in each tail of a driver."""
-    return _terms(drivers, np.logaddexp(0, 2 * drivers))
+def log_scale_basis(conditioning: Floats) -> Floats:
+    """What a log scale may depend on. It is a straight line in each tail of a variable."""
+    return _terms(conditioning, np.logaddexp(0, 2 * conditioning))
 
 
 def _terms(first: Floats, second: Floats) -> Floats:
-    """A constant, and then two terms for each driver in turn."""
+    """A constant, and then two terms for each conditioning variable in turn."""
     terms = np.ones((len(first), 1 + 2 * first.shape[1]))
     terms[:, 1::2], terms[:, 2::2] = first, second
     return terms

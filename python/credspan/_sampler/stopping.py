@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from credspan._data.block import Block
-from credspan._model.parameters import Parameters
+from credspan._sampler.target import Target
 from credspan._stats.diagnostics import IntervalKind, check_kind, draws_needed, mcse
 from credspan._stats.interval_ends import eti, hpd
 from credspan._types.coercion import Floats
@@ -26,7 +26,7 @@ _TAUS_APART = 2
 
 
 class Progress(NamedTuple):
-    """How far a run is from its goal."""
+    """How far a run is from stopping."""
 
     growth: float
     """How many times its present length the chain should be. At most 1 means done."""
@@ -34,45 +34,49 @@ class Progress(NamedTuple):
     """What the chain lacks so far, in words."""
 
 
-class Goal(Protocol):
-    """`values` are (walker, row, column), and `tau` is in rows."""
+class StoppingRule(Protocol):
+    """`positions` are (walker, row, coordinate). `tau` is the autocorrelation time, in rows."""
 
-    def progress(self, values: Floats, tau: float) -> Progress: ...
+    def progress(self, positions: Floats, tau: float) -> Progress: ...
 
-    def result(self, values: Floats, tau: float) -> list[Block]: ...
+    def result(self, positions: Floats, tau: float) -> list[Block]: ...
 
 
 class Precision:
     """Every interval end within a tolerance."""
 
     def __init__(
-        self, parameters: Parameters, prob: float, kind: IntervalKind, rtol: Any, atol: Any
+        self, target: Target, prob: float, kind: IntervalKind, rtol: Any, atol: Any
     ) -> None:
         check_kind(kind)
-        self._parameters, self._prob, self._kind = parameters, read_prob(prob), kind
+        self._target, self._prob, self._kind = target, read_prob(prob), kind
         if self._prob == 1:
             raise ValueError("prob must be below 1: the extremes of the draws never settle")
-        by_name = atol if isinstance(atol, Mapping) else dict.fromkeys(parameters.priors, atol)
-        for name in by_name.keys() - parameters.priors.keys():
+        blocks = target.blocks(target.draw(1, np.random.default_rng(0))[None])
+        names = [block.name for block in blocks]
+        by_name = atol if isinstance(atol, Mapping) else dict.fromkeys(names, atol)
+        for name in by_name.keys() - set(names):
             raise ValueError(f"atol names {name!r}, which has no prior")
-        self._rtol, self._atol = np.zeros((2, parameters.size))
-        for name, columns in parameters.columns.items():
-            absolute = by_name.get(name)
-            relative = _DEFAULT_RTOL if rtol is None and absolute is None else rtol
-            self._rtol[columns] = _tolerance("rtol", relative)
-            self._atol[columns] = _tolerance("atol", absolute)
-        self._least = np.full(parameters.size, np.inf)
+        given = [by_name.get(block.name) for block in blocks for _ in range(block.size)]
+        self._names = [name for block in blocks for name in block.row_names()]
+        self._atol = np.array([_tolerance("atol", each) for each in given])
+        self._rtol = np.array(
+            [_tolerance("rtol", _DEFAULT_RTOL if rtol is each is None else rtol) for each in given]
+        )
+        self._least = np.full(len(given), np.inf)
         if not np.all(self._rtol + self._atol > 0):
             raise ValueError("rtol or atol must be above zero, or the run would never end")
 
-    def progress(self, values: Floats, tau: float) -> Progress:
-        taus = values.shape[1] / tau
+    def progress(self, positions: Floats, tau: float) -> Progress:
+        taus = positions.shape[1] / tau
         too_short = Progress(
             _MIN_TAUS / taus,
             f"each walker was {taus:.0f} autocorrelation times long, and errors need {_MIN_TAUS}",
         )
         if too_short.growth > 1:
             return too_short
+        blocks = self._target.blocks(positions)
+        values = np.concatenate([block.reshaped((-1,)).values for block in blocks], axis=2)
         ratios = self._error_ratios(values, self._kind)
         if self._kind == "hpd" and ratios.max() > _MARGIN:
             flat = np.isinf(draws_needed(values, 1.0, prob=self._prob, chain_axis=0))
@@ -83,7 +87,7 @@ class Precision:
         worst = int(excess.argmax())
         return Progress(
             excess[worst] ** 2,
-            f"an end of the {percent(self._prob)} interval of {self._parameters.names[worst]} had "
+            f"an end of the {percent(self._prob)} interval of {self._names[worst]} had "
             f"an error of about {excess[worst]:,.1f} times the tolerance",
         )
 
@@ -96,18 +100,18 @@ class Precision:
         ratios = errors / np.maximum(self._rtol[columns] * width, self._atol[columns])
         return np.asarray(np.where(errors == 0, 0, np.nan_to_num(ratios, nan=1e3)))
 
-    def result(self, values: Floats, tau: float) -> list[Block]:
-        return self._parameters.blocks(values, ensemble=True)
+    def result(self, positions: Floats, tau: float) -> list[Block]:
+        return [block._replace(ensemble=True) for block in self._target.blocks(positions)]
 
 
 class Count:
     """An exact number of nearly independent draws."""
 
-    def __init__(self, parameters: Parameters, draws: int) -> None:
-        self._parameters, self._draws = parameters, read_count("draws", draws)
+    def __init__(self, target: Target, draws: int) -> None:
+        self._target, self._draws = target, read_count("draws", draws)
 
-    def progress(self, values: Floats, tau: float) -> Progress:
-        walkers, rows, _ = values.shape
+    def progress(self, positions: Floats, tau: float) -> Progress:
+        walkers, rows, _ = positions.shape
         needed = math.ceil(self._draws / walkers) * math.ceil(_TAUS_APART * tau)
         return Progress(
             max(needed, _MIN_TAUS / 2 * tau) / rows,
@@ -115,13 +119,13 @@ class Count:
             f"sure of {self._draws:,} after thinning",
         )
 
-    def result(self, values: Floats, tau: float) -> list[Block]:
-        walkers, rows, size = values.shape
+    def result(self, positions: Floats, tau: float) -> list[Block]:
+        walkers, rows, size = positions.shape
         each = min(rows, math.ceil(self._draws / walkers))
         # Thinned walkers are all but independent, so they can lie end to end in fewer chains.
-        kept = values[:, (np.arange(1, each + 1) * rows) // each - 1].reshape(-1, size)
+        kept = positions[:, (np.arange(1, each + 1) * rows) // each - 1].reshape(-1, size)
         kept = kept[: self._draws]
-        return self._parameters.blocks(kept.reshape(math.gcd(len(kept), 4), -1, size))
+        return self._target.blocks(kept.reshape(math.gcd(len(kept), 4), -1, size))
 
 
 def read_count(name: str, given: Any) -> int:

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from credspan._model.climb import Peak, climb
-from credspan._model.likelihood import Excuse, describe
-from credspan._model.target import Target
+from credspan._sampler.newton import Peak, newton
+from credspan._sampler.target import OnFailure, describe
+from credspan._sampler.unconstrained import Unconstrained
 from credspan._types.coercion import Floats
 
 _PRIOR_DRAWS = 1000
@@ -19,42 +19,41 @@ _NEGLIGIBLE = 15.0
 _SAME = 2.0
 
 
-def find_peaks(target: Target, rng: np.random.Generator) -> list[Peak]:
-    """The distinct peaks, heaviest first. Climbs go on for as long as they find new ones."""
+def find_peaks(target: Unconstrained, rng: np.random.Generator) -> list[Peak]:
+    """The distinct peaks, heaviest first. Rounds of Newton's method go on while they find more."""
     points, heights = _possible_draws(target, rng)
     size = points.shape[1]
     starts = points[_promising(points, heights)]
     spread = np.subtract(*np.quantile(points, [0.75, 0.25], axis=0))
     axes = np.diag(np.where(spread > 0, spread, 1.0) / 10)
-    # A step of a climb costs about size² / 2 calls.
+    # A step of Newton's method costs about size² / 2 calls.
     per_round = int(np.clip(2400 // size**2, 8, 24))
     peaks: list[Peak] = []
     for first in range(0, min(len(starts), _MAX_ROUNDS * per_round), per_round):
         batch = starts[first : first + per_round]
         known = max(1, sum(peak.smooth for peak in _weighty(peaks)))
-        for peak in climb(target, batch, np.broadcast_to(axes, (len(batch), size, size))):
+        for peak in newton(target, batch, np.broadcast_to(axes, (len(batch), size, size))):
             peaks = _with(target, peaks, peak)
         if sum(peak.smooth for peak in _weighty(peaks)) <= known:
             break
     return _weighty(peaks)
 
 
-def _possible_draws(target: Target, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _possible_draws(target: Unconstrained, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Prior draws at which the posterior density is not zero, and its logarithm there."""
-    parameters = target.parameters
-    points, heights = np.empty((0, parameters.size)), np.empty(0)
+    points, heights = np.empty((0, target.size)), np.empty(0)
     for _ in range(_MAX_BATCHES):
-        batch = parameters.draw(_PRIOR_DRAWS, rng)
+        batch = target.draw(_PRIOR_DRAWS, rng)
         found = target(batch)
         possible = found > -np.inf
         points, heights = np.vstack([points, batch[possible]]), np.r_[heights, found[possible]]
         if len(points) >= _ENOUGH_POSSIBLE:
             break
     if not len(points):
-        target(batch, Excuse.NOTHING)  # If failures were the cause, this reports one.
+        target(batch, OnFailure.RAISE)  # If failures were the cause, this reports one.
         raise ValueError(
             f"log_likelihood is -inf at all {_MAX_BATCHES * _PRIOR_DRAWS:,} prior draws tried, "
-            f"such as {describe(parameters.split(parameters.constrain(batch[0])))}. Check it "
+            f"such as {describe(target.values(batch[0]))}. Check it "
             "there, or give priors that lie mostly where the data are possible"
         )
     return points, heights
@@ -74,7 +73,7 @@ def _promising(points: Floats, heights: Floats) -> np.ndarray:
     return np.asarray(by_height[np.argsort(turns, kind="stable")])
 
 
-def _with(target: Target, peaks: list[Peak], new: Peak) -> list[Peak]:
+def _with(target: Unconstrained, peaks: list[Peak], new: Peak) -> list[Peak]:
     """`peaks` and `new`, or the heavier of `new` and a peak that it repeats."""
     for i, peak in enumerate(peaks):
         if _same(target, peak, new):
@@ -82,12 +81,12 @@ def _with(target: Target, peaks: list[Peak], new: Peak) -> list[Peak]:
     return [*peaks, new]
 
 
-def _same(target: Target, first: Peak, second: Peak) -> bool:
+def _same(target: Unconstrained, first: Peak, second: Peak) -> bool:
     gap = second.point - first.point
     if first.smooth and second.smooth:
         return all(np.linalg.norm(gap @ np.linalg.pinv(p.axes, 0)) < _SAME for p in (first, second))
-    # The axes of a climb that found no top say little, so look for a valley instead.
-    between = target(first.point + np.linspace(0, 1, 7)[1:-1, None] * gap, Excuse.NUMERICAL)
+    # The axes of a run that found no maximum say little, so look for a valley instead.
+    between = target(first.point + np.linspace(0, 1, 7)[1:-1, None] * gap, OnFailure.ALLOW_NUMERICAL)
     return bool(between.min() > min(first.log_density, second.log_density) - 1)
 
 

@@ -2,45 +2,45 @@
 
 import numpy as np
 
-from credspan._model.climb import Peak
-from credspan._model.parameters import Parameters
+from credspan._sampler.newton import Peak
+from credspan._sampler.unconstrained import Unconstrained
 from credspan._types.coercion import Floats
 
 _HUGE = 1e100
 # Walkers that end up this many times farther out than they began are not coming back.
 _GROWTH = 1e12
-# Rounding halts a flight along a diagonal, at a ridge about 1e16 times longer than it is wide.
+# Rounding halts an escape along a diagonal, at a ridge about 1e16 times longer than it is wide.
 _ELONGATION = 1e11
 
 
-def check_peak(parameters: Parameters, peak: Peak) -> None:
+def check_peak(target: Unconstrained, peak: Peak) -> None:
     """Refuse a heaviest peak that stretches without end."""
     spread = np.abs(peak.axes).max(axis=0)
-    _refuse_flight(parameters, ~(spread + np.abs(parameters.constrain(peak.point)) < _HUGE))
+    _refuse_escaped(target, ~(spread + np.abs(target.constrain(peak.point)) < _HUGE))
     _, lengths, directions = np.linalg.svd(peak.axes / spread)
     if lengths[0] > _ELONGATION * lengths[-1]:
-        _refuse_flight(parameters, np.abs(directions[0]) > 1e-3)
+        _refuse_escaped(target, np.abs(directions[0]) > 1e-3)
 
 
-def check_walkers(parameters: Parameters, start: Floats, points: Floats) -> None:
+def check_walkers(target: Unconstrained, start: Floats, points: Floats) -> None:
     """Refuse walkers that have run from `start` to infinity, or into a bound."""
-    values = parameters.constrain(points)
+    values = target.constrain(points)
     reach = np.median(np.abs(values), axis=0)
-    began = np.maximum(1, np.abs(parameters.constrain(start)).max(axis=0))
-    _refuse_flight(parameters, reach > np.minimum(_HUGE, _GROWTH * began))
-    for bounds in (parameters.lower, parameters.upper):
+    began = np.maximum(1, np.abs(target.constrain(start)).max(axis=0))
+    _refuse_escaped(target, reach > np.minimum(_HUGE, _GROWTH * began))
+    for bounds in (target.lower, target.upper):
         touching = np.abs(values - bounds) < np.maximum(1 / _HUGE, 100 * np.spacing(np.abs(bounds)))
         for i in np.flatnonzero(touching.mean(axis=0) > 0.5):
             raise ValueError(
-                f"the walkers ran into the bound of {parameters.names[i]!r} at {bounds[i]:g}, "
+                f"the walkers ran into the bound of {target.target.coordinates.names[i]!r} at {bounds[i]:g}, "
                 "closer than floats can follow, so the posterior is improper there or nearly so. "
                 "Use a prior with less mass near the bound"
             )
 
 
-def _refuse_flight(parameters: Parameters, flown: np.ndarray) -> None:
-    if (flown := flown & parameters.improper).any():
-        names = ", ".join(map(repr, np.array(parameters.names)[flown].tolist()))
+def _refuse_escaped(target: Unconstrained, escaped: np.ndarray) -> None:
+    if (escaped := escaped & target.target.coordinates.improper).any():
+        names = ", ".join(map(repr, np.array(target.target.coordinates.names)[escaped].tolist()))
         raise ValueError(
             f"{names} ran off to infinity, so the posterior is improper: the log-likelihood does "
             "not confine what a flat prior leaves free. Use a proper prior, such as "
