@@ -1,5 +1,7 @@
 """Priors and a log-likelihood, and what can be asked of them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any

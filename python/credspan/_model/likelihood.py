@@ -16,7 +16,7 @@ Arguments = Mapping[str, Floats]
 
 
 class ResultShapeError(ValueError):
-    """The function returned the wrong shape. Extreme values cannot cause that, so it always raises."""
+    """A result of the wrong shape. Extreme values cannot cause one, so it is always raised."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,9 @@ class Likelihood:
             if self.vectorized:
                 return self._together(arguments, on_failure)
             rows = zip(*arguments.values(), strict=True)
-            return np.array([self._one(dict(zip(arguments, r, strict=True)), on_failure) for r in rows])
+            return np.array(
+                [self._one(dict(zip(arguments, r, strict=True)), on_failure) for r in rows]
+            )
 
     def _together(self, arguments: Arguments, on_failure: OnFailure) -> Floats:
         count = len(next(iter(arguments.values())))
@@ -56,7 +58,9 @@ class Likelihood:
         except Exception as raised:
             error, results = raised, np.full(count, np.nan)
         for i in np.flatnonzero(~(results < np.inf)):
-            results[i] = self._one({name: a[i : i + 1] for name, a in arguments.items()}, on_failure)
+            results[i] = self._one(
+                {name: a[i : i + 1] for name, a in arguments.items()}, on_failure
+            )
         if error is not None and not np.isnan(results).any():
             raise ValueError(
                 f"log_likelihood works for one walker at a time, as at {self._show(arguments)}, "
@@ -77,7 +81,9 @@ class Likelihood:
             raise
         except Exception as raised:
             error = raised
-        if on_failure is OnFailure.ALLOW_NUMERICAL and isinstance(error, ValueError | ArithmeticError | None):
+        if on_failure is OnFailure.ALLOW_NUMERICAL and isinstance(
+            error, ValueError | ArithmeticError | None
+        ):
             return math.nan
         if on_failure is OnFailure.ALLOW_OVERFLOW and self._overflows(point):
             return math.nan

@@ -1,5 +1,7 @@
 """Bayesian logistic regression."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol

@@ -1,5 +1,7 @@
 """Priors: what the sampler needs to know about each, whatever the user gave."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from typing import Any, Protocol
 
@@ -7,16 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan._exact.distribution import adapt
+from credspan._exact.families import multivariate_family
 from credspan._types.coercion import Floats
+from credspan._types.inputs import Distribution
 
 # An improper prior has no draws, so the search for modes starts from magnitudes of about e^±this.
 _LOG_SPREAD = 2.5
-
-
-class _Frozen(Protocol):
-    """A SciPy distribution with its parameters given, in the old style or the new."""
-
-    def logpdf(self, x: Any, /) -> Any: ...
 
 
 class Prior(ABC):
@@ -39,7 +37,11 @@ class Prior(ABC):
         """`count` values spread over the prior, along a new first axis."""
 
 
-PriorLike = _Frozen | Prior
+class _Multivariate(Protocol):
+    def logpdf(self, x: Any, /) -> Any: ...
+
+
+PriorLike = Distribution | _Multivariate | Prior
 """What users may give as a prior."""
 
 
@@ -155,7 +157,7 @@ def read_prior(name: str, given: Any) -> Prior:
     """The prior that `given` stands for, or an error that names the parameter."""
     if isinstance(given, Prior):
         return given
-    if type(given).__name__ in ("multivariate_normal_frozen", "multivariate_t_frozen"):
+    if multivariate_family(given) in ("multivariate_normal", "multivariate_t"):
         return _Correlated(given)
     try:
         return _Independent(given)

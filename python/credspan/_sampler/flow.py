@@ -21,7 +21,7 @@ _WIDENING = np.array([4, 2.5, 1.6, 1.1, 1, 1, 1.1, 1.6, 2.5, 4])
 
 
 class Flow(NamedTuple):
-    """An invertible map from points to noise. Fields are in `order`, conditioning variables first."""
+    """An invertible map from points to noise. Fields take the coordinates in `order`."""
 
     order: np.ndarray
     centre: Floats
@@ -78,7 +78,9 @@ class Flow(NamedTuple):
         if not self.conditioning:
             return self.means[0], self.log_scales[0]
         conditioning = standard[:, : self.conditioning]
-        return mean_basis(conditioning) @ self.means, np.clip(log_scale_basis(conditioning) @ self.log_scales, -50, 50)
+        return mean_basis(conditioning) @ self.means, np.clip(
+            log_scale_basis(conditioning) @ self.log_scales, -50, 50
+        )
 
     def _segment(self, segment: np.ndarray) -> tuple[Floats, Floats]:
         rows = np.arange(len(self.knots))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, special
 
-from credspan._sampler.flow import LEVELS, Flow, mean_basis, respace, log_scale_basis
+from credspan._sampler.flow import LEVELS, Flow, log_scale_basis, mean_basis, respace
 from credspan._types.coercion import Floats
 
 _MAX_CONDITIONING = 4
@@ -40,7 +40,9 @@ def fit_flow(points: Floats, effective: float) -> Flow | None:
     order = np.argsort(-np.diag(np.linalg.pinv(clipped.T @ clipped, hermitian=True))).tolist()
     best = _fit(points, centre, scale, order, 0, effective)
     for conditioning in range(min(_MAX_CONDITIONING, size - 1) if np.isfinite(best.score) else 0):
-        gains = _gains(clipped[:, order[conditioning:]], best.residuals[:, conditioning:], effective)
+        gains = _gains(
+            clipped[:, order[conditioning:]], best.residuals[:, conditioning:], effective
+        )
         if not gains.max() > _WORTHWHILE:
             break
         order.insert(conditioning, order.pop(conditioning + int(gains.argmax())))
@@ -57,13 +59,21 @@ def fit_flow(points: Floats, effective: float) -> Flow | None:
 
 
 def _fit(
-    points: Floats, centre: Floats, scale: Floats, order: list[int], conditioning: int, effective: float
+    points: Floats,
+    centre: Floats,
+    scale: Floats,
+    order: list[int],
+    conditioning: int,
+    effective: float,
 ) -> _Fit:
     """The flow that takes the coordinates in `order`, conditioning on the first few."""
     # A walker that waited in one place shows where mass is, but says no more about the shape there.
     _, distinct, repeats = np.unique(points @ (1 / scale), return_index=True, return_inverse=True)
     size, standard = len(order), ((points[distinct] - centre) / scale)[:, order]
-    mean_terms, scale_terms = mean_basis(standard[:, :conditioning]), log_scale_basis(standard[:, :conditioning])
+    mean_terms, scale_terms = (
+        mean_basis(standard[:, :conditioning]),
+        log_scale_basis(standard[:, :conditioning]),
+    )
     whiten, residuals = np.eye(size), np.empty_like(standard)
     means, log_scales = np.zeros((2, mean_terms.shape[1], size))
     for j in range(size):

@@ -30,17 +30,17 @@ def check_walkers(target: Unconstrained, start: Floats, points: Floats) -> None:
     _refuse_escaped(target, reach > np.minimum(_HUGE, _GROWTH * began))
     for bounds in (target.lower, target.upper):
         touching = np.abs(values - bounds) < np.maximum(1 / _HUGE, 100 * np.spacing(np.abs(bounds)))
-        for i in np.flatnonzero(touching.mean(axis=0) > 0.5):
+        for i in np.flatnonzero(touching.mean(axis=0) > 0.5).tolist():
             raise ValueError(
-                f"the walkers ran into the bound of {target.target.coordinates.names[i]!r} at {bounds[i]:g}, "
+                f"the walkers ran into the bound of {target.names[i]!r} at {bounds[i]:g}, "
                 "closer than floats can follow, so the posterior is improper there or nearly so. "
                 "Use a prior with less mass near the bound"
             )
 
 
 def _refuse_escaped(target: Unconstrained, escaped: np.ndarray) -> None:
-    if (escaped := escaped & target.target.coordinates.improper).any():
-        names = ", ".join(map(repr, np.array(target.target.coordinates.names)[escaped].tolist()))
+    if (escaped := escaped & target.improper).any():
+        names = ", ".join(map(repr, np.array(target.names)[escaped].tolist()))
         raise ValueError(
             f"{names} ran off to infinity, so the posterior is improper: the log-likelihood does "
             "not confine what a flat prior leaves free. Use a proper prior, such as "

@@ -5,8 +5,8 @@ from scipy import optimize
 
 from credspan._sampler import improper
 from credspan._sampler.newton import Peak, newton
-from credspan._sampler.target import OnFailure, Target
 from credspan._sampler.search import find_peaks
+from credspan._sampler.target import OnFailure, Target
 from credspan._sampler.unconstrained import Unconstrained
 from credspan._types.coercion import Floats
 
@@ -58,11 +58,9 @@ def _polish(target: Unconstrained, peak: Peak, top: Peak) -> Floats:
 
 
 def _onto_bounds(target: Unconstrained, point: Floats) -> Floats:
-    """The position at `point`, each coordinate on its nearer bound if the density does not fall toward it."""
+    """The position at `point`, moved onto each bound toward which the density does not fall."""
     values = target.constrain(point)
-    nearer = np.where(
-        values - target.lower < target.upper - values, *(target.lower, target.upper)
-    )
+    nearer = np.where(values - target.lower < target.upper - values, *(target.lower, target.upper))
     bounded = np.flatnonzero(np.isfinite(nearer))
     inside = np.nextafter(nearer, values)
     trials = np.where(np.eye(len(values), dtype=bool)[bounded], inside, values)

@@ -41,7 +41,11 @@ class Peak(NamedTuple):
 
 
 def newton(
-    target: Unconstrained, points: Floats, axes: Floats, spacing: float = 0.1, tolerance: float = 0.2
+    target: Unconstrained,
+    points: Floats,
+    axes: Floats,
+    spacing: float = 0.1,
+    tolerance: float = 0.2,
 ) -> list[Peak]:
     """A peak for each start, to within `tolerance` standard deviations, given first `axes`.
 
@@ -53,7 +57,9 @@ def newton(
     runs = np.arange(len(points))
     most_mass, last_gain = np.full(len(points), -np.inf), np.zeros(len(points))
     for step in range(_MAX_STEPS):
-        slopes, curvature, at_edge, nearby = _differences(target, points, log_densities, axes, spacing)
+        slopes, curvature, at_edge, nearby = _differences(
+            target, points, log_densities, axes, spacing
+        )
         curvatures, directions = np.linalg.eigh(curvature)
         scales = np.clip(np.abs(curvatures) ** -0.5, 1 / _MAX_RESCALING, _MAX_RESCALING)
         change = directions.transpose(0, 2, 1) * scales[..., None]
@@ -80,7 +86,7 @@ def newton(
 def _differences(
     target: Unconstrained, points: Floats, log_densities: Floats, axes: Floats, spacing: float
 ) -> tuple[Floats, Floats, NDArray[np.bool_], tuple[Floats, Floats]]:
-    """The slopes and negated Hessian along `axes`, which runs met -inf, and the highest point seen."""
+    """The slopes and negated Hessian along `axes`, which runs met -inf, and the best point seen."""
     size = points.shape[1]
     unit, (first, second) = np.eye(size), np.triu_indices(size, 1)
     stencil = np.vstack([unit, -unit, unit[first] + unit[second]])

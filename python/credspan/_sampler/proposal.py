@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credspan._sampler.flow_fitting import fit_flow
 from credspan._sampler.flow import Flow
+from credspan._sampler.flow_fitting import fit_flow
 from credspan._types.coercion import Floats
 
 # The share of proposals that always come from the peaks first found, so that none is forgotten.

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from credspan._data.posterior import Posterior
+from credspan._progress import progress_bar
 from credspan._sampler import improper
-from credspan._sampler.stopping import Count, Precision, StoppingRule, read_count
 from credspan._sampler.search import find_peaks
+from credspan._sampler.stopping import Count, Precision, StoppingRule, read_count
+from credspan._sampler.target import Target
 from credspan._sampler.unconstrained import Unconstrained
 from credspan._sampler.walkers import Walkers
-from credspan._progress import progress_bar
-from credspan._sampler.target import Target
 from credspan._stats.diagnostics import IntervalKind
 from credspan._types.coercion import Floats
 
@@ -94,7 +94,9 @@ def _warm_up(walkers: Walkers, max_steps: int) -> None:
         length, best_rate = math.ceil(1.3 * length), rate
 
 
-def _sample(walkers: Walkers, target: Unconstrained, rule: StoppingRule, max_steps: int, bar: Any) -> None:
+def _sample(
+    walkers: Walkers, target: Unconstrained, rule: StoppingRule, max_steps: int, bar: Any
+) -> None:
     """Lengthen the chain until it meets the rule or the limit.
 
     Proposals are refitted only when the run has grown by half. That makes adaptation die away, so

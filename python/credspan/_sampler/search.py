@@ -86,7 +86,9 @@ def _same(target: Unconstrained, first: Peak, second: Peak) -> bool:
     if first.smooth and second.smooth:
         return all(np.linalg.norm(gap @ np.linalg.pinv(p.axes, 0)) < _SAME for p in (first, second))
     # The axes of a run that found no maximum say little, so look for a valley instead.
-    between = target(first.point + np.linspace(0, 1, 7)[1:-1, None] * gap, OnFailure.ALLOW_NUMERICAL)
+    between = target(
+        first.point + np.linspace(0, 1, 7)[1:-1, None] * gap, OnFailure.ALLOW_NUMERICAL
+    )
     return bool(between.min() > min(first.log_density, second.log_density) - 1)
 
 

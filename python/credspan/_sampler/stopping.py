@@ -2,13 +2,12 @@
 
 import math
 import operator
-from collections.abc import Mapping
-from numbers import Real
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from credspan._data.block import Block
+from credspan._data.per_parameter import numbers_per_parameter
 from credspan._sampler.target import Target
 from credspan._stats.diagnostics import IntervalKind, check_kind, draws_needed, mcse
 from credspan._stats.interval_ends import eti, hpd
@@ -53,17 +52,16 @@ class Precision:
         if self._prob == 1:
             raise ValueError("prob must be below 1: the extremes of the draws never settle")
         blocks = target.blocks(target.draw(1, np.random.default_rng(0))[None])
-        names = [block.name for block in blocks]
-        by_name = atol if isinstance(atol, Mapping) else dict.fromkeys(names, atol)
-        for name in by_name.keys() - set(names):
-            raise ValueError(f"atol names {name!r}, which has no prior")
-        given = [by_name.get(block.name) for block in blocks for _ in range(block.size)]
         self._names = [name for block in blocks for name in block.row_names()]
-        self._atol = np.array([_tolerance("atol", each) for each in given])
-        self._rtol = np.array(
-            [_tolerance("rtol", _DEFAULT_RTOL if rtol is each is None else rtol) for each in given]
+        absolute, relative = (
+            np.concatenate([each.ravel() for each in numbers_per_parameter(blocks, given, keyword)])
+            for keyword, given in (("atol", atol), ("rtol", rtol))
         )
-        self._least = np.full(len(given), np.inf)
+        if (absolute < 0).any() or (relative < 0).any():
+            raise ValueError(f"rtol and atol must be zero or more, not {rtol!r} and {atol!r}")
+        relative[np.isnan(relative) & np.isnan(absolute)] = _DEFAULT_RTOL
+        self._atol, self._rtol = np.nan_to_num(absolute), np.nan_to_num(relative)
+        self._least = np.full(len(self._names), np.inf)
         if not np.all(self._rtol + self._atol > 0):
             raise ValueError("rtol or atol must be above zero, or the run would never end")
 
@@ -137,13 +135,3 @@ def read_count(name: str, given: Any) -> int:
     if count < 1:
         raise ValueError(f"{name} must be at least 1, not {count}")
     return count
-
-
-def _tolerance(name: str, given: Any) -> float:
-    if given is None:
-        return 0.0
-    if not isinstance(given, Real):
-        raise TypeError(f"{name} must be a number, not {given!r}")
-    if not float(given) >= 0:
-        raise ValueError(f"{name} must be zero or more, not {given!r}")
-    return float(given)

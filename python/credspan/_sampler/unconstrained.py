@@ -15,7 +15,7 @@ class Unconstrained:
 
     def __init__(self, target: Target, of_values: bool = False) -> None:
         self.target, self._of_values = target, of_values
-        self.lower, self.upper = target.coordinates.lower, target.coordinates.upper
+        self.names, self.lower, self.upper, _, self.improper = target.coordinates
         self.size = len(self.lower)
         below, above = np.isfinite(self.lower), np.isfinite(self.upper)
         self._log = np.flatnonzero(below ^ above)

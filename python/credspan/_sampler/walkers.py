@@ -5,11 +5,11 @@ from collections.abc import Callable
 import emcee
 import numpy as np
 
-from credspan._sampler import flow, proposal, improper
-from credspan._sampler.newton import Peak
-from credspan._sampler.target import OnFailure
+from credspan._sampler import flow, improper, proposal
 from credspan._sampler.moves import GuidedMove
+from credspan._sampler.newton import Peak
 from credspan._sampler.proposal import Mixture
+from credspan._sampler.target import OnFailure
 from credspan._sampler.unconstrained import Unconstrained
 from credspan._stats.diagnostics import ess
 from credspan._types.coercion import Floats
@@ -103,7 +103,9 @@ class Walkers:
     def reset_stuck(self) -> bool:
         """Put stuck walkers where others are. True if any were, which spoils the chain so far."""
         waits = self._move.waits
-        stuck = waits > max(_STUCK_WAITS * (1 + np.median(waits)), _STUCK_SHARE * self._move.independence_steps)
+        stuck = waits > max(
+            _STUCK_WAITS * (1 + np.median(waits)), _STUCK_SHARE * self._move.independence_steps
+        )
         donors = self._rng.choice(np.flatnonzero(~stuck), stuck.sum(), replace=False)
         waits[stuck] = 0
         self._state.coords[stuck] = self._state.coords[donors]
