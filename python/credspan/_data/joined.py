@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from credspan import _core
 from credspan._data.block import Block, Source
 from credspan._data.compute import materialize
 from credspan._data.names import as_table
@@ -106,16 +107,7 @@ def matrix(source: Source) -> Matrix:
     block = in_memory(join(source.blocks))
     lengths, weights = block.chain_lengths, block.weights
     values = np.asarray(block.values, np.float64).reshape(sum(lengths), block.size)
-    keep = np.ones(len(values), bool) if weights is None else weights > 0
-    if block.mask is not None:
-        keep &= ~block.mask.any(axis=2).ravel()
-    if block.nan_policy != "propagate":
-        complete = ~np.isnan(values).any(axis=1)
-        if block.nan_policy == "raise" and not complete[keep].all():
-            raise ValueError(
-                'the draws contain NaN; pass nan_policy="omit" to leave those draws out'
-            )
-        keep &= complete
+    keep = _core.joint.complete_rows(block)
     if not keep.any():
         raise ValueError("there are no draws in which every parameter has a value")
     if not keep.all():

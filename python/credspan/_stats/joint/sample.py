@@ -33,9 +33,7 @@ class Sample(NamedTuple):
     @property
     def size(self) -> float:
         """Kish's effective number of draws."""
-        if self.weights is None:
-            return len(self.values)
-        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+        return len(self.values) if self.weights is None else _core.joint.kish_size(self.weights)
 
     def batches(self) -> bytes:
         """Each draw's batch: consecutive draws share one, or it is random without time order."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from credspan import _core
 from credspan._data.joined import Matrix
 from credspan._types.coercion import Floats, real_numbers
 from credspan._words import listing
@@ -28,13 +29,11 @@ class Space(NamedTuple):
         """The space of some draws. Each circle is cut opposite its mean."""
         bounds, origins = matrix.bounds.copy(), np.zeros(len(matrix.names))
         for index in np.flatnonzero(matrix.period):
-            angles, period = matrix.values[:, index], matrix.period[index]
+            angles, period = matrix.values[:, index].copy(), matrix.period[index]
             if np.isinf(angles).any():
                 raise ValueError(f"{matrix.names[index]} has a period, so it cannot be infinite")
-            turns = np.average(np.exp(2j * np.pi / period * angles), weights=matrix.weights)
-            origins[index] = start = -period / 2 if (angles < 0).any() else 0
-            mean = start + (np.angle(turns) * period / (2 * np.pi) - start) % period
-            bounds[index] = mean - period / 2, mean + period / 2
+            origins[index], cut = _core.joint.cut_circle(angles, matrix.weights, period)
+            bounds[index] = cut, cut + period
         return cls(tuple(matrix.names), bounds, matrix.period, origins)
 
     def position(self, key: int | str) -> int:
@@ -63,12 +62,13 @@ class Space(NamedTuple):
         return self._turned(points, self.origins)
 
     def _turned(self, points: Floats, starts: Floats) -> Floats:
-        angles = self.periods > 0
-        if not angles.any():
+        if not self.periods.any():
             return points
-        points, periods = points.copy(), self.periods[angles]
-        with np.errstate(invalid="ignore"):
-            points[..., angles] -= (points[..., angles] - starts[angles]) // periods * periods
+        points = points.copy()
+        for index in np.flatnonzero(self.periods):
+            angles = points[..., index].copy()
+            wrapped = _core.joint.wrap(angles, starts[index], self.periods[index])
+            points[..., index] = wrapped.reshape(angles.shape)
         return points
 
     def admits(self, points: Floats) -> Any:
