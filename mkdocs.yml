@@ -56,6 +56,7 @@ plugins:
           paths: [python]
           options:
             extensions: [scripts/shared_docstrings.py]
+            allow_inspection: false
             docstring_style: numpy
             docstring_section_style: list
             heading_level: 3

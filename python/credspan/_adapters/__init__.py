@@ -10,7 +10,7 @@ from credspan._data.block import Block, Source
 from credspan._data.burn_in import drop_burn_in
 from credspan._data.names import rename
 from credspan._data.support import with_support
-from credspan._types.options import Options, check_names
+from credspan._types.options import Options
 
 
 def adapt(posterior: Any, options: Options, names: Any = None) -> Source:
@@ -18,8 +18,6 @@ def adapt(posterior: Any, options: Options, names: Any = None) -> Source:
 
     With `names`, the blocks are renamed first, so that `period` and `bounds` can use them.
     """
-    if options:
-        check_names(options)
     source = to_source(posterior, options)
     if not options and not source.burn_in and names is None:
         return source

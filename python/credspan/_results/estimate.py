@@ -13,7 +13,7 @@ class Estimate(NamedTuple, Generic[Value]):
 
     One number prints with the digits that its error supports; the fields keep them all.
 
-    Parameters
+    Attributes
     ----------
     value
         The estimate.

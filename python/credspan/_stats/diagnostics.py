@@ -1,8 +1,10 @@
 """How far the draws can be trusted: effective sizes, R-hat and Monte Carlo errors."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, Generic, Literal, NamedTuple, Never, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,22 +15,69 @@ from credspan._data.compute import Kernel, compute, field
 from credspan._data.per_parameter import numbers_per_parameter
 from credspan._results.estimate import Estimate
 from credspan._types.coercion import Floats
+from credspan._types.docstrings import documented
+from credspan._types.inputs import DrawsLike, Vector
 from credspan._types.levels import Levels, read_probs
-from credspan._types.options import Options
+from credspan._types.options import (
+    Axis,
+    Bounds,
+    BurnIn,
+    ChainAxis,
+    NanPolicy,
+    Options,
+    Period,
+    Weights,
+    options_from,
+)
+from credspan._types.values import PerParameter, Value
 
 IntervalKind = Literal["hpd", "eti"]
 
 
-class EndErrors(NamedTuple):
+class EndErrors(NamedTuple, Generic[Value]):
     """The Monte Carlo standard errors of an interval's two ends."""
 
-    lower: Any
-    upper: Any
+    lower: Value
+    upper: Value
 
 
+@overload
 def ess(
-    draws: Any, kind: Literal["bulk", "tail", "mean"] = "bulk", **options: Unpack[Options]
-) -> Any:
+    draws: Vector, kind: Literal["bulk", "tail", "mean"] = "bulk", **options: Unpack[Options]
+) -> float: ...
+@overload
+def ess(
+    draws: DrawsLike,
+    kind: Literal["bulk", "tail", "mean"] = "bulk",
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> PerParameter: ...
+@documented
+def ess(
+    draws: DrawsLike,
+    kind: Literal["bulk", "tail", "mean"] = "bulk",
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> PerParameter:
     """The effective sample size: how many independent draws would be as informative.
 
     It follows Vehtari et al. (2021). It is NaN for constant draws and for chains of under 10
@@ -37,13 +86,19 @@ def ess(
 
     Parameters
     ----------
-    draws
-        Draws in any form that `hpd` takes.
     kind
-        ``"bulk"`` is the size for the centre, by ranks; ``"tail"`` is the smaller of those for the
-        5% and 95% quantiles; ``"mean"`` is that for the mean.
-    **options
-        As for `hpd`.
+        ``"bulk"`` is the size for the centre, by ranks; ``"tail"`` is the smaller of the sizes for
+        the 5% and 95% quantiles; ``"mean"`` is the size for the mean.
+
+    Returns
+    -------
+    float or array_like
+        The size for each parameter, labelled as the input is.
+
+    See Also
+    --------
+    rhat : Whether the chains agree.
+    mcse : The errors that this many draws leave in an interval's ends.
 
     Examples
     --------
@@ -53,22 +108,60 @@ def ess(
     >>> round(ess(draws.repeat(10, axis=1), chain_axis=0), -3)  # repeats add nothing
     4000.0
     """
+    options = options_from(locals())
     check_kind(kind, ("bulk", "tail", "mean"))
     source = adapt_draws(draws, options)
     return field(source, compute(source.blocks, partial(_core.diagnostics.ess, kind), 1), 0)
 
 
-def rhat(draws: Any, **options: Unpack[Options]) -> Any:
+@overload
+def rhat(draws: Vector, **options: Unpack[Options]) -> float: ...
+@overload
+def rhat(
+    draws: DrawsLike,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> PerParameter: ...
+@documented
+def rhat(
+    draws: DrawsLike,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> PerParameter:
     """The rank-normalised, folded, split R-hat of Vehtari et al. (2021); near 1 if chains agree.
 
     One chain is compared with itself, half against half. It is NaN for constant draws, chains of
     under 4 draws, and draws with no time order. The walkers of an ensemble are each short, so they
     exceed 1.01 even in a healthy run; `summary` judges them by other means.
 
-    Parameters
-    ----------
-    draws, **options
-        As for `ess`.
+    Returns
+    -------
+    float or array_like
+        The R-hat of each parameter, labelled as the input is.
+
+    See Also
+    --------
+    ess : How many independent draws the chains are worth.
+    summary : R-hat beside the intervals, with notes on what to do.
 
     Examples
     --------
@@ -78,27 +171,98 @@ def rhat(draws: Any, **options: Unpack[Options]) -> Any:
     >>> rhat(draws + [[0], [0], [0], [2]], chain_axis=0) > 1.2
     True
     """
+    options = options_from(locals())
     source = adapt_draws(draws, options)
     return field(source, compute(source.blocks, _core.diagnostics.rhat, 1), 0)
 
 
-def mean(draws: Any, **options: Unpack[Options]) -> Estimate:
+@overload
+def mean(draws: Vector, **options: Unpack[Options]) -> Estimate[float]: ...
+@overload
+def mean(
+    draws: DrawsLike,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> Estimate: ...
+@documented
+def mean(
+    draws: DrawsLike,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Estimate:
     """The posterior mean and its Monte Carlo error; with `period`, the circular mean.
 
-    Parameters
-    ----------
-    draws, **options
-        As for `ess`.
+    Returns
+    -------
+    Estimate
+        The mean of each parameter and its standard error.
+
+    See Also
+    --------
+    mode, quantile : Other centres.
+    probability : The mean of an event.
 
     Examples
     --------
     >>> mean(np.random.default_rng(0).normal(5, 1, 10_000))
     Estimate(value=5.006, mcse=0.01)
     """
+    options = options_from(locals())
     return _estimate(_core.diagnostics.mean, adapt_draws(draws, options))
 
 
-def probability(event: Any, **options: Unpack[Options]) -> Estimate:
+@overload
+def probability(event: Vector, **options: Unpack[Options]) -> Estimate[float]: ...
+@overload
+def probability(
+    event: DrawsLike,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> Estimate: ...
+@documented
+def probability(
+    event: DrawsLike,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> Estimate:
     """The posterior probability of an event, and its Monte Carlo error.
 
     The error is NaN if the event happens in every draw or in none.
@@ -107,19 +271,64 @@ def probability(event: Any, **options: Unpack[Options]) -> Estimate:
     ----------
     event
         Whether it happens in each draw, such as ``posterior["theta"] > 0.3``.
-    **options
-        As for `hpd`.
+
+    Returns
+    -------
+    Estimate
+        The probability and its standard error.
+
+    See Also
+    --------
+    mean : The same for any quantity.
+    quantile : The value with a given probability below it.
 
     Examples
     --------
     >>> probability(np.random.default_rng(0).beta(7, 17, 10_000) > 0.3)
     Estimate(value=0.4326, mcse=0.0051)
     """
+    options = options_from(locals())
     return _estimate(_core.diagnostics.probability, adapt_draws(event, options))
 
 
+@overload
 def mcse(
-    draws: Any, kind: IntervalKind = "hpd", prob: ArrayLike = 0.95, **options: Unpack[Options]
+    draws: Vector, kind: IntervalKind = "hpd", prob: float = 0.95, **options: Unpack[Options]
+) -> EndErrors[float]: ...
+@overload
+def mcse(
+    draws: DrawsLike,
+    kind: IntervalKind = "hpd",
+    prob: ArrayLike = 0.95,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> EndErrors: ...
+@documented
+def mcse(
+    draws: DrawsLike,
+    kind: IntervalKind = "hpd",
+    prob: ArrayLike = 0.95,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
 ) -> EndErrors:
     """The Monte Carlo standard errors of the ends of `hpd` or `eti`.
 
@@ -129,12 +338,18 @@ def mcse(
 
     Parameters
     ----------
-    draws, **options
-        As for `ess`.
     kind
-        ``"hpd"`` or ``"eti"``.
-    prob
-        A level in (0, 1], or a list of them, which adds a leading axis.
+        The interval whose ends are meant: ``"hpd"`` or ``"eti"``.
+
+    Returns
+    -------
+    lower, upper : float or array_like
+        The standard error of each end, shaped and labelled as that end is.
+
+    See Also
+    --------
+    draws_needed : How many draws would make the errors small enough.
+    summary : Intervals and their errors in one table.
 
     Examples
     --------
@@ -142,6 +357,7 @@ def mcse(
     >>> round(lower, 2), round(upper, 2)
     (0.03, 0.02)
     """
+    options = options_from(locals())
     source, levels = adapt_draws(draws, options), read_probs(prob)
     results = _end_errors(source, kind, levels)
     return EndErrors(
@@ -149,13 +365,51 @@ def mcse(
     )
 
 
+@overload
 def draws_needed(
-    draws: Any,
+    draws: Vector,
+    tolerance: float,
+    kind: IntervalKind = "hpd",
+    prob: float = 0.95,
+    **options: Unpack[Options],
+) -> float: ...
+@overload
+def draws_needed(
+    draws: DrawsLike,
     tolerance: ArrayLike | Mapping[str, ArrayLike],
     kind: IntervalKind = "hpd",
     prob: ArrayLike = 0.95,
-    **options: Unpack[Options],
-) -> Any:
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+) -> PerParameter: ...
+@documented
+def draws_needed(
+    draws: DrawsLike,
+    tolerance: ArrayLike | Mapping[str, ArrayLike],
+    kind: IntervalKind = "hpd",
+    prob: ArrayLike = 0.95,
+    *,
+    axis: Axis = None,
+    chain_axis: ChainAxis = None,
+    weights: Weights = None,
+    log_weights: Weights = None,
+    nan_policy: NanPolicy = None,
+    period: Period = None,
+    bounds: Bounds = None,
+    independent: bool | None = None,
+    group: str | None = None,
+    burn_in: BurnIn = None,
+    **unknown: Never,
+) -> PerParameter:
     """The total number of draws at which the errors of both ends fall to `tolerance`.
 
     Halving the error takes 4 times the draws for equal tails, and up to 8 times for the shortest
@@ -164,11 +418,22 @@ def draws_needed(
 
     Parameters
     ----------
-    draws, kind, prob, **options
-        As for `mcse`. The further draws are taken to mix as well as these do.
     tolerance
         The standard error to reach, in the parameter's units. It may be an array in the shape of
         the parameters, or a dict by name.
+    kind
+        The interval whose ends are meant: ``"hpd"`` or ``"eti"``.
+
+    Returns
+    -------
+    float or array_like
+        The number of draws for each parameter, labelled as the input is.
+        The further draws are taken to mix as well as these do.
+
+    See Also
+    --------
+    mcse : The errors that the present draws leave.
+    ess : How many independent draws they are worth.
 
     Examples
     --------
@@ -178,6 +443,7 @@ def draws_needed(
     >>> draws_needed(rng.uniform(size=10_000), 0.001)
     inf
     """
+    options = options_from(locals())
     source, levels = adapt_draws(draws, options), read_probs(prob)
     tolerances = _read_tolerances(tolerance, source.blocks)
     results = _end_errors(source, kind, levels)

@@ -56,22 +56,15 @@ _ELSEWHERE = {
 
 def options_from(arguments: Mapping[str, Any]) -> Options:
     """The options that a public function was given, from its ``locals()``."""
-    if unknown := arguments["unknown"]:
-        check_names(unknown)
-        raise TypeError(f"{next(iter(unknown))} does not apply to this function")
+    for name in arguments["unknown"]:
+        known = [option for option in _NAMES if option in arguments]
+        hint = _ELSEWHERE.get(name) or suggest(name, known, "those for draws")
+        raise TypeError(f"unexpected keyword argument {name!r}; {hint}")
     options: Any = {}
     for name in _NAMES:
         if name in arguments and arguments[name] is not None:
             options[name] = arguments[name]
     return options  # type: ignore[no-any-return]
-
-
-def check_names(options: Mapping[str, Any]) -> None:
-    """Refuse a keyword that is not one of the options."""
-    for name in options:
-        if name not in Options.__optional_keys__:
-            hint = _ELSEWHERE.get(name) or suggest(name, Options.__annotations__, "those for draws")
-            raise TypeError(f"unexpected keyword argument {name!r}; {hint}")
 
 
 def changed(options: Options, **changes: Any) -> Options:
