@@ -30,17 +30,20 @@ def apply_options(source: Source, options: Options, names: Any = None) -> Source
     Those are `nan_policy`, `independent`, `burn_in`, `period` and `bounds`. The adapter or reader
     that made `source` has already used the rest, which say where its draws and weights are.
     """
-    blocks, notes = source.blocks, source.notes
+    blocks, dropped = source.blocks, source.dropped
     if names is not None:
+        is_alike = dropped and [b.row_names() for b in dropped] == [b.row_names() for b in blocks]
+        dropped = tuple(rename(dropped, names)) if is_alike else ()
         blocks = rename(blocks, names)
     blocks = _with_policies(blocks, options)
-    if (given := options.get("burn_in")) is not None:
-        blocks, dropped = drop_burn_in(blocks, given)
-        notes += dropped
-    elif source.burn_in and not options.get("independent"):
-        blocks, dropped = drop_burn_in(blocks, source.burn_in, source.burn_in_reason)
-        notes += dropped
-    return Source(with_support(blocks, options), source.label, notes)
+    burn_in: float | str | None = options.get("burn_in")
+    notes, reason = source.notes, ""
+    if burn_in is None and not options.get("independent"):
+        burn_in, reason = source.burn_in or None, source.burn_in_reason
+    if burn_in is not None:
+        blocks, note, removed = drop_burn_in(blocks, burn_in, reason)
+        notes, dropped = notes + note, removed or dropped
+    return Source(with_support(blocks, options), source.label, notes, dropped=dropped)
 
 
 def _with_policies(blocks: Sequence[Block], options: Options) -> Sequence[Block]:

@@ -108,8 +108,8 @@ def _entry(value: Any, options: Options, adapt_one: Callable[[Any, Options], Sou
     if len(entry.blocks) > 1:
         raise TypeError("an entry must hold one quantity, not a collection of several")
     if entry.burn_in and options.get("burn_in") is None and not options.get("independent"):
-        blocks, dropped = drop_burn_in(entry.blocks, entry.burn_in)
-        return Source(blocks, entry.label, entry.notes + dropped)
+        blocks, notes, _ = drop_burn_in(entry.blocks, entry.burn_in)
+        return Source(blocks, entry.label, entry.notes + notes)
     return entry
 
 

@@ -61,4 +61,5 @@ def _read(args: Namespace) -> cs.Posterior:
         bounds=args.bounds and dict(args.bounds),
         period=args.period and dict(args.period),
     )
-    return cs.Posterior.from_blocks(posterior.blocks, list(map(in_option_terms, posterior.notes)))
+    notes = list(map(in_option_terms, posterior._notes))
+    return cs.Posterior.from_blocks(posterior.blocks, notes, posterior.dropped)

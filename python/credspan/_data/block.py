@@ -11,9 +11,22 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from credspan._types.coercion import Floats
 from credspan._types.levels import Levels
+
+
+class SampleStats(NamedTuple):
+    """What is known of each draw besides its values: flat arrays, chain after chain."""
+
+    divergent: NDArray[np.bool_] | None = None
+    """Whether the transition to the draw diverged, in Hamiltonian Monte Carlo."""
+    log_density: Floats | None = None
+    """The log posterior density, up to a constant."""
+    repeats: Floats | None = None
+    """Equal for rows that are copies of one draw. It is derived from the values, and lets an event
+    or a count that is computed from them keep their error."""
 
 
 class Block(NamedTuple):
@@ -38,6 +51,7 @@ class Block(NamedTuple):
     bounds: Floats | None = None
     """Contiguous, of (*shape, 2); infinite where there is no bound."""
     independent: bool | None = None
+    """True if rows have no time order, False for a Markov chain, and None to judge from them."""
     ensemble: bool = False
     """Whether the chains are walkers that move by each other's positions."""
     name: str | None = None
@@ -45,6 +59,7 @@ class Block(NamedTuple):
     """The names of the parameter axes."""
     coords: tuple[Sequence[Any] | None, ...] | None = None
     """Labels along each parameter axis. With one axis and no `name`, they are column names."""
+    stats: SampleStats = SampleStats()
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -151,6 +166,8 @@ class Source(NamedTuple):
     """What is still to be dropped, unless the caller says otherwise."""
     burn_in_reason: str = ""
     """Where that amount comes from, as a clause for the note: "10%, as Tracer does"."""
+    dropped: tuple[Block, ...] = ()
+    """The burn-in that was removed, in the same chains. Its parameters are matched by row name."""
 
 
 class Adapted:

@@ -9,7 +9,7 @@ import numpy as np
 
 from credspan._data.auto_burn_in import auto_burn_in_share
 from credspan._data.block import Block
-from credspan._data.weights import flatten, read_weights
+from credspan._data.sample_stats import take_draws, with_checked_weights
 from credspan._types.levels import percent
 
 
@@ -26,8 +26,8 @@ def choose_burn_in(blocks: Sequence[Block]) -> int | float:
 
 def drop_burn_in(
     blocks: Sequence[Block], burn_in: Any, why: str = ""
-) -> tuple[list[Block], tuple[str, ...]]:
-    """The blocks without their burn-in, and a note if any was dropped.
+) -> tuple[list[Block], tuple[str, ...], tuple[Block, ...]]:
+    """The blocks without their burn-in; and, if any was dropped, a note and the dropped draws.
 
     `burn_in` is a count of draws per chain, a fraction of each chain, or "auto". `why` is a clause
     for the note that says where a default came from.
@@ -36,13 +36,13 @@ def drop_burn_in(
         burn_in, why = choose_burn_in(blocks), "chosen from the chain"
     burn_in = _read(burn_in)
     if not burn_in:
-        return list(blocks), ()
+        return list(blocks), (), ()
     if any(block.independent for block in blocks):
         raise ValueError("independent draws are not in time order, so leave out burn_in")
-    kept = [_drop(block.by_chain(), burn_in) for block in blocks]
+    dropped, kept = zip(*(_split(block.by_chain(), burn_in) for block in blocks), strict=True)
     if all(new.chain_lengths == old.chain_lengths for new, old in zip(kept, blocks, strict=True)):
-        return kept, ()
-    return kept, (_note(blocks, burn_in, why),)
+        return list(kept), (), ()
+    return list(kept), (_note(blocks, burn_in, why),), dropped
 
 
 def _read(burn_in: Any) -> int | float:
@@ -64,20 +64,24 @@ def _count(burn_in: int | float, length: int) -> int:
     return burn_in if isinstance(burn_in, int) else math.floor(burn_in * length * (1 + 1e-15))
 
 
-def _drop(block: Block, burn_in: int | float) -> Block:
+def _split(block: Block, burn_in: int | float) -> tuple[Block, Block]:
+    """The start of each chain, and the rest. A chain with nothing left is in neither."""
     lengths = block.chain_lengths
-    left = [max(length - _count(burn_in, length), 0) for length in lengths]
-    if not any(left):
+    counts = [_count(burn_in, length) for length in lengths]
+    ends = np.cumsum(lengths)
+    # Where each chain starts, is cut and ends, among the chains laid end to end.
+    cuts = [(e - n, e - n + c, e) for e, n, c in zip(ends, lengths, counts, strict=True) if c < n]
+    if not cuts:
         raise ValueError(f"burn_in={burn_in} leaves no draws: a chain has only {max(lengths):,}")
-    rows: Any = slice(lengths[0] - left[0], None)
-    if block.lengths is not None:
-        ends = np.cumsum(lengths)
-        rows = np.concatenate([np.arange(end - n, end) for end, n in zip(ends, left, strict=True)])
-        block = block._replace(lengths=tuple(filter(None, left)))
-    if block.weights is not None:
-        weights = block.weights.reshape(block.values.shape[:2])[:, rows]
-        block = block._replace(weights=flatten(read_weights(weights, None, weights.shape)))
-    return block.with_draws(lambda array: array[:, rows])
+
+    def part(side: int) -> Block:
+        rows: Any = slice(*cuts[0][side : side + 2])
+        if block.lengths is not None:
+            rows = np.concatenate([np.arange(*cut[side : side + 2]) for cut in cuts])
+        sizes = (int(cut[side + 1] - cut[side]) for cut in cuts)
+        return take_draws(block, (slice(None), rows), sizes)
+
+    return part(0)._replace(weights=None), with_checked_weights(part(1))
 
 
 def _note(blocks: Sequence[Block], burn_in: int | float, why: str) -> str:

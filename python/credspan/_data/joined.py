@@ -9,6 +9,7 @@ from credspan import _core
 from credspan._data.block import Block, Source
 from credspan._data.compute import materialize
 from credspan._data.names import as_table
+from credspan._data.sample_stats import merged
 from credspan._data.support import checked, filled
 from credspan._types.coercion import Floats, mask_of
 
@@ -47,6 +48,7 @@ def shared(blocks: Sequence[Block]) -> Block:
             nan_policy=block.nan_policy if first.nan_policy == "propagate" else first.nan_policy,
             independent=block.independent if first.independent is None else first.independent,
             ensemble=first.ensemble or block.ensemble,
+            stats=merged(first.stats, block.stats),
         )
     return first
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from credspan import _core
-from credspan._data.block import Block
+from credspan._data.block import Block, SampleStats
 from credspan._data.support import checked
 from credspan._types.coercion import mask_of
 
@@ -31,7 +31,9 @@ def apply(block: Block, kernel: Callable[..., Any], width: int, dtype: Any) -> A
         if array is not None:
             arguments[name] = da.from_array(array, layout)
             core_dims.append(dims)
-    settings = block._replace(values=None, period=None, bounds=None, weights=None, coords=None)
+    settings = block._replace(
+        values=None, period=None, bounds=None, weights=None, coords=None, stats=SampleStats()
+    )
     # Dask copies each chunk to move core dimensions last, which takes longer than the statistic.
     # So the draw axes go in as loop dimensions, along which `_run` broadcasts its answer.
     repeated = da.apply_gufunc(

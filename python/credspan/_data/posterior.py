@@ -13,6 +13,7 @@ from credspan._data.block import Adapted, Block, Source
 from credspan._data.draws import Draws, operations
 from credspan._data.joined import describe_chains, join, shared
 from credspan._data.names import Index, Place, as_table, check_distinct, keys
+from credspan._data.sample_stats import divergence_notes
 from credspan._data.weights import RESERVED, reweighted
 from credspan._extras import require
 from credspan._types.docstrings import documented
@@ -66,7 +67,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
     (4, 400)
     """
 
-    __slots__ = ("_blocks", "_index", "_keys", "_notes")
+    __slots__ = ("_blocks", "_dropped", "_index", "_keys", "_notes")
 
     def __init__(
         self,
@@ -86,10 +87,12 @@ class Posterior(Adapted, Mapping[str, Draws]):
         **unknown: Never,
     ) -> None:
         source = _adapters.adapt(draws, options_from(locals()), names)
-        self._hold(source.blocks, source.notes)
+        self._hold(source.blocks, source.notes, source.dropped)
 
     @classmethod
-    def from_blocks(cls, blocks: Sequence[Block], notes: Sequence[str] = ()) -> Self:
+    def from_blocks(
+        cls, blocks: Sequence[Block], notes: Sequence[str] = (), dropped: Sequence[Block] = ()
+    ) -> Self:
         """Wrap blocks, which are trusted to be valid. Each is a variable or a table of columns.
 
         Parameters
@@ -104,12 +107,14 @@ class Posterior(Adapted, Mapping[str, Draws]):
         Posterior
         """
         posterior = cls.__new__(cls)
-        posterior._hold(blocks, notes)
+        posterior._hold(blocks, notes, dropped)
         return posterior
 
-    def _hold(self, blocks: Sequence[Block], notes: Sequence[str]) -> None:
+    def _hold(
+        self, blocks: Sequence[Block], notes: Sequence[str], dropped: Sequence[Block]
+    ) -> None:
         self._blocks = tuple(_named(block.by_chain()) for block in blocks)
-        self._notes = tuple(notes)
+        self._notes, self._dropped = tuple(notes), tuple(map(_named, dropped))
         self._keys = keys(self._blocks)
         self._index = Index(self._blocks)
         check_distinct(self._keys)
@@ -125,7 +130,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
                 column = self[name].block
                 given[keyword] = np.ma.array(column.values, mask=column.mask)
                 blocks = [self[key].block for key in self if key != name]
-        return named.source(reweighted(blocks, given), self._notes)
+        return named.source(reweighted(blocks, given), self._notes)._replace(dropped=self._dropped)
 
     @property
     def blocks(self) -> tuple[Block, ...]:
@@ -133,9 +138,14 @@ class Posterior(Adapted, Mapping[str, Draws]):
         return self._blocks
 
     @property
+    def dropped(self) -> tuple[Block, ...]:
+        """The burn-in that was removed, in the plain form. Trace plots show it."""
+        return self._dropped
+
+    @property
     def notes(self) -> tuple[str, ...]:
-        """What was dropped or assumed on the way, in plain words."""
-        return self._notes
+        """What was dropped or assumed on the way, in plain words, and any divergences."""
+        return (*self._notes, *divergence_notes(self._blocks))
 
     @property
     def n_chains(self) -> int:
@@ -223,7 +233,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
         return xarray.Dataset(variables, coords)  # type: ignore[no-any-return]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Posterior.from_blocks, (self._blocks, self._notes)
+        return Posterior.from_blocks, (self._blocks, self._notes, self._dropped)
 
     def __repr__(self) -> str:
         block = self._longest().block
@@ -231,7 +241,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
         shapes = {b.name: f" {b.shape}" for b in self._blocks if b.shape}
         names = listing((name + shapes.get(name, "") for name in self._keys), _SHOWN)
         heading = f"<Posterior: {chains}{'' if block.weights is None else ', weighted'}>"
-        return "\n  ".join([heading, names, *self._notes])
+        return "\n  ".join([heading, names, *self.notes])
 
 
 def _dimension(block: Block, name: str, axis: int, coords: dict[str, Any]) -> str:

@@ -127,4 +127,4 @@ def read(
             "Pass log_densities=False for the parameters alone."
         )
     source = apply_options(source._replace(notes=tuple(notes)), options)
-    return Posterior.from_blocks(source.blocks, source.notes)
+    return Posterior.from_blocks(source.blocks, source.notes, source.dropped)

@@ -9,6 +9,7 @@ import numpy as np
 from credspan import _core
 from credspan._data.block import Block
 from credspan._data.compute import compute, materialize
+from credspan._data.sample_stats import divergence_notes
 from credspan._data.support import filled
 from credspan._results.region import Region
 from credspan._stats.diagnostics import IntervalKind
@@ -33,6 +34,8 @@ class Findings(NamedTuple):
     """By row, those that have several pieces or reach a bound."""
     lengths: tuple[int, ...]
     """The draws in each chain, of the parameter that has most."""
+    divergences: tuple[str, ...] = ()
+    """The note on divergent transitions, if there were any."""
 
     @property
     def draws(self) -> int | list[int]:
@@ -62,6 +65,7 @@ def find(blocks: Sequence[Block], kind: IntervalKind, prob: float) -> Findings:
         fields,
         {row: region for row, region in enumerate(rows["region"]) if region is not None},
         max((block.chain_lengths for block in blocks), key=sum),
+        divergences=divergence_notes(blocks),
     )
 
 

@@ -46,7 +46,9 @@ def describe(findings: Findings) -> Iterator[str]:
 
 def judge(findings: Findings) -> tuple[list[str], Rows]:
     """One note for each kind of problem, and the rows that have any."""
-    notes, doubtful = [], np.zeros(len(findings.names), bool)
+    # A divergence is a failure of the whole draw, so it casts doubt on every row.
+    notes = list(findings.divergences)
+    doubtful = np.full(len(findings.names), bool(notes))
     with np.errstate(all="ignore"):
         for problem in (*_of_values(findings), *_of_mixing(findings)):
             if problem.rows.any():

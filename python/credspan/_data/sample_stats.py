@@ -1,0 +1,91 @@
+"""Attaching a sampler's record of each draw to blocks, and keeping it in step with their rows."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from credspan._data.block import Block, SampleStats
+from credspan._data.weights import flatten, read_weights
+
+
+def with_stats(
+    blocks: Sequence[Block],
+    divergent: ArrayLike | None = None,
+    log_density: ArrayLike | None = None,
+) -> list[Block]:
+    """The blocks with these records, which are (chain, draw) or flat.
+
+    A block with another number of draws is left as it is.
+    """
+    given: dict[str, Any] = {}
+    if divergent is not None:
+        given["divergent"] = np.asarray(divergent).ravel() > 0
+    if log_density is not None:
+        given["log_density"] = np.asarray(log_density, np.float64).ravel()
+
+    def attach(block: Block) -> Block:
+        fitting = {
+            key: each for key, each in given.items() if len(each) == sum(block.chain_lengths)
+        }
+        return block._replace(stats=block.stats._replace(**fitting))
+
+    return [attach(block) for block in blocks]
+
+
+def merged(first: SampleStats, second: SampleStats) -> SampleStats:
+    """The records of two quantities that were drawn together."""
+    if first is second:
+        return first
+    either: list[Any] = [b if a is None else a for a, b in zip(first, second, strict=True)]
+    if first.divergent is None or second.divergent is None:
+        return SampleStats(*either)
+    return SampleStats(*either)._replace(divergent=first.divergent | second.divergent)
+
+
+def take_draws(block: Block, key: tuple[Any, Any], lengths: Iterable[int]) -> Block:
+    """Part of a block with two draw axes, which `key` indexes. `lengths` are the chains' new ones.
+
+    The weights are not checked, and may all be zero.
+    """
+    shape = block.values.shape[:2]
+
+    def take(flat: Any) -> Any:
+        return None if flat is None else flatten(flat.reshape(shape)[key])
+
+    return block.with_draws(lambda array: array[key])._replace(
+        weights=take(block.weights),
+        lengths=None if block.lengths is None else tuple(lengths),
+        stats=SampleStats(*map(take, block.stats)),
+    )
+
+
+def with_checked_weights(block: Block) -> Block:
+    """The block with its weights on a safe scale again, after some draws were taken away."""
+    if block.weights is None or not block.weights.size:
+        return block
+    return block._replace(weights=flatten(read_weights(block.weights, None, block.weights.shape)))
+
+
+def keep_chains(block: Block, positions: Sequence[int]) -> Block:
+    """The block with only the chains at these ascending positions."""
+    block = block.by_chain()
+    lengths = block.chain_lengths
+    key: tuple[Any, Any] = (list(positions), slice(None))
+    if block.lengths is not None:
+        chains = np.repeat(np.arange(len(lengths)), lengths)
+        key = (slice(None), np.flatnonzero(np.isin(chains, positions)))
+    return with_checked_weights(take_draws(block, key, (lengths[at] for at in positions)))
+
+
+def divergence_notes(blocks: Sequence[Block]) -> tuple[str, ...]:
+    """A note on Hamiltonian Monte Carlo's divergences, if there were any."""
+    for block in blocks:
+        if (divergent := block.stats.divergent) is not None and divergent.any():
+            return (
+                f"{divergent.sum():,} of {len(divergent):,} transitions diverged, so the draws may "
+                "miss part of the posterior. Raise the target acceptance rate or reparameterise "
+                "the model.",
+            )
+    return ()
