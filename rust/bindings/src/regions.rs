@@ -25,6 +25,14 @@ pub fn to_python<'py>(py: Python<'py>, region: Option<&Region>) -> PyResult<Boun
     ))
 }
 
+/// The core's `Curve`, which Python receives as a dict.
+#[derive(IntoPyObject)]
+struct Curve {
+    stretches: Vec<Vec<(f64, f64)>>,
+    points: Vec<(f64, f64)>,
+    cells: Vec<(f64, f64)>,
+}
+
 #[pymodule]
 pub mod regions {
     use credspan_core::density::Estimator;
@@ -32,7 +40,7 @@ pub mod regions {
     use numpy::PyArray1;
     use pyo3::prelude::*;
 
-    use super::to_python;
+    use super::{Curve, to_python};
     use crate::blocks::{PyBlock, with_blocks};
 
     #[pyfunction]
@@ -56,6 +64,21 @@ pub mod regions {
             }
         }
         Ok(PyArray1::from_vec(py, regions))
+    }
+
+    #[pyfunction]
+    fn curves<'py>(py: Python<'py>, blocks: Vec<PyBlock<'py>>) -> PyResult<Vec<Curve>> {
+        let curves = with_blocks(py, &blocks, |blocks| {
+            batch::map(blocks, |column, estimator: &mut Estimator| {
+                Ok(estimator.sort_and_fit(column)?.curve())
+            })
+        })?;
+        let named = curves.into_iter().map(Option::unwrap_or_default);
+        Ok(Vec::from_iter(named.map(|curve| Curve {
+            stretches: curve.stretches,
+            points: curve.points,
+            cells: curve.cells,
+        })))
     }
 
     #[pyfunction]

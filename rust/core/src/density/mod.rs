@@ -10,7 +10,10 @@
 //! 4. `valleys` and `multiscale` find the dips that noise cannot explain. Only they split a region.
 //! 5. `profile` fits the log spacing with `spline`; `peak` gives it one maximum between valleys.
 //! 6. `level_set` admits values, densest first, until they hold the wanted mass.
+//!
+//! `curve` gives the same fit in a form that can be drawn.
 
+mod curve;
 mod dependence;
 mod level_set;
 mod multiscale;
@@ -21,6 +24,7 @@ mod spline;
 mod ties;
 mod valleys;
 
+pub use curve::Curve;
 pub use level_set::{Fit, Piece, Region};
 
 use crate::batch::Column;

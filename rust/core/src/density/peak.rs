@@ -116,6 +116,10 @@ impl Peak {
         }
     }
 
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
     pub fn top(&self) -> Node {
         self.nodes[self.top]
     }
