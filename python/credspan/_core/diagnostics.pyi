@@ -10,7 +10,7 @@ from credspan._data.block import Block
 from credspan._results.region import Region
 from credspan._types.coercion import Floats
 
-_Kind = Literal["hpd", "eti"]
+_Kind = Literal["region", "hpd", "eti"]
 
 END_ERRORS: np.dtype[np.void]
 """The fields of the core's `EndErrors`, all float64."""
@@ -29,6 +29,10 @@ def mcse(kind: _Kind, probs: Sequence[float], blocks: Sequence[Block]) -> NDArra
     """An `END_ERRORS` record for each level of each parameter in turn."""
 
 def summary(
-    kind: _Kind, prob: float, blocks: Sequence[Block]
-) -> tuple[NDArray[np.void], dict[int, Region]]:
-    """A `SUMMARY` record for each parameter, and the regions with several pieces or at a bound."""
+    kind: _Kind, probs: Sequence[float], blocks: Sequence[Block]
+) -> tuple[NDArray[np.void], dict[int, tuple[Region, Floats]]]:
+    """A `SUMMARY` record for each level of each parameter in turn.
+
+    With them, by record: the regions that have several pieces or reach a bound, each with the
+    (piece, end) errors of its ends.
+    """

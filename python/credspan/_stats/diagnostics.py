@@ -31,7 +31,9 @@ from credspan._types.options import (
 )
 from credspan._types.values import PerParameter, Value
 
-IntervalKind = Literal["hpd", "eti"]
+IntervalKind = Literal["region", "hpd", "hdi", "eti"]
+Kind = Literal["region", "hpd", "eti"]
+"""An `IntervalKind` under its one name in the code."""
 
 
 class EndErrors(NamedTuple, Generic[Value]):
@@ -330,16 +332,17 @@ def mcse(
     burn_in: BurnIn = None,
     **unknown: Never,
 ) -> EndErrors:
-    """The Monte Carlo standard errors of the ends of `hpd` or `eti`.
+    """The Monte Carlo standard errors of the ends of `hpd`, `eti` or `hpd_region`.
 
     Equal-tail ends have the quantile error of Vehtari et al. (2021). A shortest window also
-    slides, so its errors come from 15 balanced half-samples of the draws. They are NaN for
-    constant draws and for fewer than 16.
+    slides, so its errors come from 15 balanced half-samples of the draws. A region's errors follow
+    from each draw's influence on its ends. All are NaN for constant draws and for fewer than 16.
 
     Parameters
     ----------
     kind
-        The interval whose ends are meant: ``"hpd"`` or ``"eti"``.
+        The interval whose ends are meant: ``"hpd"`` (or ``"hdi"``), ``"eti"``, or ``"region"`` for
+        the outermost ends of `hpd_region`.
 
     Returns
     -------
@@ -412,8 +415,8 @@ def draws_needed(
 ) -> PerParameter:
     """The total number of draws at which the errors of both ends fall to `tolerance`.
 
-    Halving the error takes 4 times the draws for equal tails, and up to 8 times for the shortest
-    interval. The count is a float: infinite if the posterior is so flat that the shortest window
+    Halving the error takes 4 times the draws for a region or equal tails, and up to 8 times for the
+    shortest interval. The count is a float: infinite if the posterior is so flat that the interval
     has no set position, and NaN where `mcse` is.
 
     Parameters
@@ -422,7 +425,8 @@ def draws_needed(
         The standard error to reach, in the parameter's units. It may be an array in the shape of
         the parameters, or a dict by name.
     kind
-        The interval whose ends are meant: ``"hpd"`` or ``"eti"``.
+        The interval whose ends are meant: ``"hpd"`` (or ``"hdi"``), ``"eti"``, or ``"region"`` for
+        the outermost ends of `hpd_region`.
 
     Returns
     -------
@@ -461,7 +465,15 @@ def adapt_draws(draws: Any, options: Options, names: Any = None) -> Source:
     return _adapters.adapt(draws, options, names)
 
 
-def check_kind(kind: object, kinds: Sequence[str] = ("hpd", "eti")) -> None:
+def read_kind(kind: IntervalKind) -> Kind:
+    """The kind of interval that the user named. ``"hdi"`` is another name for ``"hpd"``."""
+    if isinstance(kind, str) and kind == "hdi":
+        return "hpd"
+    check_kind(kind)
+    return kind
+
+
+def check_kind(kind: object, kinds: Sequence[str] = ("region", "hpd", "eti")) -> None:
     """Refuse a `kind` that is not one of `kinds`."""
     if not isinstance(kind, str) or kind not in kinds:
         hint = "; pass a level as prob=" if isinstance(kind, float) and "hpd" in kinds else ""
@@ -475,8 +487,7 @@ def _estimate(kernel: Kernel, source: Source) -> Estimate:
 
 def _end_errors(source: Source, kind: IntervalKind, levels: Levels) -> list[Any]:
     """For each block, a record of the errors of each parameter at each level."""
-    check_kind(kind)
-    kernel = partial(_core.diagnostics.mcse, kind, levels.values)
+    kernel = partial(_core.diagnostics.mcse, read_kind(kind), levels.values)
     return compute(source.blocks, kernel, len(levels.values), _core.diagnostics.END_ERRORS)
 
 

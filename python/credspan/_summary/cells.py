@@ -123,7 +123,7 @@ class Table(NamedTuple):
     @property
     def level(self) -> str:
         """Such as "95% HPD"."""
-        kind = "HPD" if self.findings.kind == "hpd" else "equal-tail"
+        kind = "equal-tail" if self.findings.kind == "eti" else "HPD"
         return f"{percent(self.findings.prob)} {kind}"
 
     @property
@@ -166,11 +166,11 @@ class Table(NamedTuple):
         cells[""] = MARK if row.doubtful and self.problems else ""
         limit = row.limit()
         as_limit = {limit[0]: f"{limit[1]} {limit[2]}"} if limit else {}
-        if limit and self.findings.kind == "hpd":
+        if limit and self.findings.kind != "eti":
             at_bound = "lower" if limit[0] == "upper" else "upper"
             cells |= {at_bound: "", f"mcse_{at_bound}": "", **as_limit}
         yield row.name, cells
-        if limit and self.findings.kind != "hpd":
+        if limit and self.findings.kind == "eti":
             yield "  HPD limit", as_limit
         for lower, upper, mass in row.pieces():
             share = f"{mass:.0%}" if mass >= 0.01 else "<1%"

@@ -12,10 +12,10 @@ from credspan._data.compute import compute, materialize
 from credspan._data.sample_stats import divergence_notes
 from credspan._data.support import filled
 from credspan._results.region import Region
-from credspan._stats.diagnostics import IntervalKind
+from credspan._stats.diagnostics import Kind
 from credspan._types.coercion import Floats
 
-_ROW = np.dtype([("numbers", _core.diagnostics.SUMMARY), ("region", object)])
+_ROW = np.dtype([("numbers", _core.diagnostics.SUMMARY), ("region", object), ("errors", object)])
 
 FIELDS = _core.diagnostics.SUMMARY.names or ()
 COLUMNS = FIELDS[: FIELDS.index("rhat") + 1]
@@ -23,7 +23,7 @@ COLUMNS = FIELDS[: FIELDS.index("rhat") + 1]
 
 
 class Findings(NamedTuple):
-    """A summary before it is judged or rounded."""
+    """A summary at one level, before it is judged or rounded."""
 
     prob: float
     kind: str
@@ -32,6 +32,8 @@ class Findings(NamedTuple):
     """A value per row for each of `FIELDS`, and for its block's period, bounds and flags."""
     regions: dict[int, Region]
     """By row, those that have several pieces or reach a bound."""
+    piece_errors: dict[int, Floats]
+    """For the same rows, the (piece, end) Monte Carlo errors."""
     lengths: tuple[int, ...]
     """The draws in each chain, of the parameter that has most."""
     divergences: tuple[str, ...] = ()
@@ -43,37 +45,46 @@ class Findings(NamedTuple):
         return list(self.lengths) if len(set(self.lengths)) > 1 else self.lengths[0]
 
 
-def find(blocks: Sequence[Block], kind: IntervalKind, prob: float) -> Findings:
-    """Summarise each scalar parameter of the blocks."""
+def find(blocks: Sequence[Block], kind: Kind, probs: Sequence[float]) -> list[Findings]:
+    """Summarise each scalar parameter of the blocks at each level, from one pass over the draws."""
     names = [name for block in blocks for name in block.row_names()]
     if not names:
         raise ValueError("there is nothing to summarise: the input has no parameters")
-    results = materialize(compute(blocks, partial(_kernel, kind, prob), 1, _ROW))
+    results = materialize(compute(blocks, partial(_kernel, kind, probs), len(probs), _ROW))
     # Given the dtype, NumPy does not compare the fields of each pair of arrays.
-    rows = np.concatenate([result.ravel() for result in results], dtype=_ROW)
-    fields = {name: rows["numbers"][name].copy() for name in FIELDS}
+    table = np.concatenate([result.ravel() for result in results], dtype=_ROW)
+    fields: dict[str, Floats] = {}
     fields["period"] = np.concatenate([filled(block, "period").ravel() for block in blocks])
     bounds = np.concatenate([filled(block, "bounds").reshape(-1, 2) for block in blocks])
     fields["floor"], fields["ceiling"] = bounds.T
     flags = [(b.ensemble, b.weights is not None, bool(b.independent)) for b in blocks]
     by_row = np.array(flags, float).repeat([block.size for block in blocks], axis=0)
     fields["ensemble"], fields["weighted"], fields["declared_independent"] = by_row.T
-    return Findings(
-        prob,
-        kind,
-        names,
-        fields,
-        {row: region for row, region in enumerate(rows["region"]) if region is not None},
-        max((block.chain_lengths for block in blocks), key=sum),
-        divergences=divergence_notes(blocks),
-    )
+    lengths = max((block.chain_lengths for block in blocks), key=sum)
+    return [
+        Findings(
+            prob,
+            kind,
+            names,
+            {name: rows["numbers"][name].copy() for name in FIELDS} | fields,
+            _by_row(rows["region"]),
+            _by_row(rows["errors"]),
+            lengths,
+            divergences=divergence_notes(blocks),
+        )
+        for prob, rows in zip(probs, table.reshape(-1, len(probs)).T, strict=True)
+    ]
 
 
-def _kernel(kind: IntervalKind, prob: float, blocks: Sequence[Block]) -> Any:
-    """For each parameter, its numbers and its region or None, in one array that Dask can hold."""
-    numbers, regions = _core.diagnostics.summary(kind, prob, blocks)
+def _by_row(objects: np.ndarray) -> dict[int, Any]:
+    return {row: each for row, each in enumerate(objects) if each is not None}
+
+
+def _kernel(kind: Kind, probs: Sequence[float], blocks: Sequence[Block]) -> np.ndarray:
+    """Everything about each level of each parameter, in one array that Dask can hold."""
+    numbers, regions = _core.diagnostics.summary(kind, probs, blocks)
     rows = np.empty(len(numbers), _ROW)
     rows["numbers"] = numbers
-    for row, region in regions.items():
-        rows["region"][row] = region
+    for row, (region, errors) in regions.items():
+        rows["region"][row], rows["errors"][row] = region, errors
     return rows

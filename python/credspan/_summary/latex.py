@@ -62,9 +62,9 @@ def _cells(row: Row, center: str, kind: str) -> list[str]:
 
 def _interval(row: Row, center: str, kind: str) -> str:
     # Limits and pieces describe the HPD region, so they do not belong under an equal-tail heading.
-    if kind == "hpd" and (limit := row.limit()):
+    if kind != "eti" and (limit := row.limit()):
         return f"{_RELATIONS[limit[1]]} {_math(limit[2])}"
-    if kind == "hpd" and (pieces := row.pieces()):
+    if kind != "eti" and (pieces := row.pieces()):
         return r" \cup ".join(_pair(lower, upper) for lower, upper, _ in pieces)
     lower, middle, upper = (row.values[column] for column in ("lower", center, "upper"))
     if lower == middle == upper:

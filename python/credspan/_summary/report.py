@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Never
 
 from credspan._data.names import check_distinct
-from credspan._stats.diagnostics import IntervalKind, adapt_draws, check_kind
+from credspan._stats.diagnostics import IntervalKind, adapt_draws, read_kind
 from credspan._summary import export, latex, markup, plain
 from credspan._summary.cells import Table, build_table
 from credspan._summary.findings import COLUMNS, Findings, find
@@ -90,10 +90,9 @@ def summary(
     (['a', 'b'], [1.98, 17.5], [])
     """
     options = options_from(locals())
-    check_kind(kind)
-    level = read_prob(prob)
+    kind, level = read_kind(kind), read_prob(prob)
     source = adapt_draws(draws, options, names)
-    findings = find(source.blocks, kind, level)
+    (findings,) = find(source.blocks, kind, [level])
     check_distinct(findings.names)
     return Summary(findings, source.notes)
 

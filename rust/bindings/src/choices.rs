@@ -53,5 +53,9 @@ impl Spelt for EssKind {
 }
 
 impl Spelt for Kind {
-    const WORDS: &[(&str, Self)] = &[("hpd", Self::Hpd), ("eti", Self::Eti)];
+    const WORDS: &[(&str, Self)] = &[
+        ("region", Self::Region),
+        ("hpd", Self::Hpd),
+        ("eti", Self::Eti),
+    ];
 }

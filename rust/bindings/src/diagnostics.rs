@@ -1,11 +1,9 @@
 //! Bindings of Monte Carlo diagnostics.
 
 use credspan_core::batch::{self, Column};
-use credspan_core::diagnostics::{
-    self as core, EndErrors, EssKind, Kind, Numbers, Summariser, Workspace,
-};
+use credspan_core::diagnostics::{self as core, EndErrors, EssKind, Kind, Numbers, Workspace};
 use credspan_core::{Prob, Record, Result};
-use numpy::PyArray1;
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -52,17 +50,13 @@ pub mod diagnostics {
         probs: Vec<f64>,
         blocks: Vec<PyBlock<'py>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let probs = probs.into_iter().map(Prob::new).collect::<Result<Vec<_>>>();
-        let probs = probs.map_err(exception)?;
+        let probs = levels(probs)?;
         let rows = with_blocks(module.py(), &blocks, |blocks| {
             batch::map(blocks, |column, work| {
                 core::mcse(column, kind.0, &probs, work)
             })
         })?;
-        let errors = rows.iter().flat_map(|row| {
-            (0..probs.len())
-                .map(move |level| row.as_ref().map_or(Record::UNKNOWN, |row| row[level]))
-        });
+        let errors = by_level(&rows, probs.len()).map(|each| each.map_or(Record::UNKNOWN, |&e| e));
         records::array(
             module.getattr("END_ERRORS")?,
             rows.len() * probs.len(),
@@ -74,25 +68,30 @@ pub mod diagnostics {
     fn summary<'py>(
         module: &Bound<'py, PyModule>,
         kind: Choice<Kind>,
-        prob: f64,
+        probs: Vec<f64>,
         blocks: Vec<PyBlock<'py>>,
     ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyDict>)> {
-        let (py, prob) = (module.py(), Prob::new(prob).map_err(exception)?);
-        let rows = with_blocks(py, &blocks, |blocks| {
-            batch::map(blocks, |column, summariser: &mut Summariser| {
-                summariser.row(column, kind.0, prob)
+        let (py, probs) = (module.py(), levels(probs)?);
+        let found = with_blocks(py, &blocks, |blocks| {
+            batch::map(blocks, |column, work| {
+                core::summarise(column, kind.0, &probs, work)
             })
         })?;
+        let rows = by_level(&found, probs.len());
         let regions = PyDict::new(py);
-        for (index, row) in rows.iter().enumerate() {
-            if let Some(region) = row.as_ref().and_then(|row| row.region.as_ref()) {
-                regions.set_item(index, to_python(py, Some(region))?)?;
+        for (index, row) in rows.clone().enumerate() {
+            if let Some(measured) = row.and_then(|row| row.region.as_ref()) {
+                let errors = PyArray1::from_slice(py, measured.pieces.as_flattened());
+                let errors = errors.reshape([measured.pieces.len(), 2])?;
+                regions.set_item(index, (to_python(py, Some(&measured.region))?, errors))?;
             }
         }
-        let numbers = rows
-            .iter()
-            .map(|row| row.as_ref().map_or(Record::UNKNOWN, |row| row.numbers));
-        let table = records::array(module.getattr("SUMMARY")?, rows.len(), numbers)?;
+        let numbers = rows.map(|row| row.map_or(Record::UNKNOWN, |row| row.numbers));
+        let table = records::array(
+            module.getattr("SUMMARY")?,
+            found.len() * probs.len(),
+            numbers,
+        )?;
         Ok((table, regions))
     }
 
@@ -101,6 +100,18 @@ pub mod diagnostics {
         records::export::<EndErrors>(module, "END_ERRORS")?;
         records::export::<Numbers>(module, "SUMMARY")
     }
+}
+
+fn levels(probs: Vec<f64>) -> PyResult<Vec<Prob>> {
+    let probs = probs.into_iter().map(Prob::new);
+    probs.collect::<Result<_>>().map_err(exception)
+}
+
+/// Each of the `count` levels of each parameter in turn; `None` for a parameter without a result.
+fn by_level<T>(found: &[Option<Vec<T>>], count: usize) -> impl Iterator<Item = Option<&T>> + Clone {
+    found
+        .iter()
+        .flat_map(move |each| (0..count).map(move |level| Some(&each.as_ref()?[level])))
 }
 
 /// The `width` values of `statistic` for each parameter, end to end.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::dependence::Dependence;
 use super::peak::Peak;
+use super::profile::SegmentFit;
 use super::ranks::Ranks;
 use super::ties::{Merged, Point};
 use crate::Prob;
@@ -36,11 +37,22 @@ pub struct Region {
     pub period: Option<f64>,
 }
 
+impl Region {
+    /// The lower end of the first piece and the upper end of the last.
+    pub fn ends(&self) -> [f64; 2] {
+        [
+            self.pieces[0].lower,
+            self.pieces[self.pieces.len() - 1].upper,
+        ]
+    }
+}
+
 /// The estimated density of one parameter.
 #[derive(Debug)]
 pub struct Fit<'a> {
     pub(super) merged: Merged<'a>,
     pub(super) peaks: Vec<Peak>,
+    pub(super) segments: Vec<SegmentFit>,
     pub(super) dependence: Dependence,
     pub(super) bounds: [f64; 2],
     pub(super) period: Option<f64>,
@@ -49,7 +61,21 @@ pub struct Fit<'a> {
 /// The ordinary values admitted from each peak; ascending and disjoint, but perhaps empty.
 type Runs = Vec<Range<usize>>;
 
+/// The draws that make up a region, before they are joined into pieces.
+pub(super) struct Admitted {
+    /// The mass that was asked for.
+    pub wanted: f64,
+    /// Empty if point masses alone hold enough.
+    pub runs: Runs,
+    /// A `neg_log_density` that separates the `runs` from the other ordinary values.
+    pub limit: f64,
+    pub in_point_masses: f64,
+    point_masses: Vec<Part>,
+    infinite: Vec<Part>,
+}
+
 /// A piece in the making.
+#[derive(Clone)]
 struct Part {
     piece: Piece,
     /// The ordinary values in it.
@@ -78,34 +104,56 @@ impl Fit<'_> {
     }
 
     pub fn region(&self, prob: Prob) -> Region {
-        let ranks = self.merged.ranks.as_ref();
-        let in_points: f64 = self.merged.points.iter().map(|point| point.mass).sum();
-        let total = in_points + ranks.map_or(0.0, Ranks::total);
-        let mut wanted = match self.merged.weighted {
-            _ if prob.share().is_all() => f64::INFINITY,
-            true => prob.share().weight_of(total).max(f64::MIN_POSITIVE),
-            false => prob.count(total as usize) as f64,
-        };
+        self.region_of(&self.admit(self.wanted(prob)), prob)
+    }
 
-        let mut parts = self.admit_points(true, &mut wanted);
-        let (mut limit, mut level) = (f64::NEG_INFINITY, f64::INFINITY);
-        if let Some(ranks) = ranks.filter(|_| wanted > 0.0) {
-            let runs;
-            (runs, limit) = self.admit_values(ranks, wanted);
-            level = (-limit).exp() / total * ranks.scale;
-            wanted -= held(ranks, &runs);
-            let filled = self
-                .peaks
-                .iter()
-                .zip(runs)
-                .filter(|(_, run)| !run.is_empty());
-            parts.extend(filled.map(|(peak, run)| Part::of_peak(peak, ranks, run)));
+    /// The mass of all the draws.
+    pub(super) fn total(&self) -> f64 {
+        let in_points: f64 = self.merged.points.iter().map(|point| point.mass).sum();
+        in_points + self.merged.ranks.as_ref().map_or(0.0, Ranks::total)
+    }
+
+    /// The least mass that counts as `prob` of the draws.
+    pub(super) fn wanted(&self, prob: Prob) -> f64 {
+        match self.merged.weighted {
+            _ if prob.share().is_all() => f64::INFINITY,
+            true => prob.share().weight_of(self.total()).max(f64::MIN_POSITIVE),
+            false => prob.count(self.total() as usize) as f64,
         }
-        let strays = self.admit_points(false, &mut wanted);
-        if !strays.is_empty() {
+    }
+
+    /// Point masses, then ordinary values, then infinite draws, until they hold `wanted`.
+    pub(super) fn admit(&self, wanted: f64) -> Admitted {
+        let mut missing = wanted;
+        let point_masses = self.admit_points(true, &mut missing);
+        let (mut runs, mut limit) = (Vec::new(), f64::NEG_INFINITY);
+        if let Some(ranks) = self.merged.ranks.as_ref().filter(|_| missing > 0.0) {
+            (runs, limit) = self.admit_values(ranks, missing);
+            missing -= held(ranks, &runs);
+        }
+        Admitted {
+            wanted,
+            runs,
+            limit,
+            in_point_masses: point_masses.iter().map(|part| part.piece.mass).sum(),
+            point_masses,
+            infinite: self.admit_points(false, &mut missing),
+        }
+    }
+
+    pub(super) fn region_of(&self, admitted: &Admitted, prob: Prob) -> Region {
+        let (total, limit) = (self.total(), admitted.limit);
+        let (mut parts, mut level) = (admitted.point_masses.clone(), f64::INFINITY);
+        if let Some(ranks) = &self.merged.ranks {
+            level = (-limit).exp() / total * ranks.scale;
+            let runs = self.peaks.iter().zip(&admitted.runs);
+            let filled = runs.filter(|(_, run)| !run.is_empty());
+            parts.extend(filled.map(|(peak, run)| Part::of_peak(peak, ranks, run.clone())));
+        }
+        if !admitted.infinite.is_empty() {
             level = 0.0;
         }
-        parts.extend(strays);
+        parts.extend_from_slice(&admitted.infinite);
 
         let mut pieces = self.join(parts, limit);
         let mass = pieces.iter().map(|piece| piece.mass).sum::<f64>() / total;
@@ -187,7 +235,7 @@ impl Fit<'_> {
     }
 
     /// The values whose `neg_log_density` is at most `limit`.
-    fn runs(&self, ranks: &Ranks, limit: f64) -> Runs {
+    pub(super) fn runs(&self, ranks: &Ranks, limit: f64) -> Runs {
         let runs = self.peaks.iter().map(|peak| peak.run(ranks, limit));
         runs.collect()
     }
@@ -257,7 +305,7 @@ impl Fit<'_> {
     }
 }
 
-fn held(ranks: &Ranks, runs: &Runs) -> f64 {
+pub(super) fn held(ranks: &Ranks, runs: &Runs) -> f64 {
     runs.iter().map(|run| ranks.mass(run)).sum()
 }
 

@@ -10,11 +10,14 @@
 //! 4. `valleys` and `multiscale` find the dips that noise cannot explain. Only they split a region.
 //! 5. `profile` fits the log spacing with `spline`; `peak` gives it one maximum between valleys.
 //! 6. `level_set` admits values, densest first, until they hold the wanted mass.
+//! 7. `end_errors` gives the Monte Carlo errors of the ends, from the functions in `influence`.
 //!
 //! `curve` gives the same fit in a form that can be drawn.
 
 mod curve;
 mod dependence;
+mod end_errors;
+mod influence;
 mod level_set;
 mod multiscale;
 mod peak;
@@ -25,6 +28,8 @@ mod ties;
 mod valleys;
 
 pub use curve::Curve;
+pub use end_errors::RegionErrors;
+pub use influence::Influence;
 pub use level_set::{Fit, Piece, Region};
 
 use crate::batch::Column;
@@ -99,18 +104,20 @@ impl Buffers {
 
         let merged = self.ties.merge(sorted, weights, column.period)?;
         let (mut peaks, mut dependence) = (Vec::new(), Dependence::NONE);
+        let mut segments = Vec::new();
         if let Some(ranks) = &merged.ranks {
             if !column.independent && !merged.tabulated {
                 let edges = dependence::bin_edges(sorted, weights);
                 dependence = Dependence::measure(column, &edges, largest, ranks.unit())?;
             }
             let valleys = valleys::find(ranks, dependence, &mut self.windows)?;
-            peaks = profile::peaks(ranks, &valleys, dependence);
+            (peaks, segments) = profile::fit(ranks, &valleys, dependence);
             peak::move_tops_to_bounds(&mut peaks, ranks, column.bounds, dependence);
         }
         Ok(Fit {
             merged,
             peaks,
+            segments,
             dependence,
             bounds: column.bounds,
             period: column.period,

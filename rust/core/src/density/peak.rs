@@ -28,7 +28,7 @@ pub struct Peak {
     /// The node with the highest density.
     top: usize,
     /// The distinct values under the peak; at least one.
-    values: Range<usize>,
+    pub(super) values: Range<usize>,
     /// The known bound, if the peak is on it.
     pub bound: Option<f64>,
 }
@@ -151,24 +151,8 @@ impl Peak {
         if limit < self.top().neg_log_density {
             return mode_index..mode_index;
         }
-        let excluded = |flank: &[Node]| -> f64 {
-            let shares = flank.windows(2).map(|pair| {
-                let (a, b) = (pair[0], pair[1]);
-                let (low, high) = if a.neg_log_density < b.neg_log_density {
-                    (a, b)
-                } else {
-                    (b, a)
-                };
-                (b.rank - a.rank)
-                    * (1.0 - fraction(limit, low.neg_log_density, high.neg_log_density))
-            });
-            shares.sum()
-        };
         let Range { mut start, mut end } = self.values;
-        let (below, above) = (
-            excluded(&self.nodes[..=self.top]),
-            excluded(&self.nodes[self.top..]),
-        );
+        let [below, above] = [0, 1].map(|side| self.excluded(side, limit));
         if below > 0.0 {
             start = ranks
                 .slot_at(self.nodes[0].rank + below)
@@ -180,6 +164,25 @@ impl Peak {
                 .clamp(mode_index + 1, end);
         }
         start..end
+    }
+
+    /// The mass on the lower (0) or upper (1) flank whose `neg_log_density` is over `limit`.
+    pub fn excluded(&self, side: usize, limit: f64) -> f64 {
+        let flank = [&self.nodes[..=self.top], &self.nodes[self.top..]][side];
+        let shares = flank.windows(2).map(|pair| {
+            let [a, b] = [pair[0].neg_log_density, pair[1].neg_log_density];
+            let (low, high) = if a < b { (a, b) } else { (b, a) };
+            (pair[1].rank - pair[0].rank) * (1.0 - fraction(limit, low, high))
+        });
+        shares.sum()
+    }
+
+    /// The `neg_log_density` at a rank.
+    pub fn at(&self, rank: f64) -> f64 {
+        let after = self.nodes.partition_point(|node| node.rank < rank);
+        let [a, b] =
+            [after.saturating_sub(1), after.min(self.nodes.len() - 1)].map(|i| self.nodes[i]);
+        a.neg_log_density + (b.neg_log_density - a.neg_log_density) * fraction(rank, a.rank, b.rank)
     }
 
     /// Compares the third of the flank next to the lower (0) or upper (1) bound with the rest.

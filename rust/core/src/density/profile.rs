@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::dependence::Dependence;
 use super::peak::{self, Node, Peak};
-use super::ranks::{Ranks, TIE};
+use super::ranks::{Ranks, TIE, fraction};
 use super::spline::{Knot, Spline};
 use super::valleys::Valley;
 
@@ -43,8 +43,52 @@ struct Segment<'a> {
     dependence: Dependence,
 }
 
-/// One peak between each two valleys, in order.
-pub fn peaks(ranks: &Ranks, valleys: &[Valley], dependence: Dependence) -> Vec<Peak> {
+/// How the fit of one segment follows from the draws.
+#[derive(Debug)]
+pub struct SegmentFit {
+    pub values: Range<usize>,
+    /// The ranks that cut it into blocks. Each block is a knot of the spline.
+    pub edges: Vec<f64>,
+    /// The rank and the two coordinates of each node.
+    nodes: Vec<(f64, [f64; 2])>,
+    spline: Spline,
+}
+
+impl SegmentFit {
+    /// The weight of each block's log spacing in the fit at `rank`, and that fit's standard error.
+    pub fn kernel(&self, rank: f64) -> (Vec<f64>, f64) {
+        let after = self.nodes[1..self.nodes.len() - 1].partition_point(|node| node.0 < rank) + 1;
+        let (from, to) = (self.nodes[after - 1], self.nodes[after]);
+        let past = fraction(rank, from.0, to.0);
+        let [t, bowl] = [0, 1].map(|i| from.1[i] + past * (to.1[i] - from.1[i]));
+        let kernel = self.spline.kernel(t, bowl);
+        let terms = kernel.iter().zip(self.spline.knots());
+        let variance: f64 = terms.map(|(h, knot)| h * h / knot.weight).sum();
+        (kernel, variance.sqrt())
+    }
+
+    /// The rise of the fit per unit of rank, at each block.
+    pub fn gradients(&self) -> impl Iterator<Item = f64> {
+        let last = self.spline.knots().len() - 1;
+        let middle = |block: usize| self.edges[block].midpoint(self.edges[block + 1]);
+        (0..=last).map(move |block| {
+            let (from, to) = (block.saturating_sub(1), last.min(block + 1));
+            let rise = self.spline.fitted(to) - self.spline.fitted(from);
+            if from < to {
+                rise / (middle(to) - middle(from))
+            } else {
+                0.0
+            }
+        })
+    }
+}
+
+/// One peak between each two valleys, and the segments that they were cut from; both in order.
+pub fn fit(
+    ranks: &Ranks,
+    valleys: &[Valley],
+    dependence: Dependence,
+) -> (Vec<Peak>, Vec<SegmentFit>) {
     // Where no valley sets it, a floor only keeps the coordinates of weightless outliers finite.
     let least_floor = ranks.unit() / 100.0;
     // Each cut has the value after it, its floor, and how many valleys lie up to and with it.
@@ -65,21 +109,21 @@ pub fn peaks(ranks: &Ranks, valleys: &[Valley], dependence: Dependence) -> Vec<P
         shallow: &valleys[from.2..to.2 - 1],
         dependence,
     });
-    let peaks = segments.flat_map(|segment| {
+    let (mut peaks, mut fits) = (Vec::new(), Vec::new());
+    for segment in segments {
         let centres = segment.shallow.iter().map(|valley| valley.centre);
-        peak::divide(ranks, segment.values.clone(), &segment.nodes(), centres)
-    });
-    peaks.collect()
+        let (nodes, fit) = segment.fit();
+        peaks.extend(peak::divide(ranks, segment.values, &nodes, centres));
+        fits.push(fit);
+    }
+    (peaks, fits)
 }
 
 impl Segment<'_> {
     /// The fit at the middle of each block, and at the outermost values.
-    fn nodes(&self) -> Vec<Node> {
-        let places: Vec<_> = self
-            .edges()
-            .into_iter()
-            .map(|rank| self.ranks.place(rank))
-            .collect();
+    fn fit(&self) -> (Vec<Node>, SegmentFit) {
+        let edges = self.edges();
+        let places = Vec::from_iter(edges.iter().map(|&rank| self.ranks.place(rank)));
         let (middles, knots): (Vec<f64>, Vec<Knot>) = places
             .windows(2)
             .map(|pair| {
@@ -93,24 +137,43 @@ impl Segment<'_> {
                 (middle, Knot { t, bowl, y, weight })
             })
             .unzip();
-        let spline = Spline::fit(&knots);
-        // Beside a huge gap the spline rings, and would find a peak where the draws are sparse.
-        let node = |rank: f64, [t, bowl]: [f64; 2], block: &Knot| Node {
-            rank,
-            neg_log_density: spline.at(t, bowl).max(block.y - MOST_UNDERSHOOT),
-        };
+        let spline = Spline::fit(knots);
+        let knots = spline.knots();
+        // Each node's rank, coordinates and block.
         let outermost = [
             (self.values.start, 0),
             (self.values.end - 1, knots.len() - 1),
         ];
         let [first, last] = outermost.map(|(value, block)| {
             let rank = self.ranks.middle(value);
-            node(rank, self.coordinates(rank), &knots[block])
+            (rank, self.coordinates(rank), &knots[block])
         });
-        let inner = middles.iter().zip(&knots);
-        let inner = inner.filter(|&(&rank, _)| first.rank < rank && rank < last.rank);
-        let inner = inner.map(|(&rank, knot)| node(rank, [knot.t, knot.bowl], knot));
-        [first].into_iter().chain(inner).chain([last]).collect()
+        let inner = middles.iter().zip(knots);
+        let inner = inner.filter(|&(&rank, _)| first.0 < rank && rank < last.0);
+        let inner = inner.map(|(&rank, knot)| (rank, [knot.t, knot.bowl], knot));
+        let all = [first].into_iter().chain(inner).chain([last]);
+        let (nodes, coordinates) = all
+            .map(|(rank, [t, bowl], block)| {
+                // Beside a huge gap the spline rings, and would find a peak where the draws are sparse.
+                let neg_log_density = spline.at(t, bowl).max(block.y - MOST_UNDERSHOOT);
+                (
+                    Node {
+                        rank,
+                        neg_log_density,
+                    },
+                    (rank, [t, bowl]),
+                )
+            })
+            .unzip();
+        (
+            nodes,
+            SegmentFit {
+                values: self.values.clone(),
+                edges,
+                nodes: coordinates,
+                spline,
+            },
+        )
     }
 
     /// The ranks at which the segment's mass begins and ends.

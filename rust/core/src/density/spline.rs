@@ -33,9 +33,14 @@ pub struct Spline {
     /// `t` and `s(t)` at each knot.
     points: Vec<[f64; 2]>,
     slope: f64,
+    /// What the fit was made from, for [`kernel`](Self::kernel).
+    knots: Vec<Knot>,
+    bends: Vec<Bend>,
+    slope_precision: f64,
 }
 
 /// The change of gradient across three knots.
+#[derive(Debug)]
 struct Bend {
     stencil: [f64; 3],
     variance: f64,
@@ -59,7 +64,7 @@ struct Row {
 
 impl Spline {
     /// Fits one or more knots.
-    pub fn fit(knots: &[Knot]) -> Self {
+    pub fn fit(knots: Vec<Knot>) -> Self {
         let mut bends: Vec<Bend> = knots
             .windows(3)
             .map(|near| {
@@ -77,16 +82,16 @@ impl Spline {
         let centre = knots[knots.len() / 2].y;
         let mut rows = vec![Row::default(); knots.len() + 2];
         let mut evidence = vec![[0.0; 2]; bends.len()];
-        let mut slope = 0.0;
+        let (mut slope, mut slope_precision) = (0.0, 0.0);
         for pass in 1..=PASSES {
-            assemble(knots, centre, &bends, &mut rows);
+            assemble(&knots, centre, &bends, &mut rows);
             solve(&mut rows);
             let (mut pull, mut precision) = (SLOPE_MEAN * SLOPE_PRECISION, SLOPE_PRECISION);
             for (knot, row) in knots.iter().zip(&rows) {
                 pull += knot.weight * knot.bowl * (knot.y - centre - row.sides[0]);
                 precision += knot.weight * knot.bowl * (knot.bowl - row.sides[1]);
             }
-            slope = pull / precision;
+            (slope, slope_precision) = (pull / precision, precision);
             if pass < PASSES {
                 for ((bend, near), evidence) in bends.iter().zip(rows.windows(3)).zip(&mut evidence)
                 {
@@ -101,6 +106,9 @@ impl Spline {
         Self {
             points: points.collect(),
             slope,
+            knots,
+            bends,
+            slope_precision,
         }
     }
 
@@ -109,13 +117,48 @@ impl Spline {
         let s = match self.points[..] {
             [[_, only]] => only,
             _ => {
-                let inner = &self.points[1..self.points.len() - 1];
-                let i = inner.partition_point(|point| point[0] < t);
+                let i = self.knot_before(t);
                 let ([t0, s0], [t1, s1]) = (self.points[i], self.points[i + 1]);
                 s0 + (s1 - s0) * (t - t0) / (t1 - t0)
             }
         };
         self.slope * bowl + s
+    }
+
+    /// The first of the two knots whose line gives `s(t)`.
+    fn knot_before(&self, t: f64) -> usize {
+        let inner = &self.points[1..self.points.len() - 1];
+        inner.partition_point(|point| point[0] < t)
+    }
+
+    pub fn knots(&self) -> &[Knot] {
+        &self.knots
+    }
+
+    /// The curve at a knot.
+    pub fn fitted(&self, knot: usize) -> f64 {
+        self.slope * self.knots[knot].bowl + self.points[knot][1]
+    }
+
+    /// The weight of each knot's `y` in the curve at a point, with the stiffness held as it is.
+    pub fn kernel(&self, t: f64, bowl: f64) -> Vec<f64> {
+        if self.knots.len() == 1 {
+            return vec![1.0];
+        }
+        let i = self.knot_before(t);
+        let past = (t - self.points[i][0]) / (self.points[i + 1][0] - self.points[i][0]);
+        let mut rows = vec![Row::default(); self.knots.len() + 2];
+        assemble(&self.knots, 0.0, &self.bends, &mut rows);
+        // The matrix is symmetric, so solving for the point's own weights gives a row of the smoother.
+        rows.iter_mut().for_each(|row| row.sides[0] = 0.0);
+        (rows[i].sides[0], rows[i + 1].sides[0]) = (1.0 - past, past);
+        solve(&mut rows);
+        let smoothed_bowl = (1.0 - past) * rows[i].sides[1] + past * rows[i + 1].sides[1];
+        let by_slope = (bowl - smoothed_bowl) / self.slope_precision;
+        let weight = |(knot, row): (&Knot, &Row)| {
+            knot.weight * (row.sides[0] + by_slope * (knot.bowl - row.sides[1]))
+        };
+        self.knots.iter().zip(&rows).map(weight).collect()
     }
 }
 
@@ -213,7 +256,7 @@ mod tests {
     }
 
     fn worst_miss(knots: &[Knot]) -> f64 {
-        let spline = Spline::fit(knots);
+        let spline = Spline::fit(knots.to_vec());
         let misses = knots
             .iter()
             .map(|knot| (spline.at(knot.t, knot.bowl) - knot.y).abs());
@@ -228,6 +271,18 @@ mod tests {
     #[test]
     fn a_kink_survives() {
         assert!(worst_miss(&knots(|t, _| 3.0 * (t - 0.5).abs(), 400.0)) < 0.05);
+    }
+
+    #[test]
+    fn the_kernel_gives_the_curve() {
+        let knots = knots(|t, bowl| (2.0 * t).sin() + bowl, 50.0);
+        let spline = Spline::fit(knots.clone());
+        for (t, bowl) in [(-3.0, 2.3), (0.1, 0.0), (1.3, 0.7)] {
+            let terms = spline.kernel(t, bowl).into_iter().zip(&knots);
+            let sum: f64 = terms.map(|(weight, knot)| weight * knot.y).sum();
+            // Only the vague prior on the slope is left out.
+            assert!((sum - spline.at(t, bowl)).abs() < 1e-3);
+        }
     }
 
     #[test]

@@ -5,15 +5,17 @@ use super::flat;
 use super::half_samples::HalfSamples;
 use super::ranked::Ranked;
 use super::split::Split;
-use crate::interval::{Method, width};
+use crate::interval::{Method, circle, width};
 use crate::record::record;
 use crate::{Prob, Record, Result, Share};
 
-/// Fewer draws cannot fill the batches of the half-samples.
+/// Fewer draws say too little about an end's error, and cannot fill the batches of half-samples.
 const FEWEST_DRAWS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
+    /// The outermost ends of the highest-density region.
+    Region,
     Hpd,
     Eti,
 }
@@ -34,32 +36,55 @@ record! {
     }
 }
 
-pub fn of_ends(
+impl EndErrors {
+    /// Errors of NaN, for these draws.
+    pub(super) fn unknown(ranked: &Ranked) -> Self {
+        Self {
+            lower_sliding: 0.0,
+            upper_sliding: 0.0,
+            flat: 0.0,
+            draws: ranked.line.len() as f64,
+            ..Self::UNKNOWN
+        }
+    }
+}
+
+/// Whether the draws vary, and are enough to give an end an error.
+pub fn has_errors(split: &Split) -> bool {
+    split.column.values.len() >= FEWEST_DRAWS
+        && !ess::without_autocorrelation(split).is_some_and(f64::is_nan)
+}
+
+/// The errors of an equal-tail interval.
+pub fn of_tails(
     ranked: &Ranked,
     split: &Split,
-    kind: Kind,
     prob: Prob,
     half_samples: &mut HalfSamples,
     ess_work: &mut EssWorkspace,
 ) -> Result<EndErrors> {
-    let draws = ranked.line.len();
-    let mut result = EndErrors {
-        lower_sliding: 0.0,
-        upper_sliding: 0.0,
-        flat: 0.0,
-        draws: draws as f64,
-        ..EndErrors::UNKNOWN
-    };
-    if draws < FEWEST_DRAWS || ess::without_autocorrelation(split).is_some_and(f64::is_nan) {
-        return Ok(result);
+    if prob.share().is_all() || !has_errors(split) {
+        return of_window(ranked, split, prob, half_samples, ess_work);
     }
-    if kind == Kind::Eti && !prob.share().is_all() {
-        for (error, q) in [&mut result.lower, &mut result.upper]
-            .into_iter()
-            .zip(prob.tails())
-        {
-            *error = of_quantile(ranked, q, size_at(ranked, split, q, ess_work)?)?;
-        }
+    let [lower, upper] =
+        (prob.tails()).map(|q| of_quantile(ranked, q, size_at(ranked, split, q, ess_work)?));
+    Ok(EndErrors {
+        lower: lower?,
+        upper: upper?,
+        ..EndErrors::unknown(ranked)
+    })
+}
+
+/// The errors of the shortest window.
+pub fn of_window(
+    ranked: &Ranked,
+    split: &Split,
+    prob: Prob,
+    half_samples: &mut HalfSamples,
+    ess_work: &mut EssWorkspace,
+) -> Result<EndErrors> {
+    let mut result = EndErrors::unknown(ranked);
+    if !has_errors(split) {
         return Ok(result);
     }
     let ends = ranked.shortest(ranked.ordered, prob);
@@ -113,12 +138,8 @@ fn size_at(ranked: &Ranked, split: &Split, q: Share, ess_work: &mut EssWorkspace
     Ok(size.draws)
 }
 
-/// On a circle, by the shorter way round.
 fn distance(ranked: &Ranked, a: f64, b: f64) -> f64 {
-    let direct = width(a, b).abs();
-    ranked
-        .turn
-        .map_or(direct, |turn| direct.min(turn.period - direct))
+    circle::distance(a, b, ranked.column.period)
 }
 
 /// The share of the draws that lie between two values, the higher one included.

@@ -11,6 +11,7 @@ mod half_samples;
 mod mcse;
 mod moments;
 mod ranked;
+mod region_ends;
 mod rhat;
 mod scores;
 mod split;
@@ -18,18 +19,24 @@ mod summary;
 mod sums;
 
 pub use mcse::{EndErrors, Kind};
-pub use summary::{Numbers, Row, Summariser};
+pub use region_ends::MeasuredRegion;
+pub use summary::{Numbers, Row, summarise};
 
 use crate::batch::Column;
+use crate::density::Estimator;
 use crate::{Error, Prob, Result};
 use moments::Moments;
 use ranked::Ranker;
+use region_ends::Regions;
 use split::Split;
 
 /// The buffers that one thread reuses from parameter to parameter.
 #[derive(Default)]
 pub struct Workspace {
     ranker: Ranker,
+    /// For angles, which are also sorted in the turn that they are reported in.
+    angles: Ranker,
+    estimator: Estimator,
     normaliser: scores::RankNormaliser,
     ess_work: ess::EssWorkspace,
     half_samples: half_samples::HalfSamples,
@@ -107,17 +114,23 @@ pub fn mcse(
     work: &mut Workspace,
 ) -> Result<Vec<EndErrors>> {
     let (split, ranked) = (Split::new(column)?, work.ranker.rank(column)?);
-    probs
+    let (half_samples, ess_work) = (&mut work.half_samples, &mut work.ess_work);
+    let of_ends = match kind {
+        Kind::Hpd => mcse::of_window,
+        Kind::Eti => mcse::of_tails,
+        Kind::Region => {
+            let regions = Regions {
+                fit: &work.estimator.fit(column, ranked.sorted)?,
+                split: &split,
+                ranked: &ranked,
+                reported: &work.angles.as_reported(ranked)?,
+            };
+            let measured = probs.iter().map(|&prob| regions.measure(prob, ess_work));
+            return measured.map(|each| Ok(each?.outermost)).collect();
+        }
+    };
+    let errors = probs
         .iter()
-        .map(|&prob| {
-            mcse::of_ends(
-                &ranked,
-                &split,
-                kind,
-                prob,
-                &mut work.half_samples,
-                &mut work.ess_work,
-            )
-        })
-        .collect()
+        .map(|&prob| of_ends(&ranked, &split, prob, half_samples, ess_work));
+    errors.collect()
 }

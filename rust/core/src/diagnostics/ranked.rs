@@ -69,7 +69,16 @@ impl Ranker {
         self.rank_within(column, column.period.map(around_mean).transpose()?)
     }
 
-    pub fn rank_within<'a>(
+    /// The same draws, with angles in the turn that they are reported in.
+    pub fn as_reported<'a>(&'a mut self, ranked: Ranked<'a>) -> Result<Ranked<'a>> {
+        let column = ranked.column;
+        match column.period {
+            None => Ok(ranked),
+            Some(period) => self.rank_within(column, Some(Turn::reporting(column.values, period)?)),
+        }
+    }
+
+    fn rank_within<'a>(
         &'a mut self,
         column: &'a Column<'a>,
         turn: Option<Turn>,

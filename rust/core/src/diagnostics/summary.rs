@@ -3,15 +3,16 @@
 use super::drift::Drift;
 use super::ess::{self, EssWorkspace, Size};
 use super::moments::Moments;
-use super::ranked::{Ranked, Ranker};
+use super::ranked::Ranked;
+use super::region_ends::{MeasuredRegion, Regions};
 use super::scores::RankNormaliser;
 use super::split::Split;
 use super::{Kind, Workspace, mcse, rhat, sums};
 use crate::batch::Column;
 use crate::density::{Estimator, Region};
-use crate::interval::circle::{self, Turn};
+use crate::interval::{Ordered, circle};
 use crate::record::record;
-use crate::{Prob, Result, Share};
+use crate::{Prob, Record, Result, Share};
 
 /// With more draws than this, memory matters more than the time to allocate it.
 const LONG: usize = 1 << 17;
@@ -56,20 +57,12 @@ record! {
     }
 }
 
-/// What a summary says of one parameter.
+/// What a summary says of one parameter at one level.
 #[derive(Debug)]
 pub struct Row {
     pub numbers: Numbers,
     /// The highest-density region, if it has several pieces or reaches a bound.
-    pub region: Option<Region>,
-}
-
-/// Summarises one parameter after another, reusing its buffers.
-#[derive(Default)]
-pub struct Summariser {
-    work: Workspace,
-    estimator: Estimator,
-    angles: Ranker,
+    pub region: Option<MeasuredRegion>,
 }
 
 /// How well the chains have mixed.
@@ -112,96 +105,123 @@ impl Mixing {
     }
 }
 
-impl Summariser {
-    pub fn row(&mut self, column: &Column, kind: Kind, prob: Prob) -> Result<Row> {
-        // For a long parameter, the density's buffers are freed before those of the diagnostics fill.
-        let is_long = column.values.len() > LONG;
-        if is_long {
-            self.work = Workspace {
-                ranker: std::mem::take(&mut self.work.ranker),
-                ..Workspace::default()
-            };
-        }
-        let Workspace {
-            ranker,
-            normaliser,
-            ess_work,
-            half_samples,
-        } = &mut self.work;
-        let (split, ranked) = (Split::new(column)?, ranker.rank(column)?);
-        let fit = self.estimator.fit(column, ranked.sorted)?;
-        let (region, mode) = (fit.region(prob), fit.mode());
-        if is_long {
-            self.estimator = Estimator::default();
-        }
-        let (median, [lower, upper]) = median_and_ends(&ranked, kind, prob, &mut self.angles)?;
-        let ends = mcse::of_ends(&ranked, &split, kind, prob, half_samples, ess_work)?;
-        let moments = Moments::new(&split, ess_work)?;
-        let Mixing {
-            bulk,
-            tail,
-            rhat,
-            drift,
-        } = Mixing::new(&ranked, &split, normaliser, ess_work)?;
-        let heaviest = column.weights.map_or(1.0, sums::largest);
+/// A row for each level, from one sort and one fit.
+pub fn summarise(
+    column: &Column,
+    kind: Kind,
+    probs: &[Prob],
+    work: &mut Workspace,
+) -> Result<Vec<Row>> {
+    // For a long parameter, the density's buffers are freed before those of the diagnostics fill.
+    let is_long = column.values.len() > LONG;
+    if is_long {
+        *work = Workspace {
+            ranker: std::mem::take(&mut work.ranker),
+            ..Workspace::default()
+        };
+    }
+    let Workspace {
+        ranker,
+        angles,
+        estimator,
+        normaliser,
+        ess_work,
+        half_samples,
+    } = work;
+    let (split, ranked) = (Split::new(column)?, ranker.rank(column)?);
+    let reported = angles.as_reported(ranked)?;
+    let fit = estimator.fit(column, ranked.sorted)?;
+    let regions = Regions {
+        fit: &fit,
+        split: &split,
+        ranked: &ranked,
+        reported: &reported,
+    };
+    let regions = probs.iter().map(|&prob| {
+        let is_shown = kind == Kind::Region || !is_plain(&fit.region(prob), column);
+        is_shown
+            .then(|| regions.measure(prob, ess_work))
+            .transpose()
+    });
+    let (regions, mode) = (regions.collect::<Result<Vec<_>>>()?, fit.mode());
+    if is_long {
+        *estimator = Estimator::default();
+    }
+
+    let (ordered, method) = (as_reported(&reported), ranked.method());
+    let median = ordered.quantile(Share::HALF, method);
+    let moments = Moments::new(&split, ess_work)?;
+    let Mixing {
+        bulk,
+        tail,
+        rhat,
+        drift,
+    } = Mixing::new(&ranked, &split, normaliser, ess_work)?;
+    let heaviest = column.weights.map_or(1.0, sums::largest);
+    let shared = Numbers {
+        mean: moments.mean,
+        sd: moments.sd,
+        median,
+        mode,
+        ess_bulk: bulk.at_most_kish(&split),
+        ess_tail: tail.at_most_kish(&split),
+        rhat,
+        mcse_mean: moments.error(),
+        mcse_sd: moments.error_of_sd(tail.draws.min(bulk.draws)),
+        mcse_median: mcse::of_quantile(&ranked, Share::HALF, bulk.draws)?,
+        shift: drift.shift,
+        trend: drift.trend,
+        draws: column.values.len() as f64,
+        chains: column.chains.len() as f64,
+        omitted: column.omitted as f64,
+        kish: column.kish_size(),
+        heaviest: heaviest / ranked.total,
+        constant: sums::is_constant(column.values).into(),
+        discrete: column.discrete.into(),
+        independent: column.independent.into(),
+        interleaved: (bulk.interleaved || tail.interleaved).into(),
+        ..Numbers::UNKNOWN
+    };
+
+    let row = |(&prob, region): (&Prob, Option<MeasuredRegion>)| {
+        let ([lower, upper], errors) = match (kind, &region) {
+            (Kind::Region, Some(measured)) => (measured.region.ends(), measured.outermost),
+            (Kind::Region, None) => unreachable!("every region of this kind was measured"),
+            (Kind::Hpd, _) => (
+                ordered.hpd(prob),
+                mcse::of_window(&ranked, &split, prob, half_samples, ess_work)?,
+            ),
+            (Kind::Eti, _) => (
+                ordered.eti(prob, method),
+                mcse::of_tails(&ranked, &split, prob, half_samples, ess_work)?,
+            ),
+        };
+        let region = region.filter(|measured| !is_plain(&measured.region, column));
         let numbers = Numbers {
-            mean: moments.mean,
-            sd: moments.sd,
-            median,
-            mode,
             lower,
             upper,
-            mcse_lower: ends.lower,
-            mcse_upper: ends.upper,
-            pieces: region.pieces.len() as f64,
-            ess_bulk: bulk.at_most_kish(&split),
-            ess_tail: tail.at_most_kish(&split),
-            rhat,
-            mcse_mean: moments.error(),
-            mcse_sd: moments.error_of_sd(tail.draws.min(bulk.draws)),
-            mcse_median: mcse::of_quantile(&ranked, Share::HALF, bulk.draws)?,
-            shift: drift.shift,
-            trend: drift.trend,
-            draws: column.values.len() as f64,
-            chains: column.chains.len() as f64,
-            omitted: column.omitted as f64,
-            kish: column.kish_size(),
-            heaviest: heaviest / ranked.total,
-            constant: sums::is_constant(column.values).into(),
-            discrete: column.discrete.into(),
-            independent: column.independent.into(),
-            interleaved: (bulk.interleaved || tail.interleaved).into(),
-            flat: ends.flat,
+            mcse_lower: errors.lower,
+            mcse_upper: errors.upper,
+            pieces: region.as_ref().map_or(1, |measured| measured.pieces.len()) as f64,
+            flat: errors.flat,
+            ..shared
         };
-        let is_plain = matches!(region.pieces[..], [piece]
-            if piece.lower != column.bounds[0] && piece.upper != column.bounds[1]);
-        Ok(Row {
-            numbers,
-            region: (!is_plain).then_some(region),
-        })
-    }
+        Ok(Row { numbers, region })
+    };
+    probs.iter().zip(regions).map(row).collect()
 }
 
-/// Bit for bit what `quantile`, `hpd` and `eti` give. They sort angles in the turn that they report.
-fn median_and_ends(
-    ranked: &Ranked,
-    kind: Kind,
-    prob: Prob,
-    angles: &mut Ranker,
-) -> Result<(f64, [f64; 2])> {
-    let (column, method) = (ranked.column, ranked.method());
-    let mut ordered = ranked.ordered;
-    if let Some(period) = column.period {
-        let turn = Turn::reporting(column.values, period)?;
-        let (mean, _) = circle::resultant(column.values, column.weights, period);
-        ordered = angles
-            .rank_within(column, Some(turn))?
-            .ordered
-            .on_circle(turn, mean);
-    }
-    let ends = match kind {
-        Kind::Hpd => ordered.hpd(prob),
-        Kind::Eti => ordered.eti(prob, method),
-    };
-    Ok((ordered.quantile(Share::HALF, method), ends))
+/// Whether the region is one piece that reaches no bound, so that its two ends say everything.
+fn is_plain(region: &Region, column: &Column) -> bool {
+    matches!(region.pieces[..], [piece]
+        if piece.lower != column.bounds[0] && piece.upper != column.bounds[1])
+}
+
+/// The draws as `quantile`, `hpd` and `eti` read them, so that the results agree bit for bit.
+fn as_reported<'a>(reported: &Ranked<'a>) -> Ordered<'a> {
+    let column = reported.column;
+    reported.turn.map_or(reported.ordered, |turn| {
+        let (mean, _) = circle::resultant(column.values, column.weights, turn.period);
+        reported.ordered.on_circle(turn, mean)
+    })
 }

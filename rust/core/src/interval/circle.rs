@@ -56,6 +56,12 @@ impl Turn {
     }
 }
 
+/// How far apart two values are; for angles within one turn, by the shorter way round.
+pub fn distance(a: f64, b: f64, period: Option<f64>) -> f64 {
+    let direct = super::width(a, b).abs();
+    period.map_or(direct, |period| direct.min(period - direct))
+}
+
 /// The mean of the draws as unit vectors: its direction, in `[-period/2, period/2]`, and its length.
 pub fn resultant(values: &[f64], weights: Option<&[f64]>, period: f64) -> (f64, f64) {
     const PIECE: usize = 64;

@@ -3,18 +3,21 @@
 #![no_main]
 
 use credspan_core::batch;
-use credspan_core::diagnostics::{self, EssKind, Kind, Summariser, Workspace};
+use credspan_core::diagnostics::{self, EssKind, Kind, Workspace};
 use credspan_fuzz::{Case, Level, on_every_backend};
 
-libfuzzer_sys::fuzz_target!(|input: (Level, bool, u8, Case)| {
-    let (level, shortest, statistic, case) = input;
-    let (prob, kind) = (level.get(), if shortest { Kind::Hpd } else { Kind::Eti });
+libfuzzer_sys::fuzz_target!(|input: (Level, u8, u8, Case)| {
+    let (level, kind, statistic, case) = input;
+    let (prob, kind) = (
+        level.get(),
+        [Kind::Region, Kind::Hpd, Kind::Eti][usize::from(kind % 3)],
+    );
     case.with_block(|block| {
         let blocks = [block];
         if statistic % 8 == 7 {
             let _ = on_every_backend(|| {
-                batch::map(&blocks, |column, summariser: &mut Summariser| {
-                    Ok(summariser.row(column, kind, prob)?.numbers)
+                batch::map(&blocks, |column, work: &mut Workspace| {
+                    Ok(diagnostics::summarise(column, kind, &[prob], work)?[0].numbers)
                 })
             });
             return;
