@@ -113,7 +113,7 @@ def test_files_with_different_columns(draws, tmp_path, summarise):
     path = tmp_path / "output_2.csv"
     path.write_bytes(path.read_bytes().replace(b"theta.2", b"tau"))
     result = summarise(".")
-    assert ends(result, "tau") == tuple(cs.hpd(draws[1, :, 1]))
+    assert ends(result, "tau") == tuple(*cs.hpd_region(draws[1, :, 1]))
     assert result["parameters"]["tau"]["ess_bulk"] == pytest.approx(cs.ess(draws[1, :, 1]))
 
 

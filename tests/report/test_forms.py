@@ -189,7 +189,7 @@ def test_json_is_strict_and_complete(awkward):
         "chains": 1,
         "draws": 2000,
         "prob": 0.95,
-        "kind": "hpd",
+        "kind": "region",
         "notes": awkward.notes,
     }
     assert list(parameters) == awkward.names

@@ -76,9 +76,10 @@ def build_parser() -> ArgumentParser:
     summary.add_argument(
         "--kind",
         type=str.lower,
-        choices=["hpd", "eti"],
-        default="hpd",
-        help="the shortest interval (default) or the one with equal tails",
+        choices=["region", "hpd", "hdi", "eti"],
+        default="region",
+        help="the highest-density region (default), the shortest interval (hpd or hdi), or the "
+        "one with equal tails",
     )
     summary.add_argument(
         "--format",

@@ -43,7 +43,7 @@ _LONG, _SHORT = 60, 20
 def summary(
     draws: DrawsLike,
     prob: float = 0.95,
-    kind: IntervalKind = "hpd",
+    kind: IntervalKind = "region",
     names: Sequence[str] | None = None,
     *,
     axis: Axis = None,
@@ -67,7 +67,8 @@ def summary(
     prob
         One level in (0, 1].
     kind
-        The interval to report: ``"hpd"`` or ``"eti"``.
+        The interval to report: ``"region"`` for the outermost ends of `hpd_region`, ``"hpd"`` (or
+        ``"hdi"``) for the shortest window of draws, or ``"eti"`` for equal tails.
     names
         A name for each scalar parameter, or for each variable.
 
@@ -78,7 +79,7 @@ def summary(
 
     See Also
     --------
-    hpd, eti : The intervals alone.
+    hpd_region, hpd, eti : The intervals alone.
     mcse, ess, rhat : The diagnostics alone.
 
     Examples
@@ -87,7 +88,7 @@ def summary(
     >>> draws = np.random.default_rng(0).normal([0, 17.5], [1, 0.002], size=(4, 1000, 2))
     >>> s = summary(draws, names=["a", "b"], chain_axis=0)
     >>> s.names, s["upper"].round(2).tolist(), s.notes
-    (['a', 'b'], [1.98, 17.5], [])
+    (['a', 'b'], [2.0, 17.5], [])
     """
     options = options_from(locals())
     kind, level = read_kind(kind), read_prob(prob)
@@ -140,7 +141,7 @@ class Summary:
 
     @property
     def kind(self) -> str:
-        """``"hpd"`` or ``"eti"``."""
+        """``"region"``, ``"hpd"`` or ``"eti"``."""
         return self._findings.kind
 
     def __len__(self) -> int:
