@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credspan._types.coercion import Floats
+from credspan._types.labels import label_text, label_texts
 from credspan._types.levels import Levels
 
 
@@ -119,24 +120,40 @@ class Block(NamedTuple):
     def row_name(self, position: int) -> str:
         """One of `row_names`, without making the others."""
         coords = self.coords or (None,) * len(self.shape)
-        index = map(int, np.unravel_index(position, self.shape))
-        axes = [
-            [at if labels is None else labels[at]] for at, labels in zip(index, coords, strict=True)
-        ]
-        return self._names(axes)[0]
+        pairs = zip(map(int, np.unravel_index(position, self.shape)), coords, strict=True)
+        texts = [[str(at) if labels is None else label_text(labels, at)] for at, labels in pairs]
+        return self._names(texts)[0]
 
     def row_names(self) -> list[str]:
         """A name for each scalar parameter, in C order: ``mu``, ``theta[0]``, ``Sigma[0,1]``."""
         coords = self.coords or (None,) * len(self.shape)
         pairs = zip(self.shape, coords, strict=True)
-        return self._names([range(n) if labels is None else labels for n, labels in pairs])
+        return self._names([label_texts(range(n) if axis is None else axis) for n, axis in pairs])
 
-    def _names(self, labels: Sequence[Sequence[Any]]) -> list[str]:
+    def _names(self, texts: Sequence[list[str]]) -> list[str]:
         name = "x" if self.name is None else self.name
-        axes = [list(map(str, axis)) for axis in labels]
-        if not axes:
+        if not texts:
             return [name]
-        return axes[0] if self.is_table else [f"{name}[{','.join(at)}]" for at in product(*axes)]
+        if self.is_table:
+            return texts[0]
+        return list(map(element_name(name, len(texts)), product(*texts)))
+
+
+def element_name(name: str, ndim: int) -> Callable[[Sequence[str]], str]:
+    """A function from the labels of an array's element to its name, such as ``m[a,b]``.
+
+    The array may be part of another, with a name such as ``m[a,:]``: the labels fill its colons.
+    """
+    stem, _, index = name.removesuffix("]").partition("[")
+    parts = index.split(",")
+    if not name.endswith("]") or parts.count(":") != ndim:
+        return lambda labels: f"{name}[{','.join(labels)}]"
+
+    def filled(labels: Sequence[str]) -> str:
+        left = iter(labels)
+        return f"{stem}[{','.join(next(left) if part == ':' else part for part in parts)}]"
+
+    return filled
 
 
 def chain_layout(lengths: Sequence[int]) -> tuple[tuple[int, int], tuple[int, ...] | None]:

@@ -10,7 +10,7 @@ import numpy as np
 from credspan import _adapters
 from credspan._adapters import named
 from credspan._data.block import Adapted, Block, Source
-from credspan._data.draws import Draws, operations
+from credspan._data.draws import Draws, indexing
 from credspan._data.joined import describe_chains, join, shared
 from credspan._data.names import Index, Place, as_table, check_distinct, keys
 from credspan._data.sample_stats import divergence_notes
@@ -101,6 +101,8 @@ class Posterior(Adapted, Mapping[str, Draws]):
             The plain form, as `blocks` gives it.
         notes
             What was dropped or assumed on the way.
+        dropped
+            The burn-in that was removed, as `dropped` gives it.
 
         Returns
         -------
@@ -181,13 +183,13 @@ class Posterior(Adapted, Mapping[str, Draws]):
 
     def _scalar(self, place: Place) -> Block:
         block = self._blocks[place[0]]
-        return operations.index(block, tuple(map(int, np.unravel_index(place[1], block.shape))))
+        return indexing.index(block, tuple(map(int, np.unravel_index(place[1], block.shape))))
 
     def _gathered(self, stem: str) -> Block:
         axes, order = self._index.gather(stem)
         if len({at for at, _ in order}) == 1:
             table = self._blocks[order[0][0]].reshaped((-1,))
-            block = operations.index(table, [column for _, column in order])
+            block = indexing.index(table, [column for _, column in order])
         else:
             block = join([self._scalar(place) for place in order])
         return block.reshaped(tuple(map(len, axes)))._replace(name=stem, coords=tuple(axes))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Never, Self
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Never, Self, TypeAlias
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -11,15 +11,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from credspan import _adapters
 from credspan._adapters import arrays
-from credspan._data.block import Adapted, Block, Source, is_drawn
-from credspan._data.draws import operations
+from credspan._data.block import Adapted, Block, Source
+from credspan._data.draws import functions, indexing, products, rearrangements, reductions
+from credspan._data.draws.elementwise import apply_ufunc
 from credspan._data.draws.mapping import map_draws
+from credspan._data.draws.operands import label_fields
+from credspan._data.draws.padding import padded
 from credspan._data.joined import describe_chains, join
+from credspan._data.names import check_distinct
 from credspan._data.support import with_support
 from credspan._data.weights import reweighted
 from credspan._types.coercion import Floats
 from credspan._types.docstrings import documented
 from credspan._types.inputs import DrawsLike
+from credspan._types.labels import Dimension
 from credspan._types.options import (
     Axis,
     Bounds,
@@ -34,14 +39,21 @@ from credspan._types.options import (
 )
 from credspan._types.values import PerParameter
 
+_Along: TypeAlias = int | str | None
+_Over: TypeAlias = int | str | tuple[int | str, ...] | None
+
+# A constant is often as long as a very short chain by chance.
+_TELLING_LENGTH = 50
+
 
 @documented
 class Draws(Adapted, NDArrayOperatorsMixin):
     """One quantity's draws, with their chains and weights.
 
     A `Draws` behaves like a single draw: a number, or an array of the parameters' shape.
-    Arithmetic, comparisons, ``@``, indexing, NumPy's and SciPy's ufuncs and `map` apply to every
-    draw and give new `Draws`. Plain arrays broadcast along the parameter axes only.
+    Arithmetic, comparisons, ``@``, indexing, ufuncs, reductions such as `np.sum`, and `map` apply
+    to every draw and give new `Draws`. Plain arrays broadcast along the parameter axes only, and
+    two operands that both have labels are paired by them.
 
     Parameters
     ----------
@@ -119,11 +131,12 @@ class Draws(Adapted, NDArrayOperatorsMixin):
     def values(self) -> NDArray[Any]:
         """The draws as (chain, draw, ...), masked if the input was.
 
-        Chains of unequal length are padded to the longest with masked values.
+        Chains of unequal length are padded to the longest with masked values. It is an error if
+        that would take far more memory than the draws do.
         """
         block = self._block
         values = block.values if block.mask is None else np.ma.array(block.values, mask=block.mask)
-        return values if block.lengths is None else _padded(values[0], block.lengths)
+        return values if block.lengths is None else padded(values[0], block.lengths)
 
     @property
     def weights(self) -> Floats | None:
@@ -133,7 +146,7 @@ class Draws(Adapted, NDArrayOperatorsMixin):
             return None
         if lengths is None:
             return weights.reshape(self.n_chains, -1)
-        return np.asarray(_padded(weights, lengths).filled(0))
+        return np.asarray(padded(weights, lengths).filled(0))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -175,6 +188,244 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         period = self._block.period
         return arrays.unwrap(period) if period is not None and period.any() else None
 
+    @property
+    def labels(self) -> dict[str | int, list[Any] | None]:
+        """The labels of each parameter axis, or None, under its name or else its number."""
+        block = self._block
+        names: Iterable[str | int] = block.dims or range(self.ndim)
+        pairs = zip(names, block.coords or [None] * self.ndim, strict=True)
+        return {name: None if labels is None else list(labels) for name, labels in pairs}
+
+    @property
+    def T(self) -> Draws:
+        """Each draw with its axes reversed."""
+        return self._new(rearrangements.transpose(self._block))
+
+    def with_labels(self, **labels: Iterable[Hashable] | None) -> Draws:
+        """The same draws with a name and labels for each parameter axis, in place of any they have.
+
+        Parameters
+        ----------
+        **labels
+            One keyword for each axis, in order: its name, and a label for each entry or None.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> theta = Draws([[1, 5], [4, 2]]).with_labels(school=["A", "B"])
+        >>> theta["B"].values.tolist()
+        [[5, 2]]
+        """
+        if len(labels) != self.ndim:
+            raise ValueError(f"Draws of shape {self.shape} need one keyword for each axis")
+        own = []
+        for (name, given), length in zip(labels.items(), self.shape, strict=True):
+            if name in ("chain", "draw", "sample"):
+                raise ValueError(f"{name!r} is kept for the draws; call the axis something else")
+            if isinstance(given, str | set):
+                raise TypeError(f"the labels of {name} must be a list, in order, not {given!r}")
+            plain: Any = np.asarray(given) if hasattr(given, "dims") else given
+            entries = None if given is None else list(plain)
+            if entries is not None and len(entries) != length:
+                raise ValueError(f"{name} has {length} entries, but {len(entries)} labels")
+            check_distinct(entries or ())
+            own.append(Dimension(length, name, entries))
+        block = self._block._replace(**label_fields(own))
+        return self._new(block._replace(name=self._block.name or "x"))
+
+    def without_labels(self) -> Draws:
+        """The same draws without names or labels on their axes, so that they pair by position."""
+        return self._new(self._block._replace(dims=None, coords=None))
+
+    def sel(self, **labels: object) -> Draws:
+        """Select by label, along dimensions given by name.
+
+        Parameters
+        ----------
+        **labels
+            For a dimension: one label, which removes it; a list of labels; or a slice from one
+            label to another, which includes both.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> rate = Draws([[1, 5], [4, 2]]).with_labels(year=[2020, 2021])
+        >>> rate.sel(year=2021).values.tolist()
+        [[5, 2]]
+        """
+        return self._new(indexing.select_labels(self._block, labels))
+
+    def sum(self, axis: _Over = None, *, keepdims: bool = False) -> Draws:
+        """The sum within each draw.
+
+        Parameters
+        ----------
+        axis
+            A parameter axis or a tuple of them, by number or by name. By default, all of them.
+        keepdims
+            Whether to keep those axes, with length 1.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).sum().values.tolist()
+        [[9, 8, 3]]
+        """
+        return self._call(np.sum, axis, keepdims=keepdims)
+
+    def mean(self, axis: _Over = None, *, keepdims: bool = False) -> Draws:
+        """The mean within each draw. For the posterior mean, see `credspan.mean`.
+
+        Parameters
+        ----------
+        axis
+            A parameter axis or a tuple of them, by number or by name. By default, all of them.
+        keepdims
+            Whether to keep those axes, with length 1.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).mean().values.tolist()
+        [[3.0, 2.6666666666666665, 1.0]]
+        """
+        return self._call(np.mean, axis, keepdims=keepdims)
+
+    def min(self, axis: _Over = None, *, keepdims: bool = False) -> Draws:
+        """The smallest entry of each draw.
+
+        Parameters
+        ----------
+        axis
+            A parameter axis or a tuple of them, by number or by name. By default, all of them.
+        keepdims
+            Whether to keep those axes, with length 1.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).min().values.tolist()
+        [[1, 2, 0]]
+        """
+        return self._call(np.min, axis, keepdims=keepdims)
+
+    def max(self, axis: _Over = None, *, keepdims: bool = False) -> Draws:
+        """The largest entry of each draw.
+
+        Parameters
+        ----------
+        axis
+            A parameter axis or a tuple of them, by number or by name. By default, all of them.
+        keepdims
+            Whether to keep those axes, with length 1.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).max().values.tolist()
+        [[5, 4, 2]]
+        """
+        return self._call(np.max, axis, keepdims=keepdims)
+
+    def argmin(self, axis: _Along = None) -> Draws:
+        """The position of the smallest entry of each draw.
+
+        Parameters
+        ----------
+        axis
+            A parameter axis, by number or by name. By default, the entries of a draw are
+            taken in C order.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).argmin().values.tolist()
+        [[0, 1, 0]]
+        """
+        return self._call(np.argmin, axis)
+
+    def argmax(self, axis: _Along = None) -> Draws:
+        """The position of the largest entry of each draw.
+
+        Parameters
+        ----------
+        axis
+            A parameter axis, by number or by name. By default, the entries of a draw are
+            taken in C order.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).argmax().values.tolist()
+        [[1, 0, 2]]
+        """
+        return self._call(np.argmax, axis)
+
+    def cumsum(self, axis: _Along = None) -> Draws:
+        """The running total within each draw.
+
+        Parameters
+        ----------
+        axis
+            A parameter axis, by number or by name. By default, the entries of a draw are
+            taken in C order.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).cumsum().values.tolist()
+        [[[1, 6, 9], [4, 6, 8], [0, 1, 3]]]
+        """
+        return self._call(np.cumsum, axis)
+
+    def rank(self, axis: _Along = None) -> Draws:
+        """The rank of each entry within its draw: 1 is the smallest, and ties share their mean.
+
+        Parameters
+        ----------
+        axis
+            A parameter axis, by number or by name. By default, all the entries of a draw.
+
+        Returns
+        -------
+        Draws
+
+        Examples
+        --------
+        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).rank().values.tolist()
+        [[[1.0, 3.0, 2.0], [3.0, 1.5, 1.5], [1.0, 2.0, 3.0]]]
+        """
+        if not self.shape:
+            raise TypeError("Draws of a scalar have no entries to rank; join several with np.stack")
+        return self._new(reductions.rank(self._block, axis))
+
     def map(
         self,
         function: Callable[[Any], ArrayLike],
@@ -207,15 +458,15 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         """
         block = map_draws(self._block, function, vectorized)
         (block,) = with_support([block], {"bounds": bounds, "period": period})
-        return Draws.from_block(block, self._notes)
+        return self._new(block)
 
     def __getitem__(self, key: Any) -> Draws:
-        if any(isinstance(part, Draws) for part in (key if isinstance(key, tuple) else [key])):
+        if _draws_in([key]):
             raise IndexError(
                 "an index is the same for every draw, so it cannot be Draws. To choose draw by "
                 "draw, use np.where; to condition on an event, pass it as weights"
             )
-        return Draws.from_block(operations.index(self._block, key), self._notes)
+        return self._new(indexing.index(self._block, key))
 
     def __len__(self) -> int:
         if not self.shape:
@@ -247,16 +498,91 @@ class Draws(Adapted, NDArrayOperatorsMixin):
                 f"only a plain call of {ufunc.__name__} applies to Draws; for anything else, "
                 "use .map(f)"
             )
-        blocks = operations.apply_ufunc(ufunc, _unwrapped(operands), keywords)
-        results = tuple(Draws.from_block(block, self._notes) for block in blocks)
-        return results if len(results) > 1 else results[0]
+        unwrapped = [self._operand(operand) for operand in operands]
+        if ufunc is np.matmul:
+            return self._new(products.matmul(*unwrapped))
+        if ufunc.signature is not None:
+            raise TypeError(f"{ufunc.__name__} does not apply to Draws; use @ or .map(f)")
+        self._refuse_draw_lengths(operands)
+        blocks = apply_ufunc(ufunc, unwrapped, keywords)
+        return self._new(blocks[0]) if len(blocks) == 1 else tuple(map(self._new, blocks))
 
     def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
-        if function not in operations.FUNCTIONS:
+        given = [*args, *keywords.values()]
+        within_draw = self._function(function, _draws_in(given))
+        if within_draw is None:
             return function(*_as_arrays(args), **{k: _as_arrays(v) for k, v in keywords.items()})
-        keywords = dict(zip(keywords, _unwrapped(keywords.values()), strict=True))
-        block = operations.FUNCTIONS[function](*_unwrapped(args), **keywords)
-        return Draws.from_block(block, self._notes)
+        if function in functions.ABOUT_SHAPE:
+            return function(np.broadcast_to(0, self.shape), *given[1:])
+        if any(isinstance(keywords.get(name), Draws | np.ndarray) for name in ("out", "where")):
+            raise TypeError("out= and where= do not apply to Draws; use .map(f)")
+        if function in functions.ELEMENTWISE:
+            self._refuse_draw_lengths(given[0] if function is np.stack else given)
+        named = {name: self._operand(value) for name, value in keywords.items()}
+        return self._new(within_draw(*map(self._operand, args), **named))
+
+    def _call(self, function: Any, *args: Any, **keywords: Any) -> Draws:
+        """A NumPy function as a method."""
+        return function(self, *args, **keywords)  # type: ignore[no-any-return]
+
+    def _function(self, function: Any, given: Sequence[Draws]) -> Any:
+        """A NumPy function as it works within each draw; None if it is to see all the draws."""
+        if function in functions.ELEMENTWISE:
+            return functions.ELEMENTWISE[function]
+        if not self.shape and not any(draws.shape for draws in given):
+            return None
+        if function not in functions.WITHIN_DRAW and function not in functions.ABOUT_SHAPE:
+            raise TypeError(
+                f"np.{function.__name__} does not apply to Draws with parameter axes. Use .map(f) "
+                "to apply it to each draw, or .values to apply it to all the draws at once"
+            )
+        return functions.WITHIN_DRAW.get(function, function)
+
+    def _operand(self, operand: Any) -> Any:
+        """Blocks in place of `Draws`, also within lists."""
+        if isinstance(operand, Draws):
+            return operand._block
+        if type(operand) in (list, tuple) and _draws_in(operand):
+            return type(operand)(map(self._operand, operand))
+        return operand
+
+    def _refuse_draw_lengths(self, operands: Sequence[Any]) -> None:
+        """Refuse a constant that would add a parameter axis as long as the draws.
+
+        It most likely holds a value for each draw, and broadcasting would pair every draw with all.
+        """
+        constants = [x for x in operands if not isinstance(x, Draws | int | float | None)]
+        if not constants:
+            return
+        ndim = max((x.ndim for x in operands if isinstance(x, Draws)), default=self.ndim)
+        for shape in (np.shape(x) for x in constants if not _draws_in([x])):
+            if not (added := shape[: max(len(shape) - ndim, 0)]):
+                continue
+            lengths = self.chain_lengths
+            total, longest = sum(lengths), max(lengths)
+            is_per_chain = longest in added and (
+                longest >= _TELLING_LENGTH or added[:2] == (len(lengths), longest)
+            )
+            if total > 1 and (total in added or is_per_chain):
+                raise ValueError(
+                    f"an array of shape {shape} is as long as the draws, so it could mean two "
+                    "things. If it has a value for each draw, wrap it in Draws with the same "
+                    "chains and weights; for noise, use credspan.simulate. If it is the same in "
+                    "every draw, give the Draws an axis for it, as draws[None]"
+                )
+
+    def _new(self, block: Block) -> Self:
+        draws = object.__new__(type(self))
+        draws._block, draws._notes = block, self._notes
+        return draws
+
+    if not TYPE_CHECKING:  # or type checkers would accept any name
+
+        def __getattr__(self, name: str) -> Any:
+            # xarray asks this of the operand on its right, and never lets that operand take over.
+            if name == "variable":
+                raise TypeError("xarray would ignore the labels of Draws; put the Draws first")
+            return object.__getattribute__(self, name)
 
     def _not_in_place(self, other: Any) -> Any:
         """Makes ``a += b`` mean ``a = a + b``: the values belong to the user."""
@@ -281,25 +607,18 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         return f"<Draws{name}: {', '.join(filter(None, facts))}>"
 
 
-def _padded(rows: Any, lengths: Sequence[int]) -> Any:
-    """Chains that lie end to end, as a masked array of (chain, draw, ...)."""
-    drawn = is_drawn(lengths)
-    blank = np.nan if rows.dtype.kind == "f" else 0  # what shows if the mask is lost
-    padded = np.ma.array(np.full(drawn.shape + rows.shape[1:], blank, rows.dtype), mask=True)
-    padded[drawn] = rows
-    return padded
-
-
-def _unwrapped(operands: Any) -> list[Any]:
-    """Blocks in place of `Draws`, also within lists."""
-    return [_replaced(operand, lambda draws: draws.block) for operand in operands]
+def _draws_in(values: Iterable[Any]) -> list[Draws]:
+    """The `Draws` among `values`, also within lists."""
+    found = []
+    for value in values:
+        if isinstance(value, Draws):
+            found.append(value)
+        elif type(value) in (list, tuple):
+            found += _draws_in(value)
+    return found
 
 
 def _as_arrays(value: Any) -> Any:
-    return _replaced(value, np.asarray)
-
-
-def _replaced(value: Any, convert: Callable[[Draws], Any]) -> Any:
     if type(value) in (list, tuple):
-        return type(value)(_replaced(entry, convert) for entry in value)
-    return convert(value) if isinstance(value, Draws) else value
+        return type(value)(map(_as_arrays, value))
+    return np.asarray(value) if isinstance(value, Draws) else value

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from credspan._data.block import Block
-from credspan._data.draws.operations import apply_ufunc, derived, masked_draws, widened
+from credspan._data.draws.elementwise import apply_ufunc
+from credspan._data.draws.operands import derived, masked_draws, widened
 from credspan._data.joined import in_memory
 
 
@@ -37,7 +38,7 @@ def map_draws(block: Block, function: Callable[[Any], Any], vectorized: bool) ->
         except ValueError:
             raise ValueError("the function must return the same shape for every draw") from None
     if masked is None:
-        return derived([block], results.reshape(*rows, *results.shape[1:]))
+        return derived(block, results.reshape(*rows, *results.shape[1:]))
     values = np.zeros((*rows, *results.shape[1:]), results.dtype)
     values[~masked] = results
-    return derived([block], values, masked_draws([block], values.ndim))
+    return derived(block, values, masked_draws([block], values.ndim))
