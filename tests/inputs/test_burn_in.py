@@ -6,8 +6,10 @@ from numpy.testing import assert_array_equal
 from scipy import signal
 
 import credspan as cs
+from chains import nested_run
 from credspan import _adapters
 from credspan._data.burn_in import choose_burn_in
+from credspan._data.sample_stats import with_stats
 
 
 def run(centre=0.0, radius=1.0, steps=1000):
@@ -143,3 +145,57 @@ def test_a_samplers_burn_in_spares_the_other_entries_of_a_dict():
     post = cs.Posterior({"run": backend, "prior": np.arange(100.0)})
     assert post["run"].n_draws <= 350 and post["prior"].n_draws == 100
     assert len(post.notes) == 1
+
+
+@pytest.mark.parametrize("independent", [None, False])
+@pytest.mark.parametrize("runs", [1, 3])
+def test_nothing_is_dropped_from_nested_runs(runs, independent):
+    rng = np.random.default_rng(0)
+    points, weights = map(np.array, zip(*(nested_run(rng) for _ in range(runs)), strict=True))
+    assert chosen(points, chain_axis=0, weights=weights, independent=independent) == 0
+
+
+@pytest.mark.parametrize("phi", [0, 0.8])
+@pytest.mark.parametrize("distance", [6, 100])
+@pytest.mark.parametrize(("chains", "stay"), [(1, 400), (1, 1500), (1, 3200), (4, 2400)])
+def test_an_early_mode_is_kept_but_not_the_approach_to_it(chains, stay, distance, phi):
+    x = settled((chains, 4000, 2), phi=phi)
+    x[0, :stay, 1] += distance
+    assert chosen(x, chain_axis=0) < 100
+    x[:, :, 0] += 200 * np.exp(-np.arange(4000) / 10)
+    assert 40 < chosen(x, chain_axis=0) < min(stay, 500)
+
+
+@pytest.mark.parametrize("chains", [1, 4])
+def test_the_log_density_tells_a_mode_from_a_poor_start(chains):
+    x = settled((chains, 2000, 2), phi=0.5)
+    log_density = -np.square(x).sum(axis=2) / 2
+    x[:, :800, 0] += 20
+
+    def dropped(deficit):
+        logs = log_density - deficit * (np.arange(2000) < 800)
+        blocks = _adapters.adapt(x, {"chain_axis": 0}).blocks
+        return choose_burn_in(with_stats(blocks, log_density=logs))
+
+    assert dropped(0) < 100
+    assert 800 <= dropped(30) < 1000
+
+
+def test_the_log_density_shows_a_transient_that_no_one_parameter_does():
+    x = settled((1, 2000, 200), phi=0)
+    x[:, :300] *= np.linspace(1.15, 1, 300)[:, None]
+    blocks = _adapters.adapt(x, {"chain_axis": 0}).blocks
+    assert choose_burn_in(blocks) < 100
+    assert 150 < choose_burn_in(with_stats(blocks, log_density=-np.square(x).sum(axis=2) / 2)) < 500
+
+
+def test_records_of_each_draw_follow_the_burn_in():
+    blocks = cs.Posterior([np.arange(10.0), np.arange(10.0, 30)], chain_axis=0).blocks
+    post = cs.Posterior.from_blocks(with_stats(blocks, np.arange(30) % 10 == 0, np.arange(30)))
+    assert post.notes[0].startswith("3 of 30 transitions diverged")
+    kept = cs.Posterior(post, burn_in=0.2)
+    assert kept.notes[-1].startswith("1 of 24 transitions diverged")
+    for block in (*kept.blocks, *kept.dropped):
+        assert_array_equal(block.stats.log_density, block.values.ravel())
+    assert kept.dropped[0].chain_lengths == (2, 4)
+    assert cs.summary(kept).doubtful.all()

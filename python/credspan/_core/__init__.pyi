@@ -5,6 +5,7 @@ from . import diagnostics as diagnostics
 from . import intervals as intervals
 from . import joint as joint
 from . import regions as regions
+from . import sampling as sampling
 from . import text as text
 
 VERSION: str

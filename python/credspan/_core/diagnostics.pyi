@@ -11,6 +11,7 @@ from credspan._results.region import Region
 from credspan._types.coercion import Floats
 
 _Kind = Literal["region", "hpd", "eti"]
+_Suspects = tuple[list[int], list[int], list[tuple[int, int]]]
 
 END_ERRORS: np.dtype[np.void]
 """The fields of the core's `EndErrors`, all float64."""
@@ -30,9 +31,9 @@ def mcse(kind: _Kind, probs: Sequence[float], blocks: Sequence[Block]) -> NDArra
 
 def summary(
     kind: _Kind, probs: Sequence[float], blocks: Sequence[Block]
-) -> tuple[NDArray[np.void], dict[int, tuple[Region, Floats]]]:
+) -> tuple[NDArray[np.void], dict[int, tuple[Region, Floats]], dict[int, _Suspects]]:
     """A `SUMMARY` record for each level of each parameter in turn.
 
     With them, by record: the regions that have several pieces or reach a bound, each with the
-    (piece, end) errors of its ends.
+    (piece, end) errors of its ends. And the chains that are frozen, stray or copies, if any are.
     """

@@ -35,9 +35,6 @@ class Ranking:
     def ends(self, depth: float) -> _Floats:
         """The lower and upper end at each point in turn."""
 
-def has_no_time_order(draws: _Floats, weights: _Floats | None, chains: int) -> bool:
-    """The default for `independent`, for (draw, parameter) values."""
-
 def kish_size(weights: _Floats) -> float:
     """Kish's effective size of contiguous weights."""
 

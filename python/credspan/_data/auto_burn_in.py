@@ -5,11 +5,18 @@ their location, their spread, and the distance between neighbouring draws, which
 from a tight ball. The end of the run shows how these statistics vary once settled. A statistic
 that begins well outside that range is unsettled until it first crosses its settled value. A walker
 that is stuck for good shifts the statistics alike throughout, so it does not move the cut.
+
+The log density, where there is one, is followed like a parameter. Nothing is dropped from rows
+that have no time order, nor from a stay in what may be another mode: see `early_modes`.
 """
 
 import numpy as np
 
+from credspan import _core
 from credspan._data.block import Block
+from credspan._data.early_modes import first_departure
+from credspan._data.joined import in_memory
+from credspan._data.sample_stats import take_draws
 from credspan._types.coercion import Floats
 
 _BATCHES = 128
@@ -26,7 +33,7 @@ _REFERENCES = ((1 / 2, 1), (1 / 4, 2), (1 / 8, 4))
 def auto_burn_in_share(block: Block) -> float:
     """The share of each chain, at most 7/8, that precedes its settled part."""
     lengths = np.array(block.chain_lengths)
-    if lengths.max() < _MIN_LENGTH or not block.size:
+    if lengths.max() < _MIN_LENGTH or not block.size or _has_no_time_order(block):
         return 0.0
     batches = int(min(_BATCHES, lengths.max()))
     steps = int(np.clip(_DRAWS_PER_BATCH // len(lengths), 1, lengths.max() // batches))
@@ -40,15 +47,50 @@ def auto_burn_in_share(block: Block) -> float:
     # Every chain counts alike, whatever its weights in this batch.
     shares = (weights / weights.sum(axis=2, keepdims=True)).reshape(batches, -1) / len(lengths)
     sample = _take(block, rows.ravel()).reshape(batches, -1, block.size)
+    if (log_density := block.stats.log_density) is not None:
+        sample = np.concatenate([sample, log_density[rows].reshape(batches, -1, 1)], axis=2)
+    return _cut(sample, shares, len(lengths), log_density is not None) / batches
+
+
+def _has_no_time_order(block: Block) -> bool:
+    """Whether the first chain is sorted, is in order of log density, or is a nested sampler's."""
+    length = block.chain_lengths[0]
+    first = take_draws(block, (slice(1), slice(length)), [length])._replace(lengths=None)
+    if first.is_lazy:
+        first = in_memory(
+            first.with_draws(lambda a: a[(..., *[0] * len(block.shape))])._replace(
+                bounds=None, period=None
+            )
+        )
+    logs = first.stats.log_density
+    return _core.sampling.has_no_time_order(first) or (
+        logs is not None and _core.sampling.has_no_time_order(Block(logs[None]))
+    )
+
+
+def _cut(sample: np.ndarray, shares: Floats, chains: int, has_log_density: bool) -> int:
+    """The first batch to keep of (batch, draw, parameter) draws; the log density comes last."""
+    batches, draws, columns = sample.shape
+    if batches < _MIN_LENGTH:
+        return 0
     statistics = np.concatenate(
         [
             _statistics(sample[..., at : at + _COLUMNS_AT_ONCE], shares)
-            for at in range(0, block.size, _COLUMNS_AT_ONCE)
+            for at in range(0, columns, _COLUMNS_AT_ONCE)
         ],
         axis=1,
     )
-    end = max(_settled_from(statistics, sample.shape[1], *reference) for reference in _REFERENCES)
-    return end / batches
+    end = max(_settled_from(statistics, draws, *reference) for reference in _REFERENCES)
+    if not end:
+        return 0
+    steps = draws // chains
+    series = sample.reshape(batches, chains, steps, columns).swapaxes(0, 1)
+    departure = first_departure(series.reshape(chains, -1, columns), end * steps, has_log_density)
+    if departure is None:
+        return end
+    # The mode stays, but the approach to it may still be burn-in.
+    stay = min(departure // steps, batches - 1)
+    return _cut(sample[:stay], shares[:stay], chains, has_log_density)
 
 
 def _take(block: Block, rows: np.ndarray) -> np.ndarray:

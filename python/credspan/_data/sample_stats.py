@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from credspan import _core
 from credspan._data.block import Block, SampleStats
 from credspan._data.weights import flatten, read_weights
 
@@ -32,6 +33,20 @@ def with_stats(
         return block._replace(stats=block.stats._replace(**fitting))
 
     return [attach(block) for block in blocks]
+
+
+def with_repeats(blocks: Sequence[Block]) -> list[Block]:
+    """The blocks with labels on the rows that are copies of one draw, as after resampling.
+
+    Statistics find the copies by themselves. The labels are for what is computed from the blocks:
+    an event or a count no longer shows them.
+    """
+    result = list(blocks)
+    in_memory = [at for at, block in enumerate(blocks) if not block.is_lazy and block.values.size]
+    for members, labels in _core.sampling.repeats([blocks[at] for at in in_memory]):
+        for at in (in_memory[member] for member in members):
+            result[at] = blocks[at]._replace(stats=blocks[at].stats._replace(repeats=labels))
+    return result
 
 
 def merged(first: SampleStats, second: SampleStats) -> SampleStats:

@@ -1,6 +1,6 @@
 """What the one native pass finds: the numbers behind every form of a summary."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,11 +15,27 @@ from credspan._results.region import Region
 from credspan._stats.diagnostics import Kind
 from credspan._types.coercion import Floats
 
-_ROW = np.dtype([("numbers", _core.diagnostics.SUMMARY), ("region", object), ("errors", object)])
+_ROW = np.dtype(
+    [
+        ("numbers", _core.diagnostics.SUMMARY),
+        ("region", object),
+        ("errors", object),
+        ("suspects", object),
+    ]
+)
 
 FIELDS = _core.diagnostics.SUMMARY.names or ()
 COLUMNS = FIELDS[: FIELDS.index("rhat") + 1]
 """The fields that users see. The others are the evidence for digits and notes."""
+
+
+class Suspects(NamedTuple):
+    """The chains that stand out in one row, by position from 0."""
+
+    frozen: list[int]
+    stray: list[int]
+    copies: list[tuple[int, int]]
+    """Each copy, with the chain that it copies."""
 
 
 class Findings(NamedTuple):
@@ -38,6 +54,8 @@ class Findings(NamedTuple):
     """The draws in each chain, of the parameter that has most."""
     divergences: tuple[str, ...] = ()
     """The note on divergent transitions, if there were any."""
+    suspects: Mapping[int, Suspects] = {}
+    """By row, for those that have any."""
 
     @property
     def draws(self) -> int | list[int]:
@@ -71,6 +89,7 @@ def find(blocks: Sequence[Block], kind: Kind, probs: Sequence[float]) -> list[Fi
             _by_row(rows["errors"]),
             lengths,
             divergences=divergence_notes(blocks),
+            suspects=_by_row(rows["suspects"]),
         )
         for prob, rows in zip(probs, table.reshape(-1, len(probs)).T, strict=True)
     ]
@@ -82,9 +101,11 @@ def _by_row(objects: np.ndarray) -> dict[int, Any]:
 
 def _kernel(kind: Kind, probs: Sequence[float], blocks: Sequence[Block]) -> np.ndarray:
     """Everything about each level of each parameter, in one array that Dask can hold."""
-    numbers, regions = _core.diagnostics.summary(kind, probs, blocks)
+    numbers, regions, suspects = _core.diagnostics.summary(kind, probs, blocks)
     rows = np.empty(len(numbers), _ROW)
     rows["numbers"] = numbers
     for row, (region, errors) in regions.items():
         rows["region"][row], rows["errors"][row] = region, errors
+    for row, chains in suspects.items():
+        rows["suspects"][row] = Suspects(*chains)
     return rows

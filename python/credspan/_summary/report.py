@@ -13,7 +13,7 @@ from credspan._stats.diagnostics import IntervalKind, adapt_draws, read_kind
 from credspan._summary import export, latex, markup, plain
 from credspan._summary.cells import Table, build_table
 from credspan._summary.findings import COLUMNS, Findings, find
-from credspan._summary.notes import Rows, describe, judge
+from credspan._summary.notes import Rows, describe, judge, suspect_chains
 from credspan._types.coercion import Floats
 from credspan._types.docstrings import documented
 from credspan._types.inputs import DrawsLike
@@ -133,6 +133,11 @@ class Summary:
     def doubtful(self) -> Rows:
         """Whether a note applies to each row. A note names only its five worst."""
         return self._doubtful.copy()
+
+    @property
+    def suspect_chains(self) -> list[int]:
+        """The chains or walkers that the notes name as frozen, stray or copies, counting from 0."""
+        return suspect_chains(self._findings)
 
     @property
     def prob(self) -> float:

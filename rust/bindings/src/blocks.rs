@@ -22,6 +22,12 @@ pub struct PyBlock<'py> {
     period: Option<Array<'py>>,
     bounds: Option<Array<'py>>,
     independent: Option<bool>,
+    stats: SampleStats<'py>,
+}
+
+#[derive(FromPyObject)]
+struct SampleStats<'py> {
+    repeats: Option<Array<'py>>,
 }
 
 /// Runs `work` on views of the blocks, with the interpreter lock released.
@@ -65,6 +71,8 @@ impl PyBlock<'_> {
                 .transpose()?
                 .map(|flat| flat.as_chunks().0),
             independent: self.independent,
+            labels: self.stats.repeats.as_ref().map(floats).transpose()?,
+            distinct: false,
         })
     }
 }

@@ -70,7 +70,7 @@ pub mod diagnostics {
         kind: Choice<Kind>,
         probs: Vec<f64>,
         blocks: Vec<PyBlock<'py>>,
-    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyDict>)> {
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyDict>, Bound<'py, PyDict>)> {
         let (py, probs) = (module.py(), levels(probs)?);
         let found = with_blocks(py, &blocks, |blocks| {
             batch::map(blocks, |column, work| {
@@ -78,8 +78,14 @@ pub mod diagnostics {
             })
         })?;
         let rows = by_level(&found, probs.len());
-        let regions = PyDict::new(py);
+        let (regions, suspects) = (PyDict::new(py), PyDict::new(py));
         for (index, row) in rows.clone().enumerate() {
+            if let Some(chains) = row
+                .map(|row| &row.suspects)
+                .filter(|chains| !chains.is_empty())
+            {
+                suspects.set_item(index, (&chains.frozen, &chains.stray, &chains.copies))?;
+            }
             if let Some(measured) = row.and_then(|row| row.region.as_ref()) {
                 let errors = PyArray1::from_slice(py, measured.pieces.as_flattened());
                 let errors = errors.reshape([measured.pieces.len(), 2])?;
@@ -92,7 +98,7 @@ pub mod diagnostics {
             found.len() * probs.len(),
             numbers,
         )?;
-        Ok((table, regions))
+        Ok((table, regions, suspects))
     }
 
     #[pymodule_init]

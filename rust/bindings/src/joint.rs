@@ -7,7 +7,7 @@ pub mod joint {
     use credspan_core::batch;
     use credspan_core::interval::circle::{self, Turn};
     use credspan_core::joint::plane::{self, Bounds, Frame, Numbers, Patch, Surface};
-    use credspan_core::joint::{self, Rows, band};
+    use credspan_core::joint::{Rows, band};
     use numpy::{PyArray1, PyArrayMethods, PyUntypedArray};
     use pyo3::prelude::*;
 
@@ -21,7 +21,7 @@ pub mod joint {
     type Parts<'py> = (Numbers, Bound<'py, PyArray1<f32>>, f64);
 
     #[pymodule_export]
-    const BATCHES: usize = joint::BATCHES;
+    const BATCHES: usize = credspan_core::sampling::BATCHES;
 
     fn rows<'a>(weights: &'a Option<Array>, batches: &'a [u8]) -> PyResult<Rows<'a>> {
         let weights = weights.as_ref().map(floats).transpose()?;
@@ -30,14 +30,6 @@ pub mod joint {
 
     fn patch((frame, heights, offset): &Parts) -> PyResult<Patch> {
         Patch::new(Frame::from_numbers(*frame), heights.to_vec()?, *offset).map_err(exception)
-    }
-
-    #[pyfunction]
-    fn has_no_time_order(draws: Array, weights: Option<Array>, chains: usize) -> PyResult<bool> {
-        let (values, rows) = (strided(&draws, 1)?, rows(&weights, &[])?);
-        detached(draws.py(), || {
-            joint::has_no_time_order(&values, rows.weights, chains)
-        })
     }
 
     #[pyfunction]

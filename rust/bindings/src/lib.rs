@@ -11,6 +11,7 @@ mod intervals;
 mod joint;
 mod records;
 mod regions;
+mod sampling;
 mod text;
 
 use pyo3::prelude::*;
@@ -25,7 +26,7 @@ mod _core {
     #[pymodule_export]
     use crate::{
         counts::counts, diagnostics::diagnostics, intervals::intervals, joint::joint,
-        regions::regions, text::text,
+        regions::regions, sampling::sampling, text::text,
     };
 
     #[pymodule_export]

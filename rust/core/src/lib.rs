@@ -14,6 +14,7 @@ pub mod memory;
 pub mod order;
 mod prob;
 mod record;
+pub mod sampling;
 #[allow(unsafe_code)]
 pub mod simd;
 #[cfg(test)]

@@ -84,6 +84,8 @@ impl Case {
             periods: periods.as_deref(),
             bounds: bounds.as_deref(),
             independent: self.independent,
+            labels: None,
+            distinct: false,
         });
     }
 

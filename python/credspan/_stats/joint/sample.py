@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credspan import _core
-from credspan._data.block import Source
-from credspan._data.joined import matrix
+from credspan._data.block import Block, Source
+from credspan._data.joined import matrix, shared
 from credspan._stats.interval_ends import quantile
 from credspan._stats.joint.space import Space
 from credspan._types.coercion import Floats
@@ -37,10 +37,7 @@ class Sample(NamedTuple):
 
     def batches(self) -> bytes:
         """Each draw's batch: consecutive draws share one, or it is random without time order."""
-        count = len(self.values)
-        if self.independent:
-            return np.random.default_rng(0).integers(BATCHES, size=count, dtype=np.uint8).tobytes()
-        return np.repeat(np.arange(BATCHES, dtype=np.uint8), np.diff(edges(count))).tobytes()
+        return _core.sampling.batches(len(self.values), self.independent)
 
     def select(self, indices: Sequence[int]) -> "Sample":
         """The draws of some of the parameters."""
@@ -85,24 +82,45 @@ def edges(count: int) -> NDArray[np.intp]:
 
 
 def gather(source: Source) -> Sample:
-    """Every scalar parameter of `source`, side by side."""
+    """Every scalar parameter of `source`, side by side, with copied rows merged into weights."""
     joined = matrix(source)
     if not joined.names:
         raise ValueError("there are no parameters")
     space = Space.of(joined)
-    declared = [b.independent for b in source.blocks if b.independent is not None]
-    independent = (
-        declared[0]
-        if declared
-        else _core.joint.has_no_time_order(joined.values, joined.weights, len(joined.lengths))
-    )
+    declared = shared(source.blocks)
+    rows = Block(joined.values[None], weights=joined.weights, lengths=joined.lengths)
+    if (independent := declared.independent) is None:
+        independent = _core.sampling.has_no_time_order(rows)
+    if len(joined.values) == sum(declared.chain_lengths):
+        rows = rows._replace(stats=declared.stats)
+    values, weights = joined.values, joined.weights
+    if (anchors := _core.sampling.anchors(rows._replace(independent=independent))) is not None:
+        values, weights = _merge_copies(values, weights, anchors)
     is_single = any(block.values.dtype.char == "f" for block in source.blocks)
     return Sample(
-        space.unwrap(joined.values),
-        joined.weights,
+        space.unwrap(values),
+        weights,
         space,
         independent,
         float(np.finfo(np.float32 if is_single else np.float64).eps),
+    )
+
+
+def _merge_copies(
+    values: Floats, weights: Floats | None, anchors: NDArray[np.uint32]
+) -> tuple[Floats, Floats]:
+    """Equal rows with one anchor as one heavier row, at the anchor's place in time.
+
+    Left apart, a draw would be held out of a fit in which its copies remain.
+    """
+    order = np.lexsort((values[:, -1], values[:, 0], anchors))
+    values = values[order]
+    is_new = ((values[1:] != values[:-1]) & ~(np.isnan(values[1:]) & np.isnan(values[:-1]))).any(
+        axis=1
+    )
+    starts = np.flatnonzero(np.r_[True, is_new])
+    return values[starts], np.add.reduceat(
+        np.ones(len(order)) if weights is None else weights[order], starts
     )
 
 

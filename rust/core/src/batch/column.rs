@@ -1,6 +1,7 @@
 //! One parameter's draws, copied out of a block and cleaned for a statistic.
 
 use super::{Block, NanPolicy, Tile};
+use crate::sampling::Repeats;
 use crate::simd::has_nan;
 use crate::{Error, Result, memory};
 
@@ -16,8 +17,15 @@ pub struct Column<'a> {
     pub period: Option<f64>,
     /// The known support; infinite where there is no bound.
     pub bounds: [f64; 2],
-    /// Row order says nothing of time, as in nested sampling.
+    /// Row order says nothing of time, as in nested sampling. Like `repeats`, it is decided by
+    /// [`Account`](crate::sampling::Account).
     pub independent: bool,
+    /// The rows that are copies of one draw, if any lie apart.
+    pub repeats: Option<Repeats<'a>>,
+    /// The block's labels for these draws.
+    pub labels: Option<&'a [f64]>,
+    /// The positions in the block of the chains that have no draws left, in ascending order.
+    pub empty_chains: &'a [usize],
     /// The input held integers or booleans.
     pub discrete: bool,
     /// How many NaN draws were omitted.
@@ -34,6 +42,9 @@ impl<'a> Column<'a> {
             period: None,
             bounds: [f64::NEG_INFINITY, f64::INFINITY],
             independent: false,
+            repeats: None,
+            labels: None,
+            empty_chains: &[],
             discrete: false,
             omitted: 0,
         }
@@ -43,6 +54,18 @@ impl<'a> Column<'a> {
     pub fn kish_size(&self) -> f64 {
         self.weights.map_or(self.values.len() as f64, kish_size)
     }
+
+    /// Kish's size with the copies of a draw merged into one: the most that the draws are worth.
+    pub fn distinct_size(&self) -> f64 {
+        let copies = self.repeats.filter(|repeats| repeats.exact);
+        copies.map_or_else(|| self.kish_size(), |repeats| repeats.size)
+    }
+
+    /// The position in the block of one of `chains`.
+    pub fn chain_position(&self, chain: usize) -> usize {
+        let skip = |position, &empty: &usize| position + usize::from(empty <= position);
+        self.empty_chains.iter().fold(chain, skip)
+    }
 }
 
 /// The buffers in which one thread builds [`Column`]s.
@@ -50,8 +73,16 @@ impl<'a> Column<'a> {
 pub struct ColumnBuffer {
     values: Vec<f64>,
     mask: Vec<f64>,
+    rows: Rows,
+}
+
+/// Copies of what goes with a block's rows, from which those of dropped draws are removed.
+#[derive(Debug, Default)]
+struct Rows {
     weights: Vec<f64>,
+    labels: Vec<f64>,
     chains: Vec<usize>,
+    empty_chains: Vec<usize>,
 }
 
 impl ColumnBuffer {
@@ -88,15 +119,7 @@ impl ColumnBuffer {
             let span = slot * draws..(slot + 1) * draws;
             let mask = block.mask.as_ref().map(|_| &self.mask[span.clone()]);
             let values = &mut values[span];
-            let weights = match block.weights {
-                Some(weights) => {
-                    memory::refill(&mut self.weights, weights.iter().copied())?;
-                    Some(&mut self.weights[..])
-                }
-                None => None,
-            };
-            memory::refill(&mut self.chains, block.chains.iter().copied())?;
-            visit(clean(block, index, values, mask, weights, &mut self.chains)?.as_ref())?;
+            visit(clean(block, index, values, mask, &mut self.rows)?.as_ref())?;
         }
         Ok(())
     }
@@ -108,9 +131,12 @@ fn clean<'a>(
     index: usize,
     values: &'a mut [f64],
     mask: Option<&[f64]>,
-    mut weights: Option<&'a mut [f64]>,
-    chains: &'a mut Vec<usize>,
+    rows: &'a mut Rows,
 ) -> Result<Option<Column<'a>>> {
+    let mut weights = copied(block.weights, &mut rows.weights)?;
+    let mut labels = copied(block.labels, &mut rows.labels)?;
+    let chains = &mut rows.chains;
+    memory::refill(chains, block.chains.iter().copied())?;
     // A fold without an early exit, which vectorises.
     let is_clean = mask.is_none()
         && !has_nan(values)
@@ -129,6 +155,9 @@ fn clean<'a>(
                     present &= counts(weights[i]);
                     weights[kept] = weights[i];
                 }
+                if let Some(labels) = &mut labels {
+                    labels[kept] = labels[i];
+                }
                 let x = values[i];
                 values[kept] = x;
                 omitted += usize::from(present & x.is_nan());
@@ -138,6 +167,9 @@ fn clean<'a>(
             *length = kept - first;
         }
     }
+    rows.empty_chains.clear();
+    rows.empty_chains
+        .extend((0..chains.len()).filter(|&chain| chains[chain] == 0));
     chains.retain(|&length| length > 0);
     if (omitted > 0 && !block.nan_policy.omits()?) || kept == 0 {
         return Ok(None);
@@ -149,13 +181,19 @@ fn clean<'a>(
         weights,
         period: block.period(index),
         bounds: block.bounds.map_or(plain.bounds, |bounds| bounds[index]),
-        independent: block
-            .independent
-            .unwrap_or_else(|| has_no_time_order(values, weights, chains.len())),
+        independent: block.independent == Some(true),
+        labels: labels.map(|labels| &labels[..kept]),
+        empty_chains: &rows.empty_chains,
         discrete: block.values.element().is_discrete(),
         omitted,
         ..plain
     }))
+}
+
+fn copied<'a>(given: Option<&[f64]>, buffer: &'a mut Vec<f64>) -> Result<Option<&'a mut [f64]>> {
+    let Some(given) = given else { return Ok(None) };
+    memory::refill(buffer, given.iter().copied())?;
+    Ok(Some(buffer))
 }
 
 /// Whether a draw of this weight takes part in a statistic.
@@ -217,28 +255,4 @@ impl NanPolicy {
             )),
         }
     }
-}
-
-/// Sorted draws, and weights that rise and fall along the rows, are not a Markov chain's.
-fn has_no_time_order(values: &[f64], weights: Option<&[f64]>, chains: usize) -> bool {
-    is_sorted_chain(values, chains) || weights.is_some_and(are_lopsided)
-}
-
-/// Whether there is one chain, and it is sorted. Several in order are more likely each stuck.
-pub fn is_sorted_chain(values: &[f64], chains: usize) -> bool {
-    chains == 1 && (values.is_sorted() || values.iter().rev().is_sorted())
-}
-
-/// Whether some batch of consecutive draws has next to none of the weight.
-pub fn are_lopsided(weights: &[f64]) -> bool {
-    const BATCHES: usize = 16;
-    const LIGHT: f64 = 0.05;
-    let n = weights.len();
-    let batches: [f64; BATCHES] = std::array::from_fn(|batch| {
-        weights[batch * n / BATCHES..(batch + 1) * n / BATCHES]
-            .iter()
-            .sum()
-    });
-    let even = batches.iter().sum::<f64>() / BATCHES as f64;
-    batches.iter().any(|&batch| batch < LIGHT * even)
 }

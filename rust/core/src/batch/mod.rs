@@ -5,11 +5,12 @@ mod gather;
 mod strided;
 pub mod threads;
 
-pub use column::{Column, ColumnBuffer, are_lopsided, complete_rows, is_sorted_chain, kish_size};
+pub use column::{Column, ColumnBuffer, complete_rows, kish_size};
 pub use strided::{Axis, Element, Strided};
 
 use std::ops::Range;
 
+use crate::sampling::{self, Account};
 use crate::{Error, Result, interrupt, memory};
 
 /// What NaN draws mean.
@@ -37,6 +38,10 @@ pub struct Block<'a> {
     pub bounds: Option<&'a [[f64; 2]]>,
     /// Whether row order says nothing of time. `None` leaves it to the draws.
     pub independent: Option<bool>,
+    /// One per draw, where it is known which rows are copies of one draw: theirs are equal and finite.
+    pub labels: Option<&'a [f64]>,
+    /// Whether it is known that no rows are copies.
+    pub distinct: bool,
 }
 
 impl<'a> Block<'a> {
@@ -51,6 +56,8 @@ impl<'a> Block<'a> {
             periods: None,
             bounds: None,
             independent: None,
+            labels: None,
+            distinct: false,
         }
     }
 
@@ -67,6 +74,7 @@ impl<'a> Block<'a> {
                 .as_ref()
                 .is_none_or(|m| (m.draws(), m.columns()) == (draws, columns))
             && self.weights.is_none_or(|weights| weights.len() == draws)
+            && self.labels.is_none_or(|labels| labels.len() == draws)
             && self.periods.is_none_or(|periods| periods.len() == columns)
             && self.bounds.is_none_or(|bounds| bounds.len() == columns);
         if agree {
@@ -120,7 +128,8 @@ pub fn size(blocks: &[Block]) -> usize {
 /// Rough cost of a statistic that orders all the draws, in nanoseconds per draw.
 const ORDERING_COST: usize = 20;
 
-/// Applies `statistic` to every parameter of every block, in order, on threads.
+/// Applies `statistic` to every parameter of every block, in order, on threads. Each column comes
+/// with the [account](crate::sampling) of how its draws were made.
 ///
 /// A parameter with a NaN to propagate, or with no draws left, gets `None`. Each thread has one
 /// `S` for the buffers that it reuses.
@@ -132,22 +141,30 @@ where
     S: Default + Send,
     R: Send,
 {
+    // A lone parameter has no others to learn from.
+    let is_lone = matches!(blocks, [block] if block.values.columns() == 1);
+    let labels = sampling::survey(if is_lone { &[] } else { blocks })?;
+    let blocks = &labels.apply(blocks)?;
     let tiles = tiles(blocks, ColumnBuffer::tile_width)?;
     let cost = size(blocks).saturating_mul(ORDERING_COST);
-    let results = threads::map(tiles.len(), cost, |task, state: &mut (ColumnBuffer, S)| {
-        let (buffer, scratch) = state;
-        let mut results = Vec::new();
-        buffer.for_each(&tiles[task], |column| {
-            interrupt::check()?;
-            results.push(
-                column
-                    .map(|column| statistic(column, scratch))
-                    .transpose()?,
-            );
-            Ok(())
-        })?;
-        Ok(results)
-    })?;
+    let results = threads::map(
+        tiles.len(),
+        cost,
+        |task, state: &mut (ColumnBuffer, Account, S)| {
+            let (buffer, account, scratch) = state;
+            let mut results = Vec::new();
+            buffer.for_each(&tiles[task], |column| {
+                interrupt::check()?;
+                results.push(
+                    column
+                        .map(|column| statistic(&account.of(column, tiles[task].block)?, scratch))
+                        .transpose()?,
+                );
+                Ok(())
+            })?;
+            Ok(results)
+        },
+    )?;
     let mut flat = Vec::new();
     flat.try_reserve_exact(results.iter().map(Vec::len).sum())?;
     flat.extend(results.into_iter().flatten());

@@ -4,7 +4,8 @@
 //! smooths the log spacing over *rank*, the mass below a point, where a narrow peak and a long tail
 //! look alike and there is no bandwidth to choose. Each step has a module:
 //!
-//! 1. `ties` merges ties, sets point masses aside, and opens a circle into a line.
+//! 1. `ties` merges ties, sets point masses aside, and opens a circle into a line. `table` reads
+//!    the weights of a frequency table or a grid.
 //! 2. `ranks` gives the distance between any two ranks, and how many draws stand behind it.
 //! 3. `dependence` measures how much less than that an autocorrelated chain knows.
 //! 4. `valleys` and `multiscale` find the dips that noise cannot explain. Only they split a region.
@@ -24,6 +25,7 @@ mod peak;
 mod profile;
 mod ranks;
 mod spline;
+mod table;
 mod ties;
 mod valleys;
 
@@ -102,13 +104,17 @@ impl Buffers {
         }
         let weights = column.weights.map(|_| &self.weights[..]);
 
-        let merged = self.ties.merge(sorted, weights, column.period)?;
+        let merged = self.ties.merge(sorted, weights, column)?;
         let (mut peaks, mut dependence) = (Vec::new(), Dependence::NONE);
         let mut segments = Vec::new();
         if let Some(ranks) = &merged.ranks {
             if !column.independent && !merged.tabulated {
                 let edges = dependence::bin_edges(sorted, weights);
                 dependence = Dependence::measure(column, &edges, largest, ranks.unit())?;
+            }
+            if ranks.rounded && column.repeats.is_some() {
+                // Elsewhere the copies of a draw are its ties, and were merged with it.
+                dependence.repeats *= column.kish_size() / column.distinct_size();
             }
             let valleys = valleys::find(ranks, dependence, &mut self.windows)?;
             (peaks, segments) = profile::fit(ranks, &valleys, dependence);

@@ -1,25 +1,10 @@
 //! From sorted draws to distinct values with masses, and what their ties mean.
 
 use super::ranks::{Ranks, Seam, Sums, TIE};
+use super::table;
+use crate::batch::Column;
+use crate::sampling::{lattice, point_mass};
 use crate::{Result, memory};
-
-/// A point mass holds at least this share of the draws,
-const SPIKE_SHARE: f64 = 0.002;
-/// is this many times heavier than any ordinary value,
-const SPIKE_CONTRAST: f64 = 8.0;
-/// and has this many ordinary values to stand out from.
-const SPIKE_BACKGROUND: usize = 4;
-
-/// Fewer distinct values than this are taken for a discrete scale, however they are spaced.
-const FEW_VALUES: usize = 20;
-/// Neighbouring gaps within this ratio look like steps of a scale.
-const EVEN_GAPS: f64 = 1.25;
-/// Gaps under this share of the spread do not: sums of rounded numbers come in clusters of values
-/// that differ only in their last bits.
-const FUZZ: f64 = 1e-12;
-
-/// The most draws that a table is taken to stand for.
-const MOST_TABULATED: f64 = 1e6;
 
 /// A value that takes no part in the density estimate: a point mass, or an infinite draw.
 #[derive(Debug, Clone, Copy)]
@@ -57,9 +42,9 @@ impl Buffers {
         &'a mut self,
         sorted: &'a [f64],
         weights: Option<&[f64]>,
-        period: Option<f64>,
+        column: &Column,
     ) -> Result<Merged<'a>> {
-        let weighted = weights.is_some();
+        let (weighted, period) = (weights.is_some(), column.period);
         if !weighted && period.is_none() && are_ordinary(sorted) {
             return Ok(Merged {
                 ranks: Some(Ranks::of_draws(sorted)),
@@ -70,18 +55,18 @@ impl Buffers {
         }
         self.merge_ties(sorted, weights)?;
         let tied = self.values.len() < sorted.len();
-        let tabulated = !tied && is_table(&self.values, &self.sums);
-        if tabulated {
-            self.count_in_lightest();
+        let tabulated = table::is_table(sorted, &self.values, &self.sums);
+        if tabulated && let Some(given) = column.weights {
+            table::count_draws(&mut self.sums, given)?;
         }
         if let Some(period) = period {
             let first = circle_start(&self.values, &self.sums, period);
             self.values.rotate_left(first);
             self.sums.rotate_left(first);
         }
-        let points = self.take_points();
+        let points = self.take_points(column, tabulated);
         let ranks =
-            (!self.values.is_empty()).then(|| self.ranks(&points, period, tied || tabulated));
+            (!self.values.is_empty()).then(|| self.ranks(&points, column, tied || tabulated));
         Ok(Merged {
             ranks,
             points,
@@ -109,33 +94,38 @@ impl Buffers {
         Ok(())
     }
 
-    /// Reads each weight as a count of draws. Weights have no scale, so the lightest is one draw.
-    fn count_in_lightest(&mut self) {
-        let masses = self.sums.iter().map(|sums| sums.mass);
-        let least = masses.clone().sum::<f64>() / MOST_TABULATED;
-        let draw = masses.fold(f64::INFINITY, f64::min).max(least);
-        for sums in &mut self.sums {
-            sums.squares = sums.mass * draw.min(sums.mass);
-        }
-    }
-
     /// Removes the point masses and infinite values.
-    fn take_points(&mut self) -> Vec<Point> {
-        let mut lightest = lightest_spike(&self.sums);
-        let is_ordinary = |value: f64, sums: Sums, limit| value.is_finite() && sums.mass < limit;
-        let pairs = self.values.iter().zip(&self.sums);
-        let ordinary = pairs.filter(|&(&value, &sums)| is_ordinary(value, sums, lightest));
-        if ordinary.take(2).count() < 2 {
-            lightest = 0.0;
+    fn take_points(&mut self, column: &Column, tabulated: bool) -> Vec<Point> {
+        let lightest = point_mass::lightest(self.sums.iter().map(|sums| (sums.mass, sums.squares)));
+        let mut spikes = Vec::new();
+        if lightest.is_finite() {
+            let total: f64 = self.sums.iter().map(|sums| sums.mass).sum();
+            let heavy = self
+                .values
+                .iter()
+                .zip(&self.sums)
+                .filter(|(_, sums)| sums.mass >= lightest);
+            let heavy = heavy.map(|(&value, sums)| (value, sums.mass / total));
+            let column = Column {
+                independent: column.independent || tabulated,
+                ..*column
+            };
+            spikes = point_mass::confirmed(&column, heavy.collect());
         }
+        let stands_out = |value: f64, sums: Sums| sums.mass >= lightest && spikes.contains(&value);
+        let pairs = self.values.iter().zip(&self.sums);
+        let ordinary =
+            pairs.filter(|&(&value, &sums)| value.is_finite() && !stands_out(value, sums));
+        let are_all_spikes = ordinary.take(2).count() < 2;
         let (mut points, mut slot) = (Vec::new(), 0);
         let extremes = [self.values[0], self.values[self.values.len() - 1]];
-        if lightest.is_infinite() && extremes.iter().all(|value| value.is_finite()) {
+        if !are_all_spikes && spikes.is_empty() && extremes.iter().all(|value| value.is_finite()) {
             return points;
         }
         for i in 0..self.values.len() {
             let (value, sums) = (self.values[i], self.sums[i]);
-            if is_ordinary(value, sums, lightest) {
+            let spike = are_all_spikes || stands_out(value, sums);
+            if value.is_finite() && !spike {
                 (self.values[slot], self.sums[slot]) = (value, sums);
                 slot += 1;
             } else {
@@ -143,7 +133,7 @@ impl Buffers {
                     value,
                     mass: sums.mass,
                     slot,
-                    spike: sums.mass >= lightest,
+                    spike,
                 });
             }
         }
@@ -152,9 +142,19 @@ impl Buffers {
         points
     }
 
-    fn ranks(&mut self, points: &[Point], period: Option<f64>, tied: bool) -> Ranks<'_> {
+    fn ranks(&mut self, points: &[Point], column: &Column, tied: bool) -> Ranks<'_> {
         let values = &self.values[..];
-        let rounded = tied && is_rounded(values, &self.sums);
+        let mass = |value: usize| self.sums[value].mass;
+        // A few values are a discrete scale, unless they are known to be a few draws.
+        let are_draws = column
+            .repeats
+            .is_some_and(|repeats| repeats.exact && repeats.size < values.len() as f64 + 0.5);
+        let is_scale = if are_draws {
+            lattice::has_even_steps
+        } else {
+            lattice::is_scale
+        };
+        let rounded = tied && is_scale(values, mass);
         let mut running = Sums::default();
         for sums in &mut self.sums {
             let own = std::mem::replace(sums, running);
@@ -169,7 +169,7 @@ impl Buffers {
         self.sums.push(running);
 
         let mut seams = Vec::new();
-        if let Some(length) = period {
+        if let Some(length) = column.period {
             let slot = values.partition_point(|&value| value >= values[0]);
             seams.push(Seam { slot, length });
         }
@@ -193,65 +193,6 @@ fn are_ordinary(values: &[f64]) -> bool {
         && values[0].is_finite()
         && values[values.len() - 1].is_finite()
         && !pairs.fold(false, |tied, (a, b)| tied | (a == b))
-}
-
-/// The mass from which a value is a point mass; infinite if none is.
-///
-/// The masses of repeated and of rounded draws tail off gradually. Point masses stand above a break.
-fn lightest_spike(sums: &[Sums]) -> f64 {
-    let least = SPIKE_SHARE * sums.iter().map(|sums| sums.mass).sum::<f64>();
-    let mut heavy: Vec<&Sums> = sums.iter().filter(|sums| sums.mass >= least).collect();
-    if heavy.is_empty() {
-        return f64::INFINITY;
-    }
-    heavy.sort_by(|a, b| b.mass.total_cmp(&a.mass));
-    let light = sums
-        .iter()
-        .map(|sums| sums.mass)
-        .filter(|&mass| mass < least);
-    let next = heavy[1..]
-        .iter()
-        .map(|sums| sums.mass)
-        .chain([light.fold(0.0, f64::max)]);
-    let breaks = heavy
-        .iter()
-        .zip(next)
-        .take(sums.len() / (SPIKE_BACKGROUND + 1));
-    let breaks = breaks.filter(|(sums, next)| {
-        // Importance weights have long tails, so a lone draw must stand out that much again.
-        let lone = sums.mass * sums.mass < 2.0 * sums.squares;
-        sums.mass >= next * SPIKE_CONTRAST * if lone { SPIKE_CONTRAST } else { 1.0 }
-    });
-    breaks.last().map_or(f64::INFINITY, |(sums, _)| sums.mass)
-}
-
-/// Whether distinct values with unequal weights are a frequency table or a grid, rather than
-/// weighted draws. Draws are spaced at random, and seldom twice alike.
-fn is_table(values: &[f64], sums: &[Sums]) -> bool {
-    let even = values
-        .windows(3)
-        .filter(|near| are_even(near[1] - near[0], near[2] - near[1]));
-    2 * even.count() + 2 > values.len().max(2) && sums.iter().any(|each| each.mass != sums[0].mass)
-}
-
-fn are_even(gap: f64, next: f64) -> bool {
-    (gap < EVEN_GAPS * next) & (next < EVEN_GAPS * gap)
-}
-
-/// Whether ties come from a scale of steps, as with counts and rounded draws, rather than from
-/// repeating a draw, as Metropolis samplers and resampling do.
-fn is_rounded(values: &[f64], sums: &[Sums]) -> bool {
-    let n = values.len();
-    let fuzz = FUZZ * (values[3 * n / 4] - values[n / 4]).abs();
-    let votes = values
-        .windows(5)
-        .zip(sums.iter().skip(2))
-        .map(|(near, sums)| {
-            let gap = |i: usize| near[i + 1] - near[i];
-            let is_even = |i: usize| are_even(gap(i), gap(i + 1));
-            sums.mass * (f64::from(is_even(0) & is_even(1) & is_even(2) & (gap(1) > fuzz)) - 0.5)
-        });
-    n < FEW_VALUES || votes.sum::<f64>() > 0.0
 }
 
 /// The value before which to cut a circle open: in its widest gap, unless some arc is sparser.

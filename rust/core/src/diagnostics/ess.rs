@@ -34,12 +34,12 @@ impl Size {
         }
     }
 
-    /// The size to report. Weights may favour one series, but not the posterior as a whole.
+    /// The size to report. Weights and repeats may favour one series, but not the posterior as a whole.
     pub fn at_most_kish(self, split: &Split) -> f64 {
-        match split.weights {
-            Some(_) => self.draws.clamp(0.0, split.column.kish_size().max(1.0)),
-            None => self.draws,
+        if split.weights.is_none() && split.column.repeats.is_none() {
+            return self.draws;
         }
+        self.draws.clamp(0.0, split.column.distinct_size().max(1.0))
     }
 }
 
@@ -49,7 +49,10 @@ pub fn without_autocorrelation(split: &Split) -> Option<f64> {
     if values.len() < FEWEST_DRAWS || sums::is_constant(values) {
         Some(f64::NAN)
     } else {
-        split.column.independent.then(|| split.column.kish_size())
+        split
+            .column
+            .independent
+            .then(|| split.column.distinct_size())
     }
 }
 
@@ -57,6 +60,7 @@ pub fn without_autocorrelation(split: &Split) -> Option<f64> {
 pub struct EssWorkspace {
     series: Vec<f64>,
     autocovariance: Autocovariance,
+    groups: Vec<[f64; 2]>,
 }
 
 impl EssWorkspace {
@@ -113,17 +117,24 @@ impl EssWorkspace {
             return Ok(Size::UNKNOWN);
         }
         let efficiency = split.weights.map_or(1.0, |weights| weigh(series, weights));
+        let inflation = match split.column.repeats {
+            Some(repeats) => {
+                let mean = sums::average(series, None, |x| x);
+                repeats.inflation(split.column, series, mean, &mut self.groups)?
+            }
+            None => 1.0,
+        };
         let mut size = if split.column.independent {
-            Size::of(series.len() as f64)
+            Size::of(series.len() as f64 / inflation)
         } else {
             let batched = (split.column.chains.len() == 1).then(|| by_batch_means(series));
             let draws = by_autocorrelation(series, split, &mut self.autocovariance)?;
             match batched {
                 Some(batched) if batched < OVERRULE * draws => Size {
-                    draws: batched,
+                    draws: batched.min(draws / inflation),
                     interleaved: true,
                 },
-                _ => Size::of(draws),
+                _ => Size::of(draws / inflation),
             }
         };
         size.draws *= efficiency;

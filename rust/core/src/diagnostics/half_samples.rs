@@ -5,9 +5,9 @@
 use super::ranked::Ranked;
 use super::sums;
 use crate::interval::Ordered;
+use crate::sampling::{self, BATCHES};
 use crate::{Prob, Result, interrupt, memory};
 
-const BATCHES: usize = 16;
 const HALVES: usize = BATCHES - 1;
 
 /// Bit `h` of entry `b` says whether half `h` holds batch `b`: Sylvester's Hadamard matrix.
@@ -24,8 +24,9 @@ const MEMBERSHIP: [u16; BATCHES] = {
 
 #[derive(Debug, Default)]
 pub struct HalfSamples {
-    /// For each draw in time order, the halves that hold it.
-    by_time: Vec<u16>,
+    /// For each draw in time order, its batch.
+    by_time: Vec<u8>,
+    /// For each sorted draw, the halves that hold it.
     by_rank: Vec<u16>,
     weights: Vec<f64>,
     cumulative: Vec<f64>,
@@ -42,25 +43,21 @@ impl HalfSamples {
     ) -> Result<&[[f64; 2]]> {
         let (column, n) = (ranked.column, ranked.line.len());
         let by_time = memory::scratch(&mut self.by_time, n)?;
+        sampling::batches(column, by_time)?;
         let mut batch_weights = [0.0; BATCHES];
-        if column.independent {
-            for (draw, mask) in by_time.iter_mut().enumerate() {
-                let batch = random_batch(draw);
-                *mask = MEMBERSHIP[batch];
-                batch_weights[batch] += column.weights.map_or(1.0, |weights| weights[draw]);
-            }
-        } else {
-            for (batch, weight) in batch_weights.iter_mut().enumerate() {
-                let draws = batch * n / BATCHES..(batch + 1) * n / BATCHES;
-                by_time[draws.clone()].fill(MEMBERSHIP[batch]);
-                *weight = sums::total(draws.len(), column.weights.map(|w| &w[draws]));
-            }
+        let mut start = 0;
+        for run in by_time.chunk_by(|a, b| a == b) {
+            let weights = column
+                .weights
+                .map(|weights| &weights[start..start + run.len()]);
+            batch_weights[usize::from(run[0])] += sums::total(run.len(), weights);
+            start += run.len();
         }
         let masks = ranked
             .sorted
             .order
             .iter()
-            .map(|&draw| by_time[draw as usize]);
+            .map(|&draw| MEMBERSHIP[usize::from(by_time[draw as usize]) % BATCHES]);
         memory::refill(&mut self.by_rank, masks)?;
         self.windows.clear();
         for half in 0..HALVES {
@@ -142,12 +139,4 @@ impl HalfSamples {
         let draws = Ordered::weighted(&values[..size], weights, &mut self.cumulative)?;
         Ok(ranked.shortest(draws, prob))
     }
-}
-
-/// The top bits of SplitMix64 at a fixed seed, so that results repeat.
-fn random_batch(draw: usize) -> usize {
-    let mut bits = (draw as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    (bits >> (64 - BATCHES.ilog2())) as usize
 }

@@ -7,8 +7,10 @@ mod autocovariance;
 mod drift;
 mod ess;
 mod flat;
+mod flattened;
 mod half_samples;
 mod mcse;
+mod mixing;
 mod moments;
 mod ranked;
 mod region_ends;
@@ -17,10 +19,13 @@ mod scores;
 mod split;
 mod summary;
 mod sums;
+mod suspects;
+mod wild;
 
 pub use mcse::{EndErrors, Kind};
 pub use region_ends::MeasuredRegion;
 pub use summary::{Numbers, Row, summarise};
+pub use suspects::Suspects;
 
 use crate::batch::Column;
 use crate::density::Estimator;

@@ -1,13 +1,12 @@
 //! Everything that a summary says of one parameter, from one sort.
 
-use super::drift::Drift;
-use super::ess::{self, EssWorkspace, Size};
+use super::mixing::Mixing;
 use super::moments::Moments;
 use super::ranked::Ranked;
 use super::region_ends::{MeasuredRegion, Regions};
-use super::scores::RankNormaliser;
 use super::split::Split;
-use super::{Kind, Workspace, mcse, rhat, sums};
+use super::wild::Wild;
+use super::{Kind, Suspects, Workspace, mcse, sums};
 use crate::batch::Column;
 use crate::density::{Estimator, Region};
 use crate::interval::{Ordered, circle};
@@ -36,15 +35,25 @@ record! {
         mcse_mean,
         mcse_sd,
         mcse_median,
-        /// See [`Drift`].
+        /// See [`Drift`](super::drift::Drift).
         shift,
         trend,
+        /// See [`Mixing`], and its `agreement`.
+        ess_spread,
+        stray,
+        separation,
+        joined,
+        /// How many draws are wild, and the value of the one furthest out.
+        wild,
+        wildest,
         draws,
         chains,
         /// How many NaN draws were left out.
         omitted,
         /// Kish's effective size of the weights.
         kish,
+        /// The same with the copies of a draw merged.
+        distinct,
         /// The heaviest draw's share of the weight.
         heaviest,
         constant,
@@ -63,46 +72,7 @@ pub struct Row {
     pub numbers: Numbers,
     /// The highest-density region, if it has several pieces or reaches a bound.
     pub region: Option<MeasuredRegion>,
-}
-
-/// How well the chains have mixed.
-struct Mixing {
-    bulk: Size,
-    tail: Size,
-    rhat: f64,
-    drift: Drift,
-}
-
-impl Mixing {
-    fn new(
-        ranked: &Ranked,
-        split: &Split,
-        normaliser: &mut RankNormaliser,
-        ess_work: &mut EssWorkspace,
-    ) -> Result<Self> {
-        if !split.is_chain() {
-            let size = Size::of(ess::without_autocorrelation(split).unwrap_or(f64::NAN));
-            return Ok(Self {
-                bulk: size,
-                tail: size,
-                rhat: f64::NAN,
-                drift: Drift::UNKNOWN,
-            });
-        }
-        let (ranks, scores) = (normaliser.ranks(ranked, split)?, ess_work.series(split)?);
-        ranks.folded(scores)?;
-        let (rhat, drift) = (
-            rhat::of_series(scores, split),
-            Drift::of_series(scores, split),
-        );
-        ranks.bulk(scores)?;
-        Ok(Self {
-            rhat: rhat.max(rhat::of_series(scores, split)),
-            drift: drift.max(Drift::of_series(scores, split)),
-            bulk: ess_work.of_series(split)?,
-            tail: ess_work.of_tails(ranked, split)?,
-        })
-    }
+    pub suspects: Suspects,
 }
 
 /// A row for each level, from one sort and one fit.
@@ -151,12 +121,8 @@ pub fn summarise(
     let (ordered, method) = (as_reported(&reported), ranked.method());
     let median = ordered.quantile(Share::HALF, method);
     let moments = Moments::new(&split, ess_work)?;
-    let Mixing {
-        bulk,
-        tail,
-        rhat,
-        drift,
-    } = Mixing::new(&ranked, &split, normaliser, ess_work)?;
+    let mixing = Mixing::new(&ranked, &split, normaliser, ess_work)?;
+    let (bulk, tail, wild) = (mixing.bulk, mixing.tail, Wild::new(&ranked)?);
     let heaviest = column.weights.map_or(1.0, sums::largest);
     let shared = Numbers {
         mean: moments.mean,
@@ -165,21 +131,28 @@ pub fn summarise(
         mode,
         ess_bulk: bulk.at_most_kish(&split),
         ess_tail: tail.at_most_kish(&split),
-        rhat,
+        rhat: mixing.rhat,
         mcse_mean: moments.error(),
         mcse_sd: moments.error_of_sd(tail.draws.min(bulk.draws)),
         mcse_median: mcse::of_quantile(&ranked, Share::HALF, bulk.draws)?,
-        shift: drift.shift,
-        trend: drift.trend,
+        shift: mixing.drift.shift,
+        trend: mixing.drift.trend,
+        ess_spread: mixing.spread_size,
+        stray: mixing.agreement.stray,
+        separation: mixing.agreement.separation,
+        joined: mixing.joined as f64,
+        wild: wild.count as f64,
+        wildest: wild.furthest,
         draws: column.values.len() as f64,
         chains: column.chains.len() as f64,
         omitted: column.omitted as f64,
         kish: column.kish_size(),
+        distinct: column.distinct_size(),
         heaviest: heaviest / ranked.total,
         constant: sums::is_constant(column.values).into(),
         discrete: column.discrete.into(),
         independent: column.independent.into(),
-        interleaved: (bulk.interleaved || tail.interleaved).into(),
+        interleaved: mixing.interleaved.into(),
         ..Numbers::UNKNOWN
     };
 
@@ -206,7 +179,11 @@ pub fn summarise(
             flat: errors.flat,
             ..shared
         };
-        Ok(Row { numbers, region })
+        Ok(Row {
+            numbers,
+            region,
+            suspects: mixing.suspects.clone(),
+        })
     };
     probs.iter().zip(regions).map(row).collect()
 }

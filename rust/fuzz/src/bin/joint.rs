@@ -3,7 +3,8 @@
 #![no_main]
 
 use credspan_core::batch::Strided;
-use credspan_core::joint::{BATCHES, Rows, band::Ranking, plane};
+use credspan_core::joint::{Rows, band::Ranking, plane};
+use credspan_core::sampling::BATCHES;
 use credspan_fuzz::{Case, Level, elements, on_every_backend};
 
 libfuzzer_sys::fuzz_target!(|input: (Level, Case)| {

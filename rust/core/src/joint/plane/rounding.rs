@@ -2,6 +2,7 @@
 
 use super::subsample::Line;
 use super::{Bounds, Point};
+use crate::sampling::lattice;
 use crate::{Result, memory};
 
 /// Steps of the additive sequence, from the plastic number, that fills a square most evenly.
@@ -9,7 +10,7 @@ const STEPS: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_3];
 
 /// The points with each coordinate that takes evenly spaced values spread, if there is one.
 pub fn spread(points: &[Point], subsample: &[Point], bounds: Bounds) -> Result<Option<Vec<Point>>> {
-    let steps = [0, 1].map(|axis| step(Line::new(subsample, |point| point[axis])));
+    let steps = [0, 1].map(|axis| lattice::step(&Line::new(subsample, |point| point[axis]).0));
     if steps == [None; 2] {
         return Ok(None);
     }
@@ -24,17 +25,4 @@ pub fn spread(points: &[Point], subsample: &[Point], bounds: Bounds) -> Result<O
         })
     };
     memory::collect(points.iter().enumerate().map(moved)).map(Some)
-}
-
-/// The spacing of values that often repeat and lie on an even grid.
-fn step(Line(values): Line) -> Option<f64> {
-    let gaps = values.windows(2).map(|pair| pair[1] - pair[0]);
-    let gaps = gaps.filter(|&gap| gap > 0.0);
-    if 2 * gaps.clone().count() > values.len() {
-        return None;
-    }
-    let step = gaps.clone().min_by(f64::total_cmp)?;
-    let is_whole = |gap: f64| (gap / step - (gap / step).round()).abs() < 0.01;
-    let single = gaps.clone().filter(|&gap| gap < 1.5 * step).count();
-    (gaps.clone().all(is_whole) && 3 * single > gaps.count()).then_some(step)
 }

@@ -1,0 +1,95 @@
+//! How well the chains have mixed, and the evidence from which a summary's notes say why not.
+
+use super::drift::Drift;
+use super::ess::{self, EssWorkspace, Size};
+use super::flattened;
+use super::ranked::Ranked;
+use super::scores::RankNormaliser;
+use super::split::Split;
+use super::suspects::{Agreement, Suspects};
+use super::{rhat, sums};
+use crate::Result;
+use crate::batch::Column;
+
+pub struct Mixing {
+    pub bulk: Size,
+    pub tail: Size,
+    pub rhat: f64,
+    pub drift: Drift,
+    /// The size of the folded draws, from their first autocorrelation alone. An antithetic chain has
+    /// a large bulk size, but its spread mixes slowly.
+    pub spread_size: f64,
+    pub agreement: Agreement,
+    /// Whether one chain seems to be several, interleaved.
+    pub interleaved: bool,
+    /// How many chains one chain seems to be, laid end to end; 0 if it seems to be one.
+    pub joined: usize,
+    pub suspects: Suspects,
+}
+
+impl Mixing {
+    pub fn new(
+        ranked: &Ranked,
+        split: &Split,
+        normaliser: &mut RankNormaliser,
+        ess_work: &mut EssWorkspace,
+    ) -> Result<Self> {
+        let size = Size::of(ess::without_autocorrelation(split).unwrap_or(f64::NAN));
+        let mut mixing = Self {
+            bulk: size,
+            tail: size,
+            rhat: f64::NAN,
+            drift: Drift::UNKNOWN,
+            spread_size: f64::NAN,
+            agreement: Agreement::default(),
+            interleaved: false,
+            joined: 0,
+            suspects: Suspects::default(),
+        };
+        if !split.is_chain() {
+            return Ok(mixing);
+        }
+        let is_lone = split.column.chains.len() == 1;
+        let joined = is_lone.then(|| flattened::joined(ranked.line)).flatten();
+        let (ranks, scores) = (normaliser.ranks(ranked, split)?, ess_work.series(split)?);
+        ranks.folded(scores)?;
+        mixing.compare(scores, split, joined.as_deref())?;
+        mixing.spread_size = size_by_first_lag(scores, split);
+        ranks.bulk(scores)?;
+        mixing.compare(scores, split, joined.as_deref())?;
+        mixing.interleaved = is_lone && flattened::is_interleaved(scores);
+        mixing.bulk = ess_work.of_series(split)?;
+        mixing.tail = ess_work.of_tails(ranked, split)?;
+        mixing.interleaved |= mixing.bulk.interleaved || mixing.tail.interleaved;
+        mixing.joined = joined.map_or(0, |lengths| lengths.len());
+        mixing.suspects = Suspects::new(split.column, &mixing.agreement)?;
+        Ok(mixing)
+    }
+
+    /// Compares the scores across chains and over time, and keeps the worst of each measure.
+    fn compare(&mut self, scores: &[f64], split: &Split, joined: Option<&[usize]>) -> Result<()> {
+        self.rhat = self.rhat.max(rhat::of_series(scores, split));
+        self.drift = self.drift.max(Drift::of_series(scores, split));
+        if let Some(chains) = joined {
+            let apart = Column {
+                chains,
+                ..*split.column
+            };
+            self.drift = self
+                .drift
+                .max(Drift::of_series(scores, &Split::new(&apart)?));
+        }
+        self.agreement.add(scores, split)
+    }
+}
+
+/// The size of an autoregression with the same first autocorrelation within the halves.
+fn size_by_first_lag(scores: &[f64], split: &Split) -> f64 {
+    let (mut squares, mut products) = (0.0, 0.0);
+    for half in split.halves.iter().map(|half| &scores[half.clone()]) {
+        let centring = sums::sum(half, None, |x| x).powi(2) / half.len() as f64;
+        squares += sums::dot(half, half) - centring;
+        products += sums::dot(half, &half[1..]) - centring;
+    }
+    split.draws as f64 * (squares - products) / (squares + products)
+}

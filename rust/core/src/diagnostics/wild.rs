@@ -1,0 +1,50 @@
+//! A few draws so far out that they, rather than the posterior, set the mean and sd.
+
+use super::ranked::Ranked;
+use crate::Result;
+
+/// Wild draws lie at least this many times as far from the median as any other.
+const REMOTE: f64 = 10.0;
+/// They are at most this many, and one more in each thousand.
+const FEW: usize = 3;
+
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Wild {
+    pub count: usize,
+    /// The one that lies furthest out.
+    pub furthest: f64,
+}
+
+impl Wild {
+    pub fn new(ranked: &Ranked) -> Result<Self> {
+        let (values, median) = (ranked.sorted.values, ranked.quantile(0.5)?);
+        let scale = ranked.quantile(0.84)? / 2.0 - ranked.quantile(0.16)? / 2.0;
+        let (mut low, mut high) = (0, values.len() - 1);
+        let mut wild = Self::default();
+        let is_finite = (values[high] - values[low]).is_finite();
+        if ranked.turn.is_some() || !is_finite || scale == 0.0 {
+            return Ok(wild);
+        }
+        let (mut variance, mut previous) = (0.0, 0.0);
+        for count in 0..=(FEW + values.len() / 1000).min(values.len() / 10) {
+            let is_low = median - values[low] > values[high] - median;
+            let at = if is_low { low } else { high };
+            (low, high) = (
+                low + usize::from(is_low),
+                high.saturating_sub(usize::from(!is_low)),
+            );
+            let distance = (values[at] - median).abs() / scale;
+            // A heavy tail leaves long gaps by itself, the longer the further out it reaches.
+            let is_remote = previous > distance * REMOTE.max(2.0 * distance);
+            if count == 0 {
+                wild.furthest = values[at];
+            } else if is_remote && variance > 3.0 {
+                wild.count = count; // they at least double the sd
+            }
+            variance +=
+                ranked.weights.map_or(1.0, |weights| weights[at]) / ranked.total * distance.powi(2);
+            previous = distance;
+        }
+        Ok(wild)
+    }
+}

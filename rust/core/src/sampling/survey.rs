@@ -1,0 +1,249 @@
+//! Time order and repeats of whole rows, from a few of their parameters.
+//!
+//! A continuous parameter shows which rows are copies, and the counts and events beside it, which
+//! could not tell by themselves, then share its answer.
+
+use super::coincidence::{self, Verdict};
+use super::repeats::Groups;
+use super::time_order;
+use crate::batch::{Block, Column};
+use crate::{Result, interrupt, memory};
+
+/// The parameters that are examined in one block,
+const PROBES: usize = 4;
+/// and in all the small blocks of one call.
+const MOST_PROBES: usize = 16;
+/// A block with more parameters than this is not searched further, if those examined are distinct.
+const WIDE: usize = 16;
+
+/// What a survey found of some blocks.
+#[derive(Debug, Default)]
+pub struct Labels {
+    /// For each set of blocks with the same chains whose rows repeat: the first of those blocks,
+    /// and a label for each row that is equal among copies.
+    found: Vec<(usize, Vec<f64>)>,
+    /// The wide blocks that have no copies.
+    distinct: Vec<usize>,
+}
+
+impl Labels {
+    /// The labels of the rows of one of the blocks, if some are copies.
+    pub fn of<'a>(&'a self, blocks: &[Block<'a>], index: usize) -> Option<&'a [f64]> {
+        let is_alike = |(first, _): &&(usize, _)| blocks[*first].chains == blocks[index].chains;
+        let found = self.found.iter().find(is_alike);
+        blocks[index]
+            .labels
+            .or(found.map(|(_, labels)| &labels[..]))
+    }
+
+    /// Each set of labels, after the positions of the blocks that it is for.
+    pub fn into_sets(self, blocks: &[Block]) -> Vec<(Vec<usize>, Vec<f64>)> {
+        let alike = |first: usize| {
+            (0..blocks.len()).filter(move |&at| blocks[at].chains == blocks[first].chains)
+        };
+        let sets = self.found.into_iter();
+        sets.map(|(first, labels)| (alike(first).collect(), labels))
+            .collect()
+    }
+
+    /// The blocks, with what was found.
+    pub fn apply<'a>(&'a self, blocks: &[Block<'a>]) -> Result<Vec<Block<'a>>> {
+        memory::collect(blocks.iter().enumerate().map(|(index, block)| Block {
+            labels: self.of(blocks, index),
+            distinct: self.distinct.binary_search(&index).is_ok(),
+            ..block.clone()
+        }))
+    }
+}
+
+/// Looks for copied rows in blocks that were drawn together.
+pub fn survey(blocks: &[Block]) -> Result<Labels> {
+    let (mut labels, mut probe) = (Labels::default(), Probe::default());
+    let mut probes = 0;
+    let mut few: Vec<(usize, Vec<f64>)> = Vec::new();
+    let mut is_all_few = true;
+    for (index, block) in blocks.iter().enumerate() {
+        block.validate()?;
+        let columns = block.values.columns();
+        if labels.of(blocks, index).is_some() || (probes >= MOST_PROBES && columns <= WIDE) {
+            continue;
+        }
+        let mut is_distinct = columns > WIDE;
+        for column in spread(columns, PROBES) {
+            probes += 1;
+            let verdict = probe.judge(block, column)?;
+            is_distinct &= verdict == Some(Verdict::Distinct);
+            is_all_few &= verdict.is_none_or(|verdict| verdict == Verdict::Few);
+            if verdict == Some(Verdict::Few) && is_all_few {
+                few.push((index, std::mem::take(&mut probe.values)));
+            } else if verdict == Some(Verdict::Repeats) {
+                labels.found.push((index, probe.labels()?));
+                break;
+            }
+        }
+        if is_distinct {
+            labels.distinct.push(index);
+        }
+    }
+    if is_all_few && are_few_draws(&few) {
+        labels.found.push(few.swap_remove(0));
+    }
+    Ok(labels)
+}
+
+/// Up to `count` positions among `columns`, from the first to the last.
+fn spread(columns: usize, count: usize) -> impl Iterator<Item = usize> {
+    let count = count.min(columns);
+    (0..count).map(move |at| at * (columns - 1) / (count - 1).max(1))
+}
+
+/// Whether parameters that each take a few odd values are a few draws, resampled: each value of
+/// one goes with one value of the others, but they do not all rise and fall together as functions
+/// of one count would.
+fn are_few_draws(columns: &[(usize, Vec<f64>)]) -> bool {
+    let Some(((_, first), others)) = columns.split_first() else {
+        return false;
+    };
+    let mut is_irregular = false;
+    for (_, other) in others {
+        let mut pairs: Vec<(f64, f64)> = Vec::new();
+        for (&x, &y) in first.iter().zip(other) {
+            match pairs.iter().find(|pair| pair.0 == x || pair.1 == y) {
+                None => pairs.push((x, y)),
+                Some(&pair) if pair == (x, y) => {}
+                Some(_) => return false,
+            }
+        }
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let values = pairs.iter().map(|pair| pair.1);
+        is_irregular |= !values.clone().is_sorted() && !values.rev().is_sorted();
+    }
+    is_irregular
+}
+
+#[derive(Default)]
+struct Probe {
+    ties: coincidence::Workspace,
+    places: Vec<u32>,
+    values: Vec<f64>,
+}
+
+impl Probe {
+    /// The verdict on one parameter; `None` if it is constant.
+    fn judge(&mut self, block: &Block, column: usize) -> Result<Option<Verdict>> {
+        let draws = block.values.draws();
+        if block.values.element().is_discrete() || draws > u32::MAX as usize {
+            return Ok(Some(Verdict::Chance));
+        }
+        let independent = block.independent == Some(true);
+        memory::refill(
+            &mut self.places,
+            coincidence::screened(draws).map(|at| at as u32),
+        )?;
+        memory::resize(&mut self.values, self.places.len(), 0.0)?;
+        block.values.pick(column, &self.places, &mut self.values);
+        if self.values.iter().all(|&x| x == self.values[0]) {
+            return Ok(None);
+        }
+        // Sorted draws have no time order, so their copies count although they are neighbours.
+        let independent = independent
+            || (block.independent.is_none()
+                && time_order::is_absent(&self.values, None, block.chains.len()));
+        if let Some(verdict) = self.ties.screen_picks(&self.values, independent)? {
+            return Ok(Some(verdict));
+        }
+        gather(block, column, &mut self.values)?;
+        self.ties.judge(&self.values, independent).map(Some)
+    }
+
+    /// After [`Verdict::Repeats`]: the values as labels, with infinity for a row that is no copy.
+    fn labels(&mut self) -> Result<Vec<f64>> {
+        let label = |&x: &f64| {
+            if self.ties.is_exempt(x) {
+                f64::INFINITY
+            } else {
+                x
+            }
+        };
+        memory::collect(self.values.iter().map(label))
+    }
+}
+
+/// Copies out one parameter's draws, with infinity for those that are masked or NaN.
+fn gather(block: &Block, column: usize, values: &mut Vec<f64>) -> Result<()> {
+    let draws = block.values.draws();
+    memory::resize(values, draws, 0.0)?;
+    block.values.gather(column..column + 1, 0..draws, values)?;
+    for value in values.iter_mut().filter(|value| value.is_nan()) {
+        *value = f64::INFINITY;
+    }
+    let Some(mask) = &block.mask else {
+        return Ok(());
+    };
+    mask.stream(
+        column..column + 1,
+        0..draws,
+        &mut Vec::new(),
+        |_, first, flags| {
+            let rows = values[first..].iter_mut().zip(flags);
+            rows.filter(|(_, flag)| **flag != 0.0)
+                .for_each(|(value, _)| *value = f64::INFINITY);
+            Ok(())
+        },
+    )
+}
+
+/// For a block in which every row counts, the [anchors](super::Repeats::anchors) of whole rows, if
+/// any are copies.
+pub fn anchors(block: &Block) -> Result<Option<Vec<u32>>> {
+    let blocks = std::slice::from_ref(block);
+    let found = survey(blocks)?;
+    let Some(labels) = found.of(blocks, 0) else {
+        return Ok(None);
+    };
+    let column = Column {
+        independent: block.independent == Some(true),
+        ..Column::new(labels, &block.chains)
+    };
+    let mut groups = Groups::default();
+    let is_found = groups.by_key(&column, labels, f64::is_infinite)?;
+    is_found
+        .then(|| memory::collect(groups.repeats().anchors.iter().copied()))
+        .transpose()
+}
+
+/// Whether whole rows have no time order: they are sorted by one parameter or have a nested
+/// sampler's weights, and most parameters show no memory. A row counter beside a chain is sorted too.
+pub fn has_no_time_order(block: &Block) -> Result<bool> {
+    const FIRST_LOOK: usize = 16;
+    block.validate()?;
+    let (draws, columns) = (block.values.draws(), block.values.columns());
+    if block.chains.len() > 1 {
+        return Ok(false);
+    }
+    let mut values = Vec::new();
+    let mut is_ordered = block.weights.is_some_and(time_order::are_nested);
+    for column in 0..columns {
+        if is_ordered {
+            break;
+        }
+        interrupt::check()?;
+        // The first few draws rule out nearly every parameter, without a copy of the rest.
+        let start = memory::scratch(&mut values, draws.min(FIRST_LOOK))?;
+        block
+            .values
+            .gather(column..column + 1, 0..start.len(), start)?;
+        if start.is_sorted() || start.iter().rev().is_sorted() {
+            gather(block, column, &mut values)?;
+            is_ordered = time_order::is_sorted(&values, block.weights.is_some());
+        }
+    }
+    let mut remembering = 0;
+    for column in spread(columns, MOST_PROBES).filter(|_| is_ordered) {
+        gather(block, column, &mut values)?;
+        // Rows without time order may repeat too, and their copies are then counted as such.
+        values.dedup();
+        remembering += usize::from(time_order::has_memory(&values));
+    }
+    Ok(is_ordered && 2 * remembering < columns.min(MOST_PROBES))
+}
