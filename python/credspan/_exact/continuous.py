@@ -7,6 +7,7 @@ import numpy as np
 
 from credspan._exact import level_set, peaks, windows
 from credspan._exact.base import Distribution
+from credspan._exact.mass_check import check_quantiles
 from credspan._results.region import Region
 from credspan._types.coercion import Floats
 
@@ -23,6 +24,7 @@ def quantiles(distribution: Distribution, below: Floats, above: Floats) -> Float
     low = below <= above
     found[low] = distribution.ppf(below[low, None])
     found[~low] = distribution.isf(above[~low, None])
+    check_quantiles(distribution, found, below)
     return found
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from credspan import _core
 from credspan._exact import enumerated, scipy_internals
 from credspan._exact.base import FLAT, Distribution, slack
+from credspan._exact.mass_check import check_quantiles
 from credspan._exact.wrappers import Classic
 from credspan._results.region import Region
 from credspan._types.coercion import Floats
@@ -27,7 +28,9 @@ def quantiles(distribution: Distribution, below: Floats, above: Floats) -> Float
     """(level, distribution): the lowest values with at least `below` at or below them."""
     q = np.array([mass - slack(mass) for mass in below.tolist()])
     if _searchable(distribution):
-        return distribution.ppf(q[:, None])
+        found = distribution.ppf(q[:, None])
+        check_quantiles(distribution, found, below)
+        return found
     columns = [enumerated.up_to(one, q.max()).quantiles(q) for one in _each(distribution)]
     return np.transpose(columns)
 

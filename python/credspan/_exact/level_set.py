@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from credspan._exact.base import FLAT, Distribution, slack
+from credspan._exact.mass_check import check_pieces
 from credspan._exact.peaks import Profile, highest
 from credspan._exact.piecewise import PiecewiseLinear
 from credspan._exact.roots import Point, roots
@@ -28,6 +29,7 @@ def region(distribution: Distribution, profile: Profile, prob: float) -> Region:
             _above(distribution, profile, log_level + d) for d in (uncertainty, -uncertainty)
         )
         edges = _filled(distribution, inner, outer, prob)
+        check_pieces(distribution, edges[::2], edges[1::2], prob)
     pieces = edges.reshape(-1, 2)
     masses = np.diff(distribution.cdf(pieces)).ravel()
     pieces, masses = pieces[masses != 0], masses[masses != 0]

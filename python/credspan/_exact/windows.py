@@ -9,6 +9,7 @@ log ratio is close to linear, and neither tail's mass is lost to rounding.
 import numpy as np
 
 from credspan._exact.base import FLAT, Distribution, Index, slack
+from credspan._exact.mass_check import check_pieces
 from credspan._exact.peaks import Profile
 from credspan._exact.roots import Point, roots
 from credspan._types.coercion import Floats
@@ -24,10 +25,13 @@ def of_single_peak(distribution: Distribution, prob: float) -> tuple[Floats, Flo
     alpha = 1 - prob
     if distribution.family.symmetric:
         lower = distribution.ppf(np.full(distribution.size, alpha / 2))
-        return lower, -lower
-    t = np.zeros(distribution.size)
-    t = _descend(distribution, alpha, Point(t, _log_ratio(distribution, alpha, t)))
-    return _on_bounds(distribution, *_window(distribution, alpha, t))
+        upper = -lower
+    else:
+        t = np.zeros(distribution.size)
+        t = _descend(distribution, alpha, Point(t, _log_ratio(distribution, alpha, t)))
+        lower, upper = _on_bounds(distribution, *_window(distribution, alpha, t))
+    check_pieces(distribution, lower[None], upper[None], prob)
+    return lower, upper
 
 
 def of_any(distribution: Distribution, profile: Profile, prob: float) -> tuple[float, float]:
@@ -52,6 +56,7 @@ def of_any(distribution: Distribution, profile: Profile, prob: float) -> tuple[f
     rounding = FLAT * width + 2 * np.spacing(np.maximum(np.abs(lower), np.abs(upper)))
     best = np.argmin(np.where(width - rounding <= np.nanmin(width), lower, np.inf))
     ends = snapped(np.array([lower[best], upper[best]]), distribution.jumps, FLAT * width[best])
+    check_pieces(distribution, ends[:1], ends[1:], prob)
     return ends[0], ends[1]
 
 
