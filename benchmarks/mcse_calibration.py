@@ -23,11 +23,20 @@ TARGETS = {
     "t(3)": stats.t(3),
     "exponential": stats.expon(),
 }
-INTERVALS = {"hpd": cs.hpd, "eti": cs.eti}
 SEED = 5
 
 _SCORES = np.linspace(-7, 7, 5601)
 _QUANTILES = [target.ppf(special.ndtr(_SCORES)) for target in TARGETS.values()]
+
+
+def outermost_ends(draws: np.ndarray, prob: Any = 0.95, **options: Any) -> np.ndarray:
+    """The ends that ``kind="region"`` reports, along a leading axis."""
+    regions = np.asarray(cs.hpd_region(draws, prob, **options))
+    ends = [(region.pieces[0, 0], region.pieces[-1, 1]) for region in regions.flat]
+    return np.transpose(ends).reshape(2, *regions.shape)
+
+
+INTERVALS = {"region": outermost_ends, "hpd": cs.hpd, "eti": cs.eti}
 
 
 def to_targets(normal: np.ndarray) -> np.ndarray:
@@ -114,13 +123,13 @@ def planning(
 
 
 def print_true_errors(rng: np.random.Generator, runs: int) -> None:
-    print(
-        "\nTrue error of an end for normal draws:\n\n| Draws | Equal tails | HPD |\n|--:|--:|--:|"
-    )
+    header = f"| Draws | {' | '.join(INTERVALS)} |\n|--:|{'--:|' * len(INTERVALS)}"
+    print(f"\nTrue error of an end for normal draws:\n\n{header}")
     for size in (400, 1000, 10_000, 100_000):
         samples = (rng.normal(size=size) for _ in range(runs))
-        errors = np.std([[tuple(cs.eti(x)), tuple(cs.hpd(x))] for x in samples], axis=0).mean(1)
-        print(f"| {size:,} | {errors[0]:.3f} | {errors[1]:.3f} |", flush=True)
+        ends = [[tuple(interval(x)) for interval in INTERVALS.values()] for x in samples]
+        cells = " | ".join(f"{error:.3f}" for error in np.std(ends, axis=0).mean(axis=1))
+        print(f"| {size:,} | {cells} |", flush=True)
 
 
 def main() -> None:

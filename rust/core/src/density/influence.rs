@@ -19,6 +19,8 @@ pub struct Influence {
     pub steps: Vec<(f64, f64)>,
     /// The values that have a height of their own: point masses and infinite draws.
     pub points: Vec<(f64, f64)>,
+    /// Its variance over the draws.
+    pub variance: f64,
 }
 
 /// A height for each of the [`Cells`], and one for all the point masses.
@@ -48,12 +50,12 @@ pub struct Cells<'a> {
 }
 
 impl<'a> Cells<'a> {
-    /// The blocks of the fit, also cut at the ends of `runs`.
+    /// The blocks of the fit, also cut at the ends of the `ranges`.
     pub fn new(
         ranks: &'a Ranks<'a>,
         segments: &'a [SegmentFit],
         points: &'a [Point],
-        runs: &[Range<usize>],
+        ranges: impl Iterator<Item = Range<usize>>,
     ) -> Self {
         let blocks = Vec::from_iter(segments.iter().map(|segment| {
             let Range { start, end } = segment.values;
@@ -62,7 +64,7 @@ impl<'a> Cells<'a> {
             Vec::from_iter([start].into_iter().chain(inner).chain([end]))
         }));
         let mut starts = blocks.concat();
-        starts.extend(runs.iter().flat_map(|run| [run.start, run.end]));
+        starts.extend(ranges.flat_map(|range| [range.start, range.end]));
         starts.sort_unstable();
         starts.dedup();
         Self {
@@ -127,6 +129,23 @@ impl<'a> Cells<'a> {
         }
     }
 
+    /// The same at the fixed value `index`, whose rank changes with the draws below it.
+    pub fn add_log_density_at_value(
+        &self,
+        to: &mut Heights,
+        index: usize,
+        kernel: &[f64],
+        factor: f64,
+    ) {
+        let segment = self.segment_of(index);
+        let block = self.blocks[segment].partition_point(|&start| start <= index) - 1;
+        let gradient = self.segments[segment].gradients().nth(block).unwrap_or(0.0);
+        self.add_log_density(to, index, kernel, factor);
+        for slot in [index, index + 1] {
+            self.add_rank(to, index, slot, -factor * gradient / 2.0);
+        }
+    }
+
     /// The weight of each block of its segment in the fit at value `index`, and the standard error
     /// of the fit there.
     pub fn kernel(&self, index: usize) -> (Vec<f64>, f64) {
@@ -168,6 +187,7 @@ impl<'a> Cells<'a> {
         Influence {
             steps,
             points: points.collect(),
+            variance: self.variance(heights),
         }
     }
 }

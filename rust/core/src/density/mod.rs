@@ -11,7 +11,8 @@
 //! 4. `valleys` and `multiscale` find the dips that noise cannot explain. Only they split a region.
 //! 5. `profile` fits the log spacing with `spline`; `peak` gives it one maximum between valleys.
 //! 6. `level_set` admits values, densest first, until they hold the wanted mass.
-//! 7. `end_errors` gives the Monte Carlo errors of the ends, from the functions in `influence`.
+//! 7. `end_errors` gives the Monte Carlo errors of the ends, with `influence`, `linearised` and
+//!    `jumps`.
 //!
 //! `curve` gives the same fit in a form that can be drawn.
 
@@ -19,7 +20,9 @@ mod curve;
 mod dependence;
 mod end_errors;
 mod influence;
+mod jumps;
 mod level_set;
+mod linearised;
 mod multiscale;
 mod peak;
 mod profile;
@@ -30,7 +33,7 @@ mod ties;
 mod valleys;
 
 pub use curve::Curve;
-pub use end_errors::RegionErrors;
+pub use end_errors::{PLATEAU, RegionErrors};
 pub use influence::Influence;
 pub use level_set::{Fit, Piece, Region};
 

@@ -4,8 +4,9 @@ use super::ess::EssWorkspace;
 use super::flat;
 use super::mcse::{self, EndErrors};
 use super::ranked::Ranked;
-use super::split::Split;
-use crate::density::{Fit, Influence, Region};
+use super::split::{Between, Split};
+use crate::density::{Fit, Influence, PLATEAU, Region};
+use crate::interval::width;
 use crate::{Prob, Result};
 
 /// A highest-density region and the errors of its ends.
@@ -38,21 +39,54 @@ impl Regions<'_> {
                 outermost,
             });
         }
-        let (region, errors) = self.fit.region_with_errors(prob, |influence: &Influence| {
-            self.write(influence, ess_work.series(self.split)?);
-            Ok(ess_work.of_series(self.split)?.draws)
-        })?;
-        outermost.lower = errors.pieces[0][0];
-        outermost.upper = errors.pieces[errors.pieces.len() - 1][1];
+        let size_of = |influence: &Influence| self.size_of(influence, ess_work);
+        let (region, mut errors) = self.fit.region_with_errors(prob, size_of)?;
+        let last = errors.pieces.len() - 1;
         if region.level.is_finite() && !prob.share().is_all() {
-            let is_flat = flat::is_level(self.ranked, prob, errors.size)?
-                || flat::wanders(errors.slide, prob, errors.size);
-            outermost.flat = is_flat.into();
+            let is_level = flat::is_level(self.ranked, prob, errors.size)?;
+            if is_level {
+                // The fit's slope is then noise, which may have pushed the region against one edge.
+                let [lower, upper] = self.on_plateau(prob)?;
+                errors.pieces[0][0] = errors.pieces[0][0].max(lower);
+                errors.pieces[last][1] = errors.pieces[last][1].max(upper);
+            }
+            outermost.flat = (is_level || flat::wanders(errors.slide, prob, errors.size)).into();
         }
+        (outermost.lower, outermost.upper) = (errors.pieces[0][0], errors.pieces[last][1]);
         Ok(MeasuredRegion {
             region,
             pieces: errors.pieces,
             outermost,
+        })
+    }
+
+    /// The errors of ends that could lie wherever the level allows.
+    fn on_plateau(&self, prob: Prob) -> Result<[f64; 2]> {
+        if let Some(turn) = self.ranked.turn {
+            return Ok([turn.period / 12_f64.sqrt(); 2]);
+        }
+        let (p, at) = (prob.get(), |q| self.ranked.quantile(q));
+        let ranges = [width(at(0.0)?, at(1.0 - p)?), width(at(p)?, at(1.0)?)];
+        Ok(ranges.map(|range| PLATEAU * range))
+    }
+
+    /// The effective size for the mean influence.
+    fn size_of(&self, influence: &Influence, ess_work: &mut EssWorkspace) -> Result<f64> {
+        let series = ess_work.series(self.split)?;
+        self.write(influence, series);
+        let mut between = Between::default();
+        for half in self.split.stretches(series) {
+            between.add(half.sum() / half.weight(), half.weight());
+        }
+        let size = ess_work.of_series(self.split)?.draws;
+        // An influence is mostly noise from draw to draw, in which the autocorrelations can miss
+        // that the chains disagree. The half-chains' own means then give the size.
+        let halves = self.split.halves.len() as f64;
+        let by_halves = halves * influence.variance / between.variance();
+        Ok(if by_halves * chance_ratio(halves - 1.0) < size {
+            by_halves
+        } else {
+            size
         })
     }
 
@@ -79,4 +113,11 @@ impl Regions<'_> {
             );
         }
     }
+}
+
+/// The ratio of an estimated variance to the true one that is exceeded once in 1,000 times, by
+/// Wilson and Hilferty's approximation to χ².
+fn chance_ratio(freedom: f64) -> f64 {
+    let variance = 2.0 / (9.0 * freedom);
+    (1.0 - variance + 3.09 * variance.sqrt()).powi(3)
 }
