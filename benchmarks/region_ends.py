@@ -13,7 +13,6 @@ from scipy import signal, special, stats
 
 import credspan as cs
 from benchmarks.mcse_calibration import outermost_ends
-from benchmarks.region_accuracy import Posterior
 from credspan import _adapters
 from credspan._summary.findings import find
 
@@ -62,8 +61,9 @@ def _of(distribution: Any) -> Transform:
 
 
 def _two_peaks() -> Transform:
-    table = Posterior([(0.4, stats.norm(-4, 0.6)), (0.6, stats.norm(3, 1))])
-    return through(np.interp(_SHARES, table.cdf, table.x))
+    x = np.linspace(-9, 10, 20_001)
+    cdf = 0.4 * special.ndtr((x + 4) / 0.6) + 0.6 * special.ndtr(x - 3)
+    return through(np.interp(_SHARES, cdf, x))
 
 
 def _counts(mean: float) -> Transform:
@@ -114,7 +114,9 @@ def gain(distribution: Any, normal: np.ndarray) -> np.ndarray:
 
 
 def calibration(shape: str, sampler: Sampler, runs: int, seed: int) -> list[np.ndarray]:
-    """At each level, the median reported error over the true one, for each end that moves.
+    """At each level, the median reported error over the true one, for each end.
+
+    An end that stays on one value, such as a bound, in 95% of the runs is left out.
 
     Only the runs with the usual number of pieces count, since the ends of others do not match up.
     """
@@ -133,7 +135,7 @@ def calibration(shape: str, sampler: Sampler, runs: int, seed: int) -> list[np.n
     for level in found:
         usual = np.median([run.size for run in level])
         ends, errors = np.swapaxes([run for run in level if run.size == usual], 0, 1)
-        moves = np.ptp(ends, axis=0) > 0
+        moves = np.mean(ends != np.median(ends, axis=0), axis=0) > 0.05
         ratios.append(np.median(errors, axis=0)[moves] / ends.std(axis=0)[moves])
     return ratios
 
@@ -162,7 +164,9 @@ def main() -> None:
     smooth = stats.gmean([gains[name] for name in SMOOTH], axis=None)
     print(f"\nGeometric mean on the first {len(SMOOTH)}, which are smooth peaks: {smooth:.2f}")
 
-    _print_header("Reported error over true error, least and most of the ends:", "Posterior", "Draws")
+    _print_header(
+        "Reported error over true error, least and most of the ends:", "Posterior", "Draws"
+    )
     for shape in SHAPES:
         for sampler in (independent, chains, weighted):
             ratios = calibration(shape, sampler, arguments.runs, arguments.seed)

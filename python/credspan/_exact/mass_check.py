@@ -25,7 +25,7 @@ def check_quantiles(distribution: Distribution, points: Floats, below: Floats) -
 
 
 def check_pieces(distribution: Distribution, lower: Any, upper: Any, prob: float) -> None:
-    """Refuse continuous (piece, distribution) ends unless each distribution's pieces hold `prob`."""
+    """Refuse continuous (piece, distribution) ends unless the pieces of each hold `prob`."""
 
     def mass(lower: Any, upper: Any) -> Any:
         below = distribution.cdf(np.array([lower, upper]))

@@ -1,0 +1,147 @@
+"""The ends that kind="region" reports, and their Monte Carlo errors."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import special
+
+import credspan as cs
+from chains import autoregressive
+from credspan import _adapters
+from credspan._summary.findings import find
+
+RUNS = 200
+
+# Each turns standard normal draws into draws of some posterior.
+SHAPES = {
+    "normal": (lambda z: z, {}),
+    "skewed": (lambda z: np.exp(z / 2), {}),
+    "at a bound": (np.abs, {"bounds": (0, None)}),
+    "two peaks": (lambda z: np.where(z > 0.2, 9 + np.roll(z, 50, -1), np.roll(z, 50, -1)), {}),
+    "angle": (lambda z: 30 * z % 360, {"period": 360}),
+    "rounded": (lambda z: np.round(20 * z), {}),
+    "point mass": (lambda z: np.where(z < -0.5, 0, 8 + np.roll(z, 50, -1)), {}),
+}
+
+
+def pieces_and_errors(draws, prob, **options):
+    """As (parameter, piece, end), for parameters with the commonest number of pieces."""
+    (found,) = find(_adapters.adapt(draws, options).blocks, "region", [prob])
+    plain = np.transpose([found.fields[name] for name in ("lower", "upper")])[:, None]
+    errors = np.transpose([found.fields[name] for name in ("mcse_lower", "mcse_upper")])[:, None]
+    rows = [
+        (found.regions[row].pieces, found.piece_errors[row]) if row in found.regions else pair
+        for row, pair in enumerate(zip(plain, errors, strict=True))
+    ]
+    usual = np.median([len(ends) for ends, _ in rows])
+    return np.swapaxes([row for row in rows if len(row[0]) == usual], 0, 1)
+
+
+def assert_calibrated(ends, errors):
+    assert len(ends) > 0.9 * RUNS
+    # The true error is itself known to 5%.
+    assert_allclose(np.median(errors, axis=0), ends.std(axis=0), rtol=0.25)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("rho", "prob"), [(0, 0.68), (0.7, 0.95)])
+def test_every_end_has_its_true_error(shape, rho, prob):
+    transform, options = SHAPES[shape]
+    draws = transform(autoregressive(np.random.default_rng(1), rho, (RUNS, 4, 800)))
+    assert_calibrated(*pieces_and_errors(draws, prob, chain_axis=1, axis=2, **options))
+
+
+def test_weighted_ends_have_their_true_errors():
+    runs = []
+    for noise in np.random.default_rng(2).normal(size=(RUNS, 3000)):
+        draws = 0.7 + 1.6 * noise
+        runs.append(pieces_and_errors(draws, 0.9, log_weights=(noise**2 - draws**2) / 2))
+    assert_calibrated(*np.concatenate(runs, axis=1))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_ends_are_those_of_hpd_region_and_the_errors_those_of_mcse(shape, weighted):
+    transform, options = SHAPES[shape]
+    rng = np.random.default_rng(3)
+    draws = transform(rng.normal(size=1500))
+    options = options | {"weights": rng.exponential(size=1500) if weighted else None}
+    levels = [0.5, 0.9, 1.0]
+    errors = np.transpose(cs.mcse(draws, "region", levels, **options))
+    for prob, expected in zip(levels, errors, strict=True):
+        s, pieces = cs.summary(draws, prob, **options), cs.hpd_region(draws, prob, **options).pieces
+        assert s.kind == "region"
+        assert (s["lower"][0], s["upper"][0]) == (pieces[0, 0], pieces[-1, 1])
+        assert_array_equal([s["mcse_lower"][0], s["mcse_upper"][0]], expected)
+        assert np.isfinite(expected).all()
+
+
+def test_hdi_means_hpd():
+    draws = np.random.default_rng(4).gamma(3, size=500)
+    assert cs.summary(draws, kind="hdi").to_json() == cs.summary(draws, kind="hpd").to_json()
+    assert cs.mcse(draws, "hdi") == cs.mcse(draws) != cs.mcse(draws, "region")
+    assert cs.draws_needed(draws, 0.1, "hdi") == cs.draws_needed(draws, 0.1)
+
+
+def test_the_ends_have_about_half_the_error_of_the_window():
+    draws = np.random.default_rng(5).normal(size=(100, 4000))
+    exact = special.ndtri(0.95)
+    region = cs.summary(draws, 0.9, axis=1)["upper"] - exact
+    window = cs.hpd(draws, 0.9, axis=1).upper - exact
+    assert np.sqrt(np.mean(window**2) / np.mean(region**2)) > 1.7
+
+
+def test_halving_the_error_takes_four_times_the_draws():
+    draws = np.random.default_rng(6).normal(size=4000)
+    error = max(cs.mcse(draws, "region"))
+    assert cs.draws_needed(draws, error / 2, "region") == pytest.approx(16_000, abs=1)
+    assert cs.draws_needed(draws, error / 2, "hpd") > 5 * 16_000
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e290])
+def test_errors_scale_with_the_draws(scale):
+    draws = np.random.default_rng(7).gamma(5, size=1000)
+    assert_allclose(cs.mcse(draws * scale, "region"), np.multiply(cs.mcse(draws, "region"), scale))
+
+
+def test_settled_counts_have_no_error_and_undecided_ones_have_some():
+    values = np.random.default_rng(8).permutation(np.repeat(range(4), [2400, 1000, 400, 200]))
+    assert cs.mcse(values, "region", 0.75) == (0, 0)
+    # Exactly 85% are 0 or 1, so another run is as likely as not to need the 2s.
+    assert cs.mcse(values, "region", 0.85) == pytest.approx((0, np.sqrt(0.5)), abs=0.05)
+
+
+@pytest.mark.parametrize(("zeros", "is_close"), [(2010, True), (1990, True), (2400, False)])
+def test_a_point_mass_that_barely_fills_the_region(zeros, is_close):
+    rng = np.random.default_rng(9)
+    draws = rng.permutation(np.r_[np.zeros(zeros), rng.normal(10, 1, 4000 - zeros)])
+    lower, upper = cs.mcse(draws, "region", 0.5)
+    assert lower == 0
+    assert 4 < upper < 8 if is_close else upper == 0
+
+
+def test_a_far_peak_on_the_verge_of_entering_widens_the_error():
+    rng = np.random.default_rng(10)
+    # The small peak's top is as high as the large one's density at its 90% ends.
+    draws = rng.normal(size=(RUNS, 4000)) + 30 * (rng.random((RUNS, 4000)) < 0.107)
+    s = cs.summary(draws, 0.85, axis=1)
+    assert 0.1 < (s["pieces"] == 2).mean() < 0.9
+    assert np.sqrt(np.mean(s["mcse_upper"] ** 2)) == pytest.approx(s["upper"].std(), rel=0.35)
+
+
+def test_a_plateau_has_wide_errors_that_never_fall():
+    draws = np.random.default_rng(11).uniform(size=(100, 2000))
+    s = cs.summary(draws, 0.8, axis=1)
+    assert np.median(s["mcse_lower"]) == pytest.approx(s["lower"].std(), rel=0.25)
+    assert np.isinf(cs.draws_needed(draws, 0.001, "region", 0.8, axis=1)).mean() > 0.9
+
+
+def test_chains_that_disagree_widen_the_errors():
+    draws = np.random.default_rng(12).normal(size=(4, 1000))
+    apart = cs.mcse(draws + np.c_[[0, 0, 0, 1]], "region", chain_axis=0)
+    assert min(apart) > 2 * max(cs.mcse(draws, "region", chain_axis=0))
+
+
+@pytest.mark.parametrize("draws", [np.ones(100), np.arange(15.0) % 7, np.r_[np.nan, range(99)]])
+def test_no_error_is_given_without_evidence(draws):
+    assert np.isnan(cs.mcse(draws, "region")).all()
