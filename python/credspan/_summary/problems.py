@@ -27,8 +27,11 @@ _TREND = 6
 _HEAVY = 0.02
 # From this many chains, each may be short: together they show whether they agree.
 _MANY_CHAINS = 8
-# Even so, R-hat is over 1.1 by chance if each is under this many autocorrelation times long.
-_TIMES_AMONG_MANY = 10
+# Even so, chance takes R-hat over 1.1 if each is under the first of these many autocorrelation
+# times long. Under the second, the ESS is unreliable too.
+_TIMES_FOR_RHAT, _TIMES_AMONG_MANY = 10, 5
+# With uneven weights, one heavy draw in a tail often cuts the tail ESS by up to this factor.
+_TAIL_NOISE = 3
 # Short chains that agree have a separation under this.
 _SEPARATED = 4
 # The standard errors from which a stray chain is a problem, whatever R-hat says.
@@ -80,6 +83,12 @@ def remarks(findings: Findings) -> list[Problem]:
             "rows repeat, as after resampling or shuffling, so {draws:,.0f} draws are worth at "
             "most {distinct:,.0f}. The errors allow for that.",
             -f["distinct"],
+        ),
+        Problem(
+            (f["rhat"] > _RHAT) & (f["ess_bulk"] < _TIMES_FOR_RHAT * f["chains"]) & ~mixing.unsettled,
+            "the chains are so short ({down}{times:.0f} autocorrelation times each) that R-hat is "
+            "high by chance. They agree as well as such chains can.",
+            -f["ess_bulk"],
         ),
         Problem(
             (f["joined"] > 0) & ~mixing.drifting & ~mixing.unsettled,
@@ -152,22 +161,23 @@ class _Mixing(NamedTuple):
     @classmethod
     def of(cls, findings: Findings) -> "_Mixing":
         f = findings.fields
-        size, chains = np.fmin(f["ess_bulk"], f["ess_tail"]), f["chains"]
+        bulk, tail, chains = f["ess_bulk"], f["ess_tail"], f["chains"]
+        size = np.fmin(bulk, tail * np.where(f["kish"] < f["draws"] / 2, _TAIL_NOISE, 1))
         # R-hat and drift also compare spreads, so their noise follows the least of the sizes.
-        least = np.fmin(size, f["ess_spread"])
+        least = np.fmin(np.fmin(bulk, tail), f["ess_spread"])
         walkers = f["ensemble"] == 1
         many = (chains >= _MANY_CHAINS) & ~walkers
         # Standard errors that chance exceeds somewhere in under one table in a hundred.
         chance = math.sqrt(2 * math.log(20 * len(size))) + 0.25
-        times = np.where(f["independent"] == 0, f["ess_bulk"] / chains, np.nan)
+        times = np.where(f["independent"] == 0, bulk / chains, np.nan)
         few_times = times < _TIMES_PER_CHAIN
         separated = f["separation"] > np.maximum(_SEPARATED, _chance_ratio(chains / 2, chance))
         # R-hat² − 1 is about χ²/df times the half-chains over the effective size.
         by_chance = np.sqrt(1 + _chance_ratio(2 * chains - 1, chance) * 2 * chains / least)
         apart = ~walkers & (f["rhat"] > np.maximum(_RHAT, by_chance))
-        disagree = (size < _ENOUGH) | np.where(many & few_times, separated, apart | few_times)
+        disagree = np.where(many & few_times, separated, apart | few_times | (size < _ENOUGH))
         short = np.where(many, times < _TIMES_AMONG_MANY, few_times)
-        unsettled = disagree | short
+        unsettled = disagree | short | (size < _ENOUGH)
         # Each row's shift is the largest of several, hence the margin.
         shifted = f["shift"] * np.sqrt(least) > chance + 1.25
         drifting = shifted | (unsettled & (f["trend"] > _TREND))

@@ -83,13 +83,15 @@ impl Mixing {
     }
 }
 
-/// The size of an autoregression with the same first autocorrelation within the halves.
+/// A size from the first autocorrelation within the halves, which chains that disagree hardly change.
 fn size_by_first_lag(scores: &[f64], split: &Split) -> f64 {
+    /// Folded draws forget more slowly than an autoregression does, for which this would be 1.
+    const POWER: f64 = 1.25;
     let (mut squares, mut products) = (0.0, 0.0);
     for half in split.halves.iter().map(|half| &scores[half.clone()]) {
         let centring = sums::sum(half, None, |x| x).powi(2) / half.len() as f64;
         squares += sums::dot(half, half) - centring;
         products += sums::dot(half, &half[1..]) - centring;
     }
-    split.draws as f64 * (squares - products) / (squares + products)
+    split.draws as f64 * ((squares - products) / (squares + products)).powf(POWER)
 }
