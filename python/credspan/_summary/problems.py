@@ -85,7 +85,9 @@ def remarks(findings: Findings) -> list[Problem]:
             -f["distinct"],
         ),
         Problem(
-            (f["rhat"] > _RHAT) & (f["ess_bulk"] < _TIMES_FOR_RHAT * f["chains"]) & ~mixing.unsettled,
+            (f["rhat"] > _RHAT)
+            & (f["ess_bulk"] < _TIMES_FOR_RHAT * f["chains"])
+            & ~mixing.unsettled,
             "the chains are so short ({down}{times:.0f} autocorrelation times each) that R-hat is "
             "high by chance. They agree as well as such chains can.",
             -f["ess_bulk"],
@@ -180,7 +182,7 @@ class _Mixing(NamedTuple):
         unsettled = disagree | short | (size < _ENOUGH)
         # Each row's shift is the largest of several, hence the margin.
         shifted = f["shift"] * np.sqrt(least) > chance + 1.25
-        drifting = shifted | (unsettled & (f["trend"] > _TREND))
+        drifting = shifted | (f["restarts"] > 0) | (unsettled & (f["trend"] > _TREND))
         return cls(size, short, unsettled, disagree & ~walkers & (f["rhat"] > _RHAT), drifting)
 
 

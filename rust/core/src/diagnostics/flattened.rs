@@ -1,6 +1,8 @@
 //! Whether one chain is really several, flattened: laid end to end, or interleaved.
 
+use super::ranked::Ranked;
 use super::sums;
+use crate::Result;
 
 /// The lengths of the chains, if equally long ones were laid end to end. The first may be shorter,
 /// since burn-in is dropped from it alone.
@@ -52,9 +54,39 @@ pub fn joined(values: &[f64]) -> Option<Vec<usize>> {
     Some(chains)
 }
 
+/// How often one chain leaps far out of the posterior and works its way back, as it does where the
+/// next of several chains of any length begins with its burn-in.
+///
+/// A chain in equilibrium looks the same run backwards, so it takes steps as long towards the median
+/// as away from it, however heavy its tails.
+pub fn restarts(ranked: &Ranked) -> Result<usize> {
+    /// In robust standard deviations: the bulk of the posterior, and the shortest leap out of it.
+    const BULK: f64 = 3.0;
+    const LEAP: f64 = 6.0;
+    /// A leap is this many times as long as any step inwards.
+    const ONE_WAY: f64 = 2.5;
+
+    let (median, scale) = (ranked.quantile(0.5)?, ranked.robust_sd()?);
+    let distance = |x: f64| (x - median).abs() / scale;
+    let furthest = distance(ranked.quantile(0.0)?).max(distance(ranked.quantile(1.0)?));
+    if !(LEAP..f64::INFINITY).contains(&furthest) || ranked.turn.is_some() {
+        return Ok(0);
+    }
+    // A leap with no return is a move to another mode, so the chain is cut at its last return.
+    let returned = ranked.line.iter().rposition(|&x| distance(x) < BULK);
+    let steps = ranked.line[..=returned.unwrap_or(0)].windows(2);
+    let steps = steps.map(|pair| (distance(pair[0]), distance(pair[1])));
+    let inward = steps
+        .clone()
+        .fold(0.0, |most, (from, to)| f64::max(most, from - to));
+    let is_leap = |&(from, to): &(f64, f64)| from < BULK && to - from > LEAP.max(ONE_WAY * inward);
+    Ok(steps.filter(is_leap).count())
+}
+
 /// Whether a draw is more like one a fixed number of rows on than like any in between.
 ///
-/// That number is then the number of chains. Batch means notice more than `MOST_CHAINS` of them.
+/// That number is then the number of chains. Beyond `MOST_CHAINS`, only numbers that divide the
+/// draws are tried.
 pub fn is_interleaved(scores: &[f64]) -> bool {
     const MOST_CHAINS: usize = 64;
     const EXAMINED: usize = 1024;
@@ -87,5 +119,10 @@ pub fn is_interleaved(scores: &[f64]) -> bool {
         }
         (highest, largest) = (highest.max(own), largest.max(own.abs()));
     }
-    false
+    let mut lags =
+        (MOST_CHAINS + 1..late.len() / 2).filter(|&lag| scores.len().is_multiple_of(lag));
+    lags.any(|lag| {
+        let own = rho(lag) - 1.5 * margin;
+        own > 0.0 && own > rho(lag - 1).abs().max(rho(lag + 1).abs())
+    })
 }

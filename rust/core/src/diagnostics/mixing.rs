@@ -24,6 +24,8 @@ pub struct Mixing {
     pub interleaved: bool,
     /// How many chains one chain seems to be, laid end to end; 0 if it seems to be one.
     pub joined: usize,
+    /// How many of those, after the first, begin with burn-in.
+    pub restarts: usize,
     pub suspects: Suspects,
 }
 
@@ -44,6 +46,7 @@ impl Mixing {
             agreement: Agreement::default(),
             interleaved: false,
             joined: 0,
+            restarts: 0,
             suspects: Suspects::default(),
         };
         if !split.is_chain() {
@@ -61,7 +64,11 @@ impl Mixing {
         mixing.bulk = ess_work.of_series(split)?;
         mixing.tail = ess_work.of_tails(ranked, split)?;
         mixing.interleaved |= mixing.bulk.interleaved || mixing.tail.interleaved;
-        mixing.joined = joined.map_or(0, |lengths| lengths.len());
+        if is_lone {
+            mixing.restarts = flattened::restarts(ranked)?;
+        }
+        let by_restarts = mixing.restarts + usize::from(mixing.restarts > 0);
+        mixing.joined = joined.map_or(by_restarts, |lengths| lengths.len());
         mixing.suspects = Suspects::new(split.column, &mixing.agreement)?;
         Ok(mixing)
     }

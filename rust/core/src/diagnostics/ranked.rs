@@ -36,6 +36,11 @@ impl Ranked<'_> {
             .quantile(Share::new(q.clamp(0.0, 1.0))?, self.method()))
     }
 
+    /// Half the distance between the 16% and 84% quantiles: for a normal posterior, its sd.
+    pub fn robust_sd(&self) -> Result<f64> {
+        Ok(self.quantile(0.84)? / 2.0 - self.quantile(0.16)? / 2.0)
+    }
+
     /// The share of the draws above `low`, up to and with `high`.
     pub fn share_within(&self, low: f64, high: f64) -> f64 {
         let [from, to] = [low, high].map(|end| self.sorted.values.partition_point(|&x| x <= end));

@@ -43,6 +43,7 @@ record! {
         stray,
         separation,
         joined,
+        restarts,
         /// How many draws are wild, and the value of the one furthest out.
         wild,
         wildest,
@@ -141,6 +142,7 @@ pub fn summarise(
         stray: mixing.agreement.stray,
         separation: mixing.agreement.separation,
         joined: mixing.joined as f64,
+        restarts: mixing.restarts as f64,
         wild: wild.count as f64,
         wildest: wild.furthest,
         draws: column.values.len() as f64,

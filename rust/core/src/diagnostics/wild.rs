@@ -18,7 +18,7 @@ pub struct Wild {
 impl Wild {
     pub fn new(ranked: &Ranked) -> Result<Self> {
         let (values, median) = (ranked.sorted.values, ranked.quantile(0.5)?);
-        let scale = ranked.quantile(0.84)? / 2.0 - ranked.quantile(0.16)? / 2.0;
+        let scale = ranked.robust_sd()?;
         let (mut low, mut high) = (0, values.len() - 1);
         let mut wild = Self::default();
         let is_finite = (values[high] - values[low]).is_finite();

@@ -12,6 +12,8 @@ use crate::{Result, memory};
 /// finds about 72 c ties, whatever n is.
 const SCREENED: usize = 12;
 const FEWEST_SCREENED_TIES: usize = 3;
+/// With more draws than this, a sort of them all is worth avoiding, and its buffers worth freeing.
+const LONG: usize = 1 << 15;
 
 /// Copies are ignored if they add less than this share to a variance,
 const LEAST_EXCESS: f64 = 0.05;
@@ -61,7 +63,52 @@ impl Workspace {
         if let Some(verdict) = self.screen(independent)? {
             return Ok(verdict);
         }
+        if values.len() > LONG && self.are_chance_nearby(values, independent)? {
+            return Ok(Verdict::Chance);
+        }
         memory::refill(&mut self.picked, values.iter().copied())?;
+        let verdict = self.weigh_picked(independent)?;
+        if values.len() > LONG {
+            *self = Self {
+                exempt: std::mem::take(&mut self.exempt),
+                ..Self::default()
+            };
+        }
+        Ok(verdict)
+    }
+
+    /// Whether the draws near some of the ties that the first look found show that chance made them.
+    /// A long run that was saved with six digits is full of such ties, and this spares it a sort.
+    fn are_chance_nearby(&mut self, values: &[f64], independent: bool) -> Result<bool> {
+        const PLACES: usize = 8;
+        /// How many of the first look's values are taken in on each side of a tie.
+        const REACH: usize = 8;
+        let tied = Vec::from_iter((0..self.counts.len()).filter(|&at| self.counts[at] > 1.0));
+        let ranges: [[f64; 2]; PLACES] = std::array::from_fn(|place| {
+            let at = tied[place * tied.len() / PLACES];
+            [
+                at.saturating_sub(REACH),
+                (at + REACH).min(self.values.len() - 1),
+            ]
+            .map(|end| self.values[end])
+        });
+        self.picked.clear();
+        let mut previous = f64::NAN;
+        for &x in values {
+            let is_near = ranges
+                .iter()
+                .fold(false, |any, &[low, high]| any | ((low <= x) & (x <= high)));
+            if is_near && (independent || x != previous) {
+                self.picked.try_reserve(1)?;
+                self.picked.push(x);
+            }
+            previous = x;
+        }
+        let verdict = self.weigh_picked(true)?;
+        Ok(matches!(verdict, Verdict::Chance | Verdict::Distinct))
+    }
+
+    fn weigh_picked(&mut self, independent: bool) -> Result<Verdict> {
         let draws = self.count(independent)?;
         self.set_exempt_aside()?;
         Ok(self.weigh(draws))

@@ -199,7 +199,7 @@ pub fn anchors(block: &Block) -> Result<Option<Vec<u32>>> {
     let blocks = std::slice::from_ref(block);
     let found = survey(blocks)?;
     let Some(labels) = found.of(blocks, 0) else {
-        return Ok(None);
+        return long_runs(block);
     };
     let column = Column {
         independent: block.independent == Some(true),
@@ -210,6 +210,35 @@ pub fn anchors(block: &Block) -> Result<Option<Vec<u32>>> {
     is_found
         .then(|| memory::collect(groups.repeats().anchors.iter().copied()))
         .transpose()
+}
+
+/// The first row of each run of equal rows, if runs are long, as after resampling without shuffling.
+/// Batches of consecutive rows allow for short runs, but a few long ones pass for peaks.
+fn long_runs(block: &Block) -> Result<Option<Vec<u32>>> {
+    /// The least length of the run that the average row is in.
+    const LONG: usize = 12;
+    let (draws, mut values) = (block.values.draws(), Vec::new());
+    let mut is_new = memory::filled(draws, false)?;
+    for column in spread(block.values.columns(), PROBES) {
+        gather(block, column, &mut values)?;
+        for (is_new, pair) in is_new[1..].iter_mut().zip(values.windows(2)) {
+            *is_new |= pair[0] != pair[1];
+        }
+        let runs = is_new.chunk_by(|_, &is_new| !is_new).map(<[bool]>::len);
+        if runs
+            .map(|length| length.saturating_mul(length))
+            .sum::<usize>()
+            < LONG * draws
+        {
+            return Ok(None);
+        }
+    }
+    let mut first = 0;
+    let anchors = is_new.iter().enumerate().map(|(draw, &is_new)| {
+        first = if is_new { draw as u32 } else { first };
+        first
+    });
+    memory::collect(anchors).map(Some)
 }
 
 /// Whether whole rows have no time order: they are sorted by one parameter or have a nested
