@@ -20,6 +20,7 @@ nav:
       - regions.md
       - distributions.md
       - summary.md
+      - decisions.md
       - how-many-draws.md
       - joint.md
       - plots.md

@@ -14,7 +14,7 @@ from credspan._types.options import Options
 
 MODULES = [cs, cs.plot, cs.conjugate, cs.confidence]
 # Users get these from a function, and never call the class.
-RETURNED = {cs.Ellipsoid, cs.JointRegion, cs.Summary}
+RETURNED = {cs.Comparison, cs.Ellipsoid, cs.JointRegion, cs.Summary}
 
 PUBLIC = {
     f"{module.__name__}.{name}".removeprefix("credspan."): member

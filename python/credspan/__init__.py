@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from credspan._stats.interval_ends import eti, hdi, hpd, quantile
     from credspan._stats.joint import Ellipsoid, JointRegion, band, ellipsoid, joint_region
     from credspan._summary import Summary, summary
+    from credspan._summary.comparison import Comparison, compare_groups
 
 # Each module is imported on first use, which keeps `import credspan` as quick as `import numpy`.
 _SUBMODULES = ("confidence", "conjugate", "plot")
@@ -39,9 +40,11 @@ _EXPORTS = {
     "_results.region": ("Region",),
     "_stats.highest_density": ("hpd_region", "mode"),
     "_summary": ("Summary", "summary"),
+    "_summary.comparison": ("Comparison", "compare_groups"),
 }
 
 __all__ = [
+    "Comparison",
     "Coverage",
     "Draws",
     "Ellipsoid",
@@ -56,6 +59,7 @@ __all__ = [
     "__version__",
     "band",
     "binomial_coverage",
+    "compare_groups",
     "confidence",
     "conjugate",
     "coverage",

@@ -50,7 +50,9 @@ def wald(successes: ArrayLike, trials: ArrayLike, prob: ArrayLike = 0.95) -> Int
     """
     k, n = read_counts(successes, trials, fewest=1)
     share = k / n
-    return _around(share, np.sqrt(share * (1 - share) / n), -special.ndtri(_tails(prob, k.ndim)))
+    return _around(
+        share, np.sqrt(share * (1 - share) / n), -special.ndtri(_tails(prob, k.ndim)), prob
+    )
 
 
 def wilson(successes: ArrayLike, trials: ArrayLike, prob: ArrayLike = 0.95) -> Interval:
@@ -86,7 +88,7 @@ def wilson(successes: ArrayLike, trials: ArrayLike, prob: ArrayLike = 0.95) -> I
         larger = count + z * z / 2 + z * np.sqrt(count * (n - count) / n + z * z / 4)
         return count * count / n / np.maximum(larger, np.finfo(np.float64).tiny)
 
-    return _interval(lower_end(k), 1 - lower_end(n - k))
+    return _interval(lower_end(k), 1 - lower_end(n - k), prob)
 
 
 def t(y: ArrayLike, prob: ArrayLike = 0.95) -> Interval:
@@ -116,7 +118,7 @@ def t(y: ArrayLike, prob: ArrayLike = 0.95) -> Interval:
     sample = read_sample(y, fewest=2)
     tails = _tails(prob, sample.ndim - 1)
     multiple = np.where(tails > 0, -special.stdtrit(len(sample) - 1, tails), np.inf)
-    return _around(*mean_and_error(sample), multiple)
+    return _around(*mean_and_error(sample), multiple, prob)
 
 
 def _tails(prob: ArrayLike, ndim: int) -> Floats:
@@ -125,11 +127,12 @@ def _tails(prob: ArrayLike, ndim: int) -> Floats:
     return (1 - np.reshape(levels.values, levels.shape + (1,) * ndim)) / 2
 
 
-def _around(centre: Any, error: Any, multiple: Any) -> Interval:
+def _around(centre: Any, error: Any, multiple: Any, prob: ArrayLike) -> Interval:
     # No error means no margin, even at the infinite multiple that a level of 1 asks for.
     margin = np.where(error > 0, multiple, 0) * error
-    return _interval(centre - margin, centre + margin)
+    return _interval(centre - margin, centre + margin, prob)
 
 
-def _interval(*ends: Any) -> Interval:
-    return Interval(*(end if np.ndim(end) else float(end) for end in ends))
+def _interval(lower: Any, upper: Any, prob: ArrayLike) -> Interval:
+    lower, upper = (end if np.ndim(end) else float(end) for end in (lower, upper))
+    return Interval(lower, upper, prob=read_probs(prob).given)

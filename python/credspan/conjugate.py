@@ -8,11 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from credspan._types.coercion import finite_numbers
+from credspan._types.coercion import Floats, finite_numbers
 from credspan._types.inputs import Frozen
-from credspan._types.observations import mean_and_error, read_counts, read_sample
+from credspan._types.observations import mean_and_error, read_counts, read_paired, read_sample
 
-__all__ = ["binomial", "normal_mean", "normal_variance", "scaled_inv_chi2"]
+__all__ = [
+    "binomial",
+    "multinomial",
+    "normal_mean",
+    "normal_variance",
+    "poisson",
+    "scaled_inv_chi2",
+]
 
 
 def __dir__() -> list[str]:
@@ -49,14 +56,8 @@ def binomial(
     >>> round(lower, 6), round(upper, 6)
     (0.093372, 0.587953)
     """
-    k, n = read_counts(successes, trials, fewest=0)
-    try:
-        first, second = prior
-    except (TypeError, ValueError):
-        raise TypeError(f"prior must be the (a, b) of a beta distribution, not {prior!r}") from None
-    a, b = finite_numbers(first, "prior"), finite_numbers(second, "prior")
-    if np.any(a < 0) or np.any(b < 0):
-        raise ValueError(f"the parameters of the prior cannot be negative: {prior!r}")
+    k, n, a, b = _with_prior({"successes": successes, "trials": trials}, prior, "(a, b) of a beta")
+    k, n = read_counts(k, n, fewest=0)
     a, b = a + k, b + (n - k)
     if not (a.all() and b.all()):
         raise ValueError(
@@ -64,6 +65,89 @@ def binomial(
             "must be positive, such as (0.5, 0.5)"
         )
     return cast(Frozen, stats.beta(a, b))
+
+
+def poisson(
+    counts: ArrayLike, exposure: ArrayLike = 1, prior: tuple[ArrayLike, ArrayLike] = (1, 0)
+) -> Frozen:
+    """The gamma posterior of a rate of events per unit of exposure.
+
+    Parameters
+    ----------
+    counts : int or array_like
+        The number of events. Arrays broadcast, and give one posterior each; for one rate from
+        several counts, pass their sum and the total exposure.
+    exposure : float or array_like
+        The time, area or population in which they were counted.
+    prior : (shape, rate)
+        The parameters of the gamma prior: (1, 0) is flat and (0.5, 0) is Jeffreys'.
+
+    Returns
+    -------
+    distribution
+        A frozen ``scipy.stats.gamma``, of shape ``shape + counts`` and rate ``rate + exposure``.
+
+    See Also
+    --------
+    binomial : The posterior of a probability.
+    credspan.compare_groups : Differences and ratios of several rates.
+
+    Examples
+    --------
+    >>> float(poisson(2, exposure=4).mean())
+    0.75
+    """
+    given = {"counts": counts, "exposure": exposure}
+    k, time, shape, rate = _with_prior(given, prior, "(shape, rate) of a gamma")
+    _require_counts(k)
+    if np.any(time < 0) or np.any((time == 0) & (k > 0)):
+        raise ValueError("exposure cannot be negative, nor zero where there are events")
+    shape, rate = shape + k, rate + time
+    if not (shape.all() and rate.all()):
+        raise ValueError(
+            "the posterior is improper: with no events the prior's shape must be positive, and "
+            "with no exposure its rate must be"
+        )
+    return cast(Frozen, stats.gamma(shape, scale=1 / rate))
+
+
+def multinomial(counts: ArrayLike, prior: ArrayLike = 1) -> Frozen:
+    """The Dirichlet posterior of the shares of several categories.
+
+    `hpd`, `summary` and the like describe each share by its marginal distribution, which is a beta.
+
+    Parameters
+    ----------
+    counts : array_like, shape (k,)
+        The count in each of two or more categories.
+    prior : float or array_like
+        The parameters of the Dirichlet prior: 1 is uniform and 0.5 is Jeffreys'.
+
+    Returns
+    -------
+    distribution
+        A frozen ``scipy.stats.dirichlet``.
+
+    See Also
+    --------
+    binomial : The case of two categories.
+
+    Examples
+    --------
+    >>> multinomial([5, 2, 0]).mean().tolist()
+    [0.6, 0.3, 0.1]
+    """
+    k, alpha = read_paired({"counts": counts, "prior": prior})
+    if k.ndim != 1 or k.size < 2:
+        raise ValueError(f"counts must list two or more categories, but has shape {k.shape}")
+    if alpha.shape not in ((), k.shape):
+        raise ValueError(f"prior must be one number, or one for each of the {k.size} categories")
+    _require_counts(k)
+    if np.any(alpha < 0):
+        raise ValueError(f"the parameters of the prior cannot be negative: {prior!r}")
+    if not (alpha + k).all():
+        raise ValueError("the posterior is improper: an empty category needs a positive prior")
+    return cast(Frozen, stats.dirichlet(alpha + k))
 
 
 def normal_mean(y: ArrayLike) -> Frozen:
@@ -163,6 +247,23 @@ def scaled_inv_chi2(df: ArrayLike, scale: ArrayLike) -> Frozen:
     if np.any(half <= 0) or np.any(variance <= 0):
         raise ValueError(f"df and scale must be positive, not {df!r} and {scale!r}")
     return cast(Frozen, stats.invgamma(half, scale=half * variance))
+
+
+def _with_prior(data: dict[str, Any], prior: Any, what: str) -> list[Floats]:
+    """The data and then the prior's two parameters, as numbers."""
+    try:
+        first, second = prior
+    except (TypeError, ValueError):
+        raise TypeError(f"prior must be the {what} distribution, not {prior!r}") from None
+    numbers = read_paired(data | {"prior[0]": first, "prior[1]": second})
+    if any(np.any(parameter < 0) for parameter in numbers[-2:]):
+        raise ValueError(f"the parameters of the prior cannot be negative: {prior!r}")
+    return numbers
+
+
+def _require_counts(counts: Floats) -> None:
+    if np.any(counts % 1) or np.any(counts < 0):
+        raise ValueError("counts must be whole numbers from 0 up, not rates or proportions")
 
 
 def _require_spread(spread: Any) -> None:

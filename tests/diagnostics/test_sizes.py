@@ -170,4 +170,4 @@ def test_bad_arguments_name_the_fix(rng):
     with pytest.raises(ValueError, match="prob="):
         cs.mcse(draws, 0.9)
     with pytest.raises(TypeError, match="needs draws"):
-        cs.mean(stats.norm())
+        cs.ess(stats.norm())

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import credspan as cs
-from credspan._summary.digits import rounded
+from credspan._results.digits import rounded
 
 NAMES = ["a_b", "<b>", "a|b", "=x", "$y$ & 5% #1", "[i](u)", "_*`z", "\\{^~}", "λ--Λ", 'l1\n"l2"']
 
@@ -104,7 +104,7 @@ def test_text_fits_and_loses_no_name(awkward):
 def test_every_piece_is_printed(rng):
     draws = rng.normal(size=6000) + rng.choice([0, 10, 20], 6000)
     s = cs.summary(draws)
-    printed = [line.split()[-2:] for line in str(s).split("\n") if "piece" in line]
+    printed = [line.split()[2:4] for line in str(s).split("\n") if "piece" in line]
     assert np.array(printed, float) == pytest.approx(cs.hpd_region(draws).pieces, abs=0.06)
     assert s.to_latex().count(r"\cup") == 2
 

@@ -101,7 +101,7 @@ def test_a_summary_pickles_and_cannot_be_changed_by_accident():
     ("options", "message"),
     [
         ({"prob": 95}, "0.95"),
-        ({"prob": [0.5, 0.9]}, "one number"),
+        ({"prob": [0.5, 0.5]}, "twice"),
         ({"kind": "hdr"}, "'hpd' or 'eti'"),
         ({"names": ["a"]}, "one entry per parameter"),
         ({"bounds": (0, None)}, "outside"),

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from credspan._cli.arguments import build_parser, in_option_terms
+from credspan._cli.table_options import with_numbers_joined
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -27,8 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str] | None) -> int:
+    given = sys.argv[1:] if arguments is None else arguments
     try:
-        args = build_parser().parse_args(arguments)
+        args = build_parser().parse_args(with_numbers_joined(given))
     finally:
         sys.stdout.flush()  # the help, while a closed pipe can still be dealt with
     from credspan._cli import commands

@@ -5,6 +5,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 
 from credspan import __version__
+from credspan._cli import table_options
 
 _FORMATS = """\
 Files are recognised by their content: CmdStan CSV, emcee HDF5, ArviZ netCDF and
@@ -16,6 +17,7 @@ examples:
   credspan summary output_*.csv
   credspan summary chains/ --vars 'theta[*]' sigma --bounds sigma=0: --prob 0.9
   credspan summary run.log --burn-in 0.2 --format json > summary.json
+  credspan summary fit.nc --prob 0.5 0.9 --ref 0 --rope -0.1 0.1 --digits 2
 
 The table goes to standard output, and notes to standard error.
 The exit status is 2 for bad input."""
@@ -34,7 +36,7 @@ _SPELLINGS = {
     r'\bkind="(\w+)"': r"--kind \1",
     r"\bindependent=True": "--independent",
     r"\b(burn|chain|log)_(in|axis|weights)=": r"--\1-\2 ",
-    r"\b(axis|group|weights)=": r"--\1 ",
+    r"\b(axis|group|weights|ref|rope)=": r"--\1 ",
     r"(?<![\w/\\.'-])burn_in(?![\w/\\'-]|\.\w)": "--burn-in",
     r"(--[\w-]+) (?=[ .,]|$)": r"\1",
 }
@@ -66,13 +68,11 @@ def build_parser() -> ArgumentParser:
             epilog=examples,
             formatter_class=RawDescriptionHelpFormatter,
         )
-        added.add_argument(
-            "--prob", type=float, default=0.95, metavar="P", help="the level (default: 0.95)"
-        )
         _add_reading(added)
         return added
 
     summary = command("summary", "print each parameter's interval and diagnostics", _SUMMARY)
+    table_options.add_to(summary)
     summary.add_argument(
         "--kind",
         type=str.lower,
@@ -95,6 +95,9 @@ def build_parser() -> ArgumentParser:
         help="leave out such columns as deviance, LnL and chi2",
     )
     plot = command("plot", "draw each parameter's density and credible region", _PLOT)
+    plot.add_argument(
+        "--prob", type=float, default=0.95, metavar="P", help="the level (default: 0.95)"
+    )
     plot.add_argument(
         "-o", "--output", required=True, metavar="IMAGE", help="such as out.png, out.pdf or out.svg"
     )

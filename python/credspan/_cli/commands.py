@@ -1,14 +1,14 @@
 """What each command does. Each returns its notes."""
 
 from argparse import Namespace
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
 import credspan as cs
+from credspan._cli import table_options
 from credspan._cli.arguments import in_option_terms
 from credspan._extras import require
-from credspan._types.levels import read_prob
+from credspan._types.levels import read_probs
 
 # More panels than this are too small to read.
 _MOST_DENSITIES = 36
@@ -17,15 +17,10 @@ _DOTS_PER_INCH = 150
 
 def summary(args: Namespace) -> Sequence[str]:
     """Print the table."""
-    result = cs.summary(_read(args), args.prob, args.kind)
-    renderers: dict[str, Callable[[], str]] = {
-        "table": partial(result.to_text, notes=False),
-        "csv": result.to_csv,
-        "json": result.to_json,
-        "markdown": partial(result.to_markdown, notes=False),
-        "latex": partial(result.to_latex, notes=False),
-    }
-    print(renderers[args.format]().rstrip("\n"), flush=True)
+    statistics, appearance = table_options.statistics(args), table_options.appearance(args)
+    result = cs.summary(_read(args), kind=args.kind, **statistics)
+    render = getattr(result, "to_text" if args.format == "table" else f"to_{args.format}")
+    print(render(**appearance).rstrip("\n"), flush=True)
     return result.notes
 
 
@@ -43,7 +38,7 @@ def plot(args: Namespace) -> Sequence[str]:
 
 
 def _read(args: Namespace) -> cs.Posterior:
-    read_prob(args.prob)  # before the wait for large files
+    read_probs(0.95 if args.prob is None else args.prob)  # before the wait for large files
     posterior = cs.read(
         args.files,
         args.burn_in,

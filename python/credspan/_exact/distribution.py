@@ -7,7 +7,7 @@ import numpy as np
 
 from credspan._exact import scipy_internals
 from credspan._exact.base import Distribution
-from credspan._exact.families import inherits, is_listed, scipy_name, style_of
+from credspan._exact.families import inherits, is_listed, multivariate_family, scipy_name, style_of
 from credspan._exact.grid import Grid
 from credspan._exact.mixture import Mixture
 from credspan._exact.piecewise import PiecewiseLinear
@@ -91,6 +91,21 @@ def adapt(given: Any) -> Shifted:
             "its rvs method"
         )
     raise TypeError(f"expected a SciPy distribution such as stats.beta(4, 8), not {given!r}")
+
+
+def marginals(posterior: Any) -> Any:
+    """For a Dirichlet, the beta distribution of each share. Anything else is returned as it is."""
+    if multivariate_family(posterior) != "dirichlet":
+        return posterior
+    from scipy import stats
+
+    return stats.beta(posterior.alpha, _sum_of_others(posterior.alpha))
+
+
+def _sum_of_others(values: np.ndarray) -> np.ndarray:
+    """The sum of all the other values, without the cancellation of total − value."""
+    before, after = np.cumsum(values[:-1]), np.cumsum(values[:0:-1])[::-1]
+    return np.asarray(np.append(0.0, before) + np.append(after, 0.0))
 
 
 def _complete(generator: Any) -> bool:

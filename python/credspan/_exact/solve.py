@@ -4,13 +4,12 @@
 """
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from credspan._exact import continuous, discrete
-from credspan._exact.distribution import adapt
+from credspan._exact.distribution import adapt, marginals
 from credspan._results.interval import Interval
 from credspan._results.region import Region
 from credspan._types.coercion import Floats
@@ -19,22 +18,12 @@ from credspan._types.levels import Levels
 # Distributions solved together: enough to hide Python's costs, few enough to answer Ctrl-C.
 _BATCH = 2**15
 
-_ADVICE = {
-    "bounds": "its support is part of it; use scipy.stats.truncate, or a narrower grid",
-    "method": "its quantiles are exact",
-    "period": "results lie on the line on which its density is defined",
-}
-
 
 class Problem:
     """An exact posterior that has been checked, with a method for each public function."""
 
-    def __init__(self, posterior: Any, options: Mapping[str, Any]) -> None:
-        for name, value in options.items():
-            if value is not None and not (name == "nan_policy" and value == "propagate"):
-                advice = _ADVICE.get(name, "it has no draws")
-                raise TypeError(f"{name}= does not apply to a distribution or grid: {advice}")
-        self._whole = adapt(posterior)
+    def __init__(self, posterior: Any) -> None:
+        self._whole = adapt(marginals(posterior))
         self._standard = self._whole.standard
         self._solver = discrete if self._standard.discrete else continuous
 
@@ -107,7 +96,8 @@ class Problem:
 
     def _interval(self, flat: Floats, levels: Levels) -> Interval:
         ends = self._placed(flat, (2, *levels.shape))
-        return Interval(*(ends if ends.ndim > 1 else ends.tolist()))
+        lower, upper = ends if ends.ndim > 1 else ends.tolist()
+        return Interval(lower, upper, None, levels.given)
 
 
 def _plain(values: Any) -> Any:

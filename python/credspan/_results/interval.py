@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
+from credspan._results import tidy
+from credspan._results.formatting import formatted, shortened
+from credspan._results.matching import by_label, by_name
+from credspan._results.notebook import interval_html
+from credspan._types.labels import axes_of
 from credspan._types.values import PerParameter, Value
 
 if TYPE_CHECKING:
+    import pandas as pd
     from numpy.typing import ArrayLike
 
 
@@ -26,6 +32,8 @@ class Interval(Generic[Value]):
         The ends.
     period
         The period of an angle or phase, or None on the line.
+    prob
+        The credible level, if it is known. A sequence of levels is the first axis of each end.
 
     See Also
     --------
@@ -40,14 +48,24 @@ class Interval(Generic[Value]):
     (3.0, True)
     >>> Interval(350.0, 10.0, period=360).width
     20.0
+    >>> f"{Interval(0.093372, 0.587953):.2f}"
+    '[0.09, 0.59]'
     """
 
-    __slots__ = ("_lower", "_period", "_upper")
+    __slots__ = ("_lower", "_period", "_prob", "_upper", "_variables")
 
-    def __init__(self, lower: Value, upper: Value, period: PerParameter = None) -> None:
+    def __init__(
+        self,
+        lower: Value,
+        upper: Value,
+        period: PerParameter = None,
+        prob: float | Sequence[float] | None = None,
+    ) -> None:
         self._lower: Any = lower
         self._upper: Any = upper
         self._period = period
+        self._prob: Any = prob
+        self._variables: dict[str | int, tidy.Variable] = {}
 
     @property
     def lower(self) -> Value:
@@ -65,30 +83,49 @@ class Interval(Generic[Value]):
         return self._period
 
     @property
+    def prob(self) -> float | Sequence[float] | None:
+        """The level, the levels along the first axis of each end, or None if it is not known."""
+        return self._prob  # type: ignore[no-any-return]
+
+    @property
     def width(self) -> Value:
         """The distance from the lower end up to the upper end."""
-        return self._each(lambda interval, _: interval.width, _width)  # type: ignore[no-any-return]
+        if isinstance(self._lower, dict):
+            return {name: self._named(name).width for name in self._lower}  # type: ignore[return-value]
+        with np.errstate(all="ignore"):
+            return _plain(_width(self._lower, self._upper, self._period))  # type: ignore[no-any-return]
 
     def contains(self, x: ArrayLike | Mapping[Any, ArrayLike]) -> PerParameter:
         """Whether `x` lies between the ends, inclusive.
 
-
         Parameters
         ----------
         x
-            Values that broadcast against the ends. For named parameters, it may be a dict with a
-            value for each.
+            Values that broadcast against the ends. A dict, a Series or an xarray object is matched
+            to the parameters by name or label, and one that does not match is an error.
 
         Returns
         -------
         bool or array_like
             An answer for each value and parameter, labelled as the ends are.
         """
+        if isinstance(self._lower, Mapping):
+            parts = by_name(x, list(self._lower), self._labels())
+            found = {name: self._named(name).contains(part) for name, part in parts.items()}
+            return type(self._lower)(found)  # type: ignore[call-arg]
         points = np.asarray(x) if isinstance(x, list | tuple) else x
-        return self._each(
-            lambda interval, name: interval.contains(x[name] if isinstance(x, Mapping) else x),
-            lambda lower, upper, period: _contains(lower, upper, period, points),
-        )
+        if axes_of(x) is not None:
+            carries_labels = axes_of(self._lower) is not None
+            (variable,) = self._own_labels() if carries_labels else self._labels()
+            points = by_label(x, self._lower, variable)
+        with np.errstate(all="ignore"):
+            return _plain(_contains(self._lower, self._upper, self._period, points))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A long frame of `variable`, a column for each dimension, `prob`, `lower` and `upper`."""
+        probs = np.ravel(np.array(self._prob, float)).tolist()
+        lower, upper = (tidy.flattened(end, len(probs)) for end in self)
+        return tidy.long_frame(self._labels(), probs, {"lower": lower, "upper": upper})
 
     def __contains__(self, x: Any) -> bool:
         inside = self.contains(x)
@@ -128,11 +165,32 @@ class Interval(Generic[Value]):
         return hash((self._lower, self._upper))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Interval, (self._lower, self._upper, self._period)
+        return labelled_interval, (*self, self._period, self._prob, [*self._variables.values()])
 
     def __repr__(self) -> str:
         period = "" if self._period is None else f", period={self._period!r}"
-        return f"Interval(lower={self._lower!r}, upper={self._upper!r}{period})"
+        is_plain = isinstance(self._lower, float | dict)
+        lower, upper = (shortened(end, self.width, 4) for end in self) if is_plain else self
+        return f"Interval(lower={lower!r}, upper={upper!r}{period})"
+
+    def __format__(self, spec: str) -> str:
+        if not spec:
+            return str(self)
+        return formatted(lambda lower, upper: f"[{lower:{spec}}, {upper:{spec}}]", *self)
+
+    def _repr_html_(self) -> str | None:
+        """A table, unless there is one interval or showing it would start a Dask computation."""
+        if isinstance(self._lower, float) or tidy.is_lazy(self._lower):
+            return None
+        probs = np.ravel(np.array(self._prob, float)).tolist()
+        numbers = (tidy.flattened(part, len(probs)) for part in (*self, self.width))
+        return interval_html(self._labels(), probs, *numbers)
+
+    def _labels(self) -> Sequence[tidy.Variable]:
+        return list(self._variables.values()) if self._variables else self._own_labels()
+
+    def _own_labels(self) -> Sequence[tidy.Variable]:
+        return tidy.labels_in(self._lower, np.ndim(self._prob))
 
     def _named(self, name: Any) -> Interval:
         if not hasattr(self._lower, "keys"):
@@ -140,14 +198,20 @@ class Interval(Generic[Value]):
         period = self._period
         if hasattr(period, "keys"):
             period = _plain(period[name]) if np.any(period[name]) else None
-        return Interval(_plain(self._lower[name]), _plain(self._upper[name]), period)
+        lower, upper = _plain(self._lower[name]), _plain(self._upper[name])
+        variables = [self._variables[str(name)]] if str(name) in self._variables else []
+        if not variables and np.ndim(lower) == np.ndim(self._prob):
+            variables = [tidy.Variable(str(name), ())]
+        return labelled_interval(lower, upper, period, self._prob, variables)
 
-    def _each(self, by_name: Callable[[Interval, Any], Any], whole: Callable[..., Any]) -> Any:
-        """Apply `by_name` to each entry of dict ends, or else `whole` to the ends and period."""
-        if isinstance(self._lower, dict):
-            return {name: by_name(self._named(name), name) for name in self._lower}
-        with np.errstate(all="ignore"):
-            return _plain(whole(self._lower, self._upper, self._period))
+
+def labelled_interval(
+    lower: Any, upper: Any, period: Any, prob: Any, variables: Sequence[tidy.Variable]
+) -> Interval:
+    """An interval that also knows the names and labels that plain arrays cannot carry."""
+    interval = Interval(lower, upper, period, prob)
+    interval._variables = {each.name or at: each for at, each in enumerate(variables)}
+    return interval
 
 
 # These two use only operators and ufuncs, which keep labels and stay lazy.

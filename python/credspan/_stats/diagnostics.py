@@ -16,7 +16,7 @@ from credspan._data.per_parameter import numbers_per_parameter
 from credspan._results.estimate import Estimate
 from credspan._types.coercion import Floats
 from credspan._types.docstrings import documented
-from credspan._types.inputs import DrawsLike, Vector
+from credspan._types.inputs import DrawsLike, PosteriorLike, Vector
 from credspan._types.levels import Levels, read_probs
 from credspan._types.options import (
     Axis,
@@ -182,7 +182,7 @@ def rhat(
 def mean(draws: Vector, **options: Unpack[Options]) -> Estimate[float]: ...
 @overload
 def mean(
-    draws: DrawsLike,
+    draws: PosteriorLike,
     *,
     axis: Axis = None,
     chain_axis: ChainAxis = None,
@@ -197,7 +197,7 @@ def mean(
 ) -> Estimate: ...
 @documented
 def mean(
-    draws: DrawsLike,
+    draws: PosteriorLike,
     *,
     axis: Axis = None,
     chain_axis: ChainAxis = None,
@@ -212,6 +212,8 @@ def mean(
     **unknown: Never,
 ) -> Estimate:
     """The posterior mean and its Monte Carlo error; with `period`, the circular mean.
+
+    An exact posterior, or a dict of them, may take the place of draws. Its error is 0.
 
     Returns
     -------
@@ -229,6 +231,8 @@ def mean(
     Estimate(value=5.006, mcse=0.01)
     """
     options = options_from(locals())
+    if _exact.recognises(draws):
+        return _exact.mean(draws, options)
     return _estimate(_core.diagnostics.mean, adapt_draws(draws, options))
 
 
@@ -460,7 +464,7 @@ def adapt_draws(draws: Any, options: Options, names: Any = None) -> Source:
     if _exact.recognises(draws):
         raise TypeError(
             "this needs draws: a distribution or a Grid is exact, with no Monte Carlo error. "
-            "Pass it to hpd, eti or hpd_region, or pass draws from it here"
+            "Pass it to hpd, summary or mean, or pass draws from it here"
         )
     return _adapters.adapt(draws, options, names)
 

@@ -12,7 +12,8 @@ from credspan import _adapters, _core, _exact
 from credspan._adapters.arrays import draw_axes
 from credspan._data.block import Source
 from credspan._data.compute import compute, field, periods
-from credspan._results.interval import Interval
+from credspan._results.interval import Interval, labelled_interval
+from credspan._results.tidy import variables_of
 from credspan._types.docstrings import documented
 from credspan._types.inputs import PosteriorLike, Vector
 from credspan._types.levels import Levels, read_probs, read_quantiles
@@ -100,7 +101,7 @@ def hpd(
         and not unknown
         and (ends := _direct("hpd", posterior, prob, axis, chain_axis))
     ):
-        return Interval(ends[0], ends[1])
+        return Interval(ends[0], ends[1], None, prob)  # type: ignore[arg-type]
     options = options_from(locals())
     levels = read_probs(prob)
     if _exact.recognises(posterior):
@@ -190,7 +191,7 @@ def eti(
         and not unknown
         and (ends := _direct("eti", posterior, prob, axis, chain_axis))
     ):
-        return Interval(ends[0], ends[1])
+        return Interval(ends[0], ends[1], None, prob)  # type: ignore[arg-type]
     options = options_from(locals())
     levels = read_probs(prob)
     if _exact.recognises(posterior):
@@ -306,10 +307,12 @@ def _interval(
 ) -> Interval:
     source = _adapters.adapt(posterior, options)
     results = _compute(kind, source, levels, method)
-    return Interval(
+    return labelled_interval(
         field(source, results, 0, levels),
         field(source, results, len(levels.values), levels),
         periods(source),
+        levels.given,
+        variables_of(source.blocks),
     )
 
 

@@ -1,10 +1,12 @@
-"""A summary as a LaTeX table that needs no packages."""
+"""A table in LaTeX that needs no packages."""
 
 import math
+import re
 import unicodedata
 
-from credspan._summary.cells import Row, Table
-from credspan._summary.digits import rounded
+from credspan._results.digits import rounded
+from credspan._summary.arrangement import MARK, Sheet, brackets
+from credspan._summary.cells import Row
 
 # pdfLaTeX cannot set Greek letters as text. Unicode's name for lambda is "lamda".
 _GREEK = {
@@ -27,69 +29,108 @@ _ESCAPES = str.maketrans(
         "-": "-{}",  # no ligature into a dash
     }
 )
-_RELATIONS = {"<": "<", ">": ">", "<=": r"\leq", ">=": r"\geq"}
+_SYMBOLS = {"<=": r"\leq", ">=": r"\geq", "∪": r"\cup", "inf": r"\infty", "%": r"\%", "nan": "?"}
+_SYMBOL = re.compile(r"e([-+]\d+)|[<>]=?|∪|inf|nan|%|-")
+_DOUBTFUL = f"{MARK} Doubtful: the draws fail a check."
+_HEADERS = {
+    "prob": "Level",
+    "sd": "SD",
+    "mcse": "MC error",
+    "ess_bulk": "ESS",
+    "ess_tail": "Tail ESS",
+    "rhat": r"$\hat R$",
+    "p_above": "Pr(above)",
+    "p_rope": "Pr(ROPE)",
+    "p_best": "Pr(best)",
+    "p_better": "Pr(better)",
+}
 
 
-def render(table: Table, center: str) -> str:
-    """A ``tabular`` with each interval as offsets from `center`. Notes follow as comments."""
-    level = table.level.replace("%", r"\%")
-    header = ["Parameter", f"{center.title()} and {level} interval", "MC error", "ESS", r"$\hat R$"]
-    body = [_cells(row, center, table.findings.kind) for row in table.rows if row is not None]
+def render(sheet: Sheet) -> str:
+    """A ``tabular``, whose interval cells are already LaTeX. The notes follow as comments."""
+    names = [name.markup + _indented(name.text.translate(_ESCAPES)) for name in sheet.names]
+    columns = [
+        cells if header in sheet.intervals or not header else [*map(_number, cells)]
+        for header, cells in sheet.columns.items()
+    ]
+    headers = [_header(sheet.titles.get(h, h)) for h in (sheet.subject, *sheet.columns)]
+    alignment = "l" + "".join("c" if h in sheet.intervals else "r" for h in sheet.columns)
+    legend = rf"\multicolumn{{{len(alignment)}}}{{l}}{{\footnotesize {_DOUBTFUL}}} \\"
     return "\n".join(
         [
-            f"% {table.heading}",
-            r"\begin{tabular}{lcrrr}",
+            f"% {sheet.heading}",
+            rf"\begin{{tabular}}{{{alignment}}}",
             r"\hline",
-            " & ".join(header) + r" \\",
+            " & ".join(headers) + r" \\",
             r"\hline",
-            *(" & ".join(cells) + r" \\[3pt]" for cells in body),
+            *(" & ".join(cells) + r" \\[3pt]" for cells in zip(names, *columns, strict=True)),
             r"\hline",
+            *[legend] * ("" in sheet.columns),
             r"\end{tabular}",
-            *(f"% {note}" for note in table.notes),
+            *(f"% {note}" for note in (*sheet.footer, *sheet.reports, *sheet.problems)),
         ]
     )
 
 
-def _cells(row: Row, center: str, kind: str) -> list[str]:
-    worse = max("mcse_lower", "mcse_upper", key=row.values.__getitem__)
-    numbers = [row.cell(column) for column in (worse, "ess_bulk", "rhat")]
-    return [
-        row.name.translate(_ESCAPES),
-        "--" if math.isnan(row.values["lower"]) else f"${_interval(row, center, kind)}$",
-        *("--" if number == "nan" else f"${_math(number)}$" for number in numbers),
-    ]
+def in_brackets(row: Row, center: str | None, kind: str) -> str:
+    """The cell ``0.31 [0.09, 0.59]``, in text mode but for signs and symbols."""
+    return "--" if math.isnan(row.values["lower"]) else _text(brackets(row, center, kind))
 
 
-def _interval(row: Row, center: str, kind: str) -> str:
-    # Limits and pieces describe the HPD region, so they do not belong under an equal-tail heading.
-    if kind != "eti" and (limit := row.limit()):
-        return f"{_RELATIONS[limit[1]]} {_math(limit[2])}"
-    if kind != "eti" and (pieces := row.pieces()):
-        return r" \cup ".join(_pair(lower, upper) for lower, upper, _ in pieces)
+def in_offsets(row: Row, center: str | None, kind: str) -> str:
+    """The cell ``$0.31^{+0.28}_{-0.22}$``."""
+    return "--" if math.isnan(row.values["lower"]) else f"${offsets(row, center, kind)}$"
+
+
+def offsets(row: Row, center: str | None, kind: str) -> str:
+    """The interval as offsets from `center`, or else by its ends, for math mode."""
+    if center is None or (kind != "eti" and (row.limit() or row.pieces())):
+        return _math(brackets(row, None, kind))
     lower, middle, upper = (row.values[column] for column in ("lower", center, "upper"))
     if lower == middle == upper:
         return _math(row.cell(center))
     below, above = row.gap(lower, middle), row.gap(middle, upper)
-    places = [place for end in ("lower", "upper") if (place := row.place(end)) is not None]
-    if not places or not 0 <= below <= row.gap(lower, upper) < math.inf:
-        return _pair(row.cell("lower"), row.cell("upper"))
+    is_set = center in row.decimals
+    place = -row.decimals[center] if is_set else row.shared_place(center)
+    if place is None or not 0 <= below <= row.gap(lower, upper) < math.inf:
+        return _math(brackets(row, None, "eti"))
     # All three share a last digit, and the offsets lead from the printed centre to the ends.
-    place = max(min(places), max(places) - 1)
     nudge = round(middle, -place) - middle
     numbers = middle, abs(above - nudge), abs(below + nudge)
     largest = max(map(abs, numbers))
-    power = math.floor(math.log10(largest)) if "e" in rounded(largest, place) else 0
+    has_exponent = not is_set and "e" in rounded(largest, place)
+    power = math.floor(math.log10(largest)) if has_exponent else 0
     value, up, down = (
         f"{round(number, -place) / 10.0**power:z.{max(power - place, 0)}f}" for number in numbers
     )
-    offsets = f"{value}^{{+{up}}}_{{-{down}}}"
-    return rf"({offsets}) \times 10^{{{power}}}" if power else offsets
+    text = f"{value}^{{+{up}}}_{{-{down}}}"
+    return rf"({text}) \times 10^{{{power}}}" if power else text
 
 
-def _pair(lower: str, upper: str) -> str:
-    return f"[{_math(lower)}, {_math(upper)}]"
+def _header(column: str) -> str:
+    if column.startswith("Pr("):
+        return _text(column)
+    if column.startswith("mcse_"):
+        return "MC error of " + _HEADERS.get(column[5:], column[5:].replace("_", " "))
+    words = column.replace("_", " ").replace("%", r"\%")
+    return _HEADERS.get(column, words[:1].upper() + words[1:])
 
 
-def _math(number: str) -> str:
-    mantissa, _, exponent = number.replace("inf", r"\infty").partition("e")
-    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
+def _indented(name: str) -> str:
+    return r"\quad " + name.lstrip() if name.startswith("  ") else name
+
+
+def _number(cell: str) -> str:
+    return "--" if cell == "nan" else cell and f"${_math(cell)}$"
+
+
+def _text(numbers: str) -> str:
+    return _SYMBOL.sub(lambda match: f"${_symbol(match)}$", numbers).replace("$$", "")
+
+
+def _math(text: str) -> str:
+    return _SYMBOL.sub(lambda match: " " * bool(match[1]) + _symbol(match), text)
+
+
+def _symbol(match: re.Match[str]) -> str:
+    return rf"\times 10^{{{int(match[1])}}}" if match[1] else _SYMBOLS.get(match[0], match[0])

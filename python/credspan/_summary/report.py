@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Iterator, Sequence
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Never
+from collections.abc import Mapping, Sequence
+from typing import Any, Never
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from credspan import _adapters, _exact
+from credspan._data.block import Block
 from credspan._data.names import check_distinct
-from credspan._stats.diagnostics import IntervalKind, adapt_draws, read_kind
-from credspan._summary import export, latex, markup, plain
-from credspan._summary.cells import Table, build_table
+from credspan._stats.diagnostics import IntervalKind, read_kind
+from credspan._summary import latex
+from credspan._summary.arrangement import rows_of
+from credspan._summary.contents import Contents, Level, Verdict, level_name, without_draws
+from credspan._summary.drawn_rows import describe_draws, drawn_levels, verdict_on
 from credspan._summary.findings import COLUMNS, Findings, find
-from credspan._summary.notes import Rows, describe, judge, suspect_chains
-from credspan._types.coercion import Floats
+from credspan._summary.forms import Table
+from credspan._summary.notes import suspect_chains
+from credspan._summary.thresholds import Thresholds, of_draws, read_thresholds
 from credspan._types.docstrings import documented
-from credspan._types.inputs import DrawsLike
-from credspan._types.levels import read_prob
+from credspan._types.inputs import PosteriorLike
+from credspan._types.levels import read_probs
 from credspan._types.options import (
     Axis,
     Bounds,
@@ -28,24 +33,21 @@ from credspan._types.options import (
     Weights,
     options_from,
 )
-from credspan._words import suggest
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-File = str | PathLike[str] | None
-
-# A summary of more than _LONG rows prints only _SHORT of them.
-_LONG, _SHORT = 60, 20
+_ESTIMATES = ("mean", "sd", "median", "mode", "lower", "upper")
+# Pieces get a line each, in place of a count.
+_PRINTED = tuple(column for column in COLUMNS if column != "pieces")
 
 
 @documented
 def summary(
-    draws: DrawsLike,
-    prob: float = 0.95,
+    draws: PosteriorLike,
+    prob: ArrayLike = 0.95,
     kind: IntervalKind = "region",
     names: Sequence[str] | None = None,
     *,
+    ref: ArrayLike | Mapping[str, ArrayLike] | None = None,
+    rope: Bounds = None,
     axis: Axis = None,
     chain_axis: ChainAxis = None,
     weights: Weights = None,
@@ -64,11 +66,19 @@ def summary(
 
     Parameters
     ----------
+    draws
+        Draws in any form, or exact posteriors: a SciPy distribution, a `Grid` or a dict of them.
     prob
-        One level in (0, 1].
+        The credible level, in (0, 1], or a list of levels.
     kind
-        The interval to report: ``"region"`` for the outermost ends of `hpd_region`, ``"hpd"`` (or
-        ``"hdi"``) for the shortest window of draws, or ``"eti"`` for equal tails.
+        The interval to report. ``"region"`` has the outermost ends of `hpd_region`, ``"hpd"`` (or
+        ``"hdi"``) is the shortest window, and ``"eti"`` has equal tails.
+    ref
+        A reference value, or a dict of them by name. It adds the column ``p_above``, the posterior
+        probability of a greater value.
+    rope
+        A region of practical equivalence, ``(lower, upper)``, or a dict of them by name. It adds
+        the column ``p_rope``, the posterior probability of that range, ends included.
     names
         A name for each scalar parameter, or for each variable.
 
@@ -81,6 +91,7 @@ def summary(
     --------
     hpd_region, hpd, eti : The intervals alone.
     mcse, ess, rhat : The diagnostics alone.
+    compare_groups : Which of several groups is best.
 
     Examples
     --------
@@ -91,17 +102,29 @@ def summary(
     (['a', 'b'], [2.0, 17.5], [])
     """
     options = options_from(locals())
-    kind, level = read_kind(kind), read_prob(prob)
-    source = adapt_draws(draws, options, names)
-    (findings,) = find(source.blocks, kind, [level])
-    check_distinct(findings.names)
-    return Summary(findings, source.notes)
+    kind, levels = read_kind(kind), read_probs(prob)
+    if len(set(levels.values)) < len(levels.values):
+        raise ValueError(f"prob lists a level twice: {list(levels.values)}")
+    if _exact.recognises(draws):
+        from credspan._summary.exact_rows import exact_levels
+
+        rows = _exact.collect(draws, options, names)
+        thresholds = read_thresholds(rows.blocks, ref, rope)
+        numbers = exact_levels(rows, kind, levels, thresholds)
+        return Summary(_contents(rows.blocks, kind, numbers, levels.listed, thresholds))
+    source = _adapters.adapt(draws, options, names)
+    thresholds = read_thresholds(source.blocks, ref, rope)
+    found = find(source.blocks, kind, levels.values)
+    numbers = drawn_levels(found, of_draws(source.blocks, thresholds))
+    contents = _contents(source.blocks, kind, numbers, levels.listed, thresholds, found[0])
+    return Summary(contents._replace(verdict=verdict_on(found, source.notes)), found[0])
 
 
-class Summary:
+class Summary(Table):
     """One row per scalar parameter, as `summary` returns it.
 
-    ``s["lower"]`` is a column at full precision, and ``s["mu"]`` a dict of one row. The printed
+    ``s["lower"]`` is a column at full precision, and ``s["mu"]`` a dict of one row. With a list of
+    levels, the ends, their errors and ``pieces`` have a leading axis for the level. The printed
     forms round each number by its Monte Carlo error. Each ``to_`` method but `to_pandas` returns
     text, and also writes it to `path` if one is given.
 
@@ -110,194 +133,57 @@ class Summary:
     summary : The function that makes one.
     """
 
-    def __init__(self, findings: Findings, reports: Sequence[str] = ()) -> None:
-        self._findings, self._reports = findings, [*reports, *describe(findings)]
-        self._problems, self._doubtful = judge(findings)
-
-    @property
-    def names(self) -> list[str]:
-        """The name of each row."""
-        return list(self._findings.names)
-
-    @property
-    def columns(self) -> list[str]:
-        """The name of each column."""
-        return list(COLUMNS)
-
-    @property
-    def notes(self) -> list[str]:
-        """What was dropped on the way in, and what makes a row untrustworthy, with a remedy."""
-        return [*self._reports, *self._problems]
-
-    @property
-    def doubtful(self) -> Rows:
-        """Whether a note applies to each row. A note names only its five worst."""
-        return self._doubtful.copy()
+    def __init__(self, contents: Contents, findings: Findings | None = None) -> None:
+        super().__init__(contents)
+        self._findings = findings
 
     @property
     def suspect_chains(self) -> list[int]:
         """The chains or walkers that the notes name as frozen, stray or copies, counting from 0."""
-        return suspect_chains(self._findings)
-
-    @property
-    def prob(self) -> float:
-        """The level of the intervals."""
-        return self._findings.prob
-
-    @property
-    def kind(self) -> str:
-        """``"region"``, ``"hpd"`` or ``"eti"``."""
-        return self._findings.kind
-
-    def __len__(self) -> int:
-        return len(self._findings.names)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(COLUMNS)
-
-    def __getitem__(self, key: str) -> Any:
-        """A column, or else the row of a parameter."""
-        fields, names = self._findings.fields, self._findings.names
-        if key in COLUMNS:
-            return fields[key].copy()
-        if key not in names:
-            hint = suggest(str(key), [*COLUMNS, *names], "the columns and rows")
-            raise KeyError(f"there is no column or parameter {key!r}; {hint}")
-        row = names.index(key)
-        return {column: float(fields[column][row]) for column in COLUMNS}
-
-    def __repr__(self) -> str:
-        return plain.render(self._preview())
-
-    def _repr_html_(self) -> str:
-        return markup.html(self._preview())
-
-    def to_text(self, path: File = None, *, notes: bool = True, max_rows: int | None = None) -> str:
-        """The printed table, with every row unless `max_rows` is given.
-
-        Parameters
-        ----------
-        path
-            A file to write the text to as well.
-        notes
-            Whether to put the notes under the table.
-        max_rows
-            The most rows to show. The default is all of them.
-
-        Returns
-        -------
-        str
-        """
-        return _deliver(plain.render(self._table(notes, max_rows)), path)
-
-    def to_html(self, path: File = None, *, notes: bool = True, max_rows: int | None = None) -> str:
-        """The table as an HTML fragment.
-
-        Parameters
-        ----------
-        path
-            A file to write the text to as well.
-        notes
-            Whether to put the notes under the table.
-        max_rows
-            The most rows to show. The default is all of them.
-
-        Returns
-        -------
-        str
-        """
-        return _deliver(markup.html(self._table(notes, max_rows)), path)
-
-    def to_markdown(self, path: File = None, *, notes: bool = True) -> str:
-        """The table in Markdown.
-
-        Parameters
-        ----------
-        path
-            A file to write the text to as well.
-        notes
-            Whether to put the notes under the table.
-
-        Returns
-        -------
-        str
-        """
-        return _deliver(markup.markdown(self._table(notes)), path)
-
-    def to_latex(
-        self,
-        path: File = None,
-        *,
-        notes: bool = True,
-        center: Literal["median", "mean", "mode"] = "median",
-    ) -> str:
-        """A ``tabular`` with each interval as ``x^{+a}_{-b}``, where x is the `center`.
-
-        Parameters
-        ----------
-        path
-            A file to write the text to as well.
-        notes
-            Whether to put the notes under the table.
-        center
-            The value that each interval is written around.
-
-        Returns
-        -------
-        str
-        """
-        if center not in ("median", "mean", "mode"):
-            raise ValueError(f'center must be "median", "mean" or "mode", not {center!r}')
-        return _deliver(latex.render(self._table(notes), center), path)
-
-    def to_csv(self, path: File = None) -> str:
-        """Every column at full precision. A name that looks like a formula gets a leading quote.
-
-        Parameters
-        ----------
-        path
-            A file to write the text to as well.
-
-        Returns
-        -------
-        str
-        """
-        return _deliver(export.to_csv(self._findings), path)
-
-    def to_json(self, path: File = None) -> str:
-        """The level, the notes and every column at full precision, with null for NaN.
-
-        Parameters
-        ----------
-        path
-            A file to write the text to as well.
-
-        Returns
-        -------
-        str
-        """
-        return _deliver(export.to_json(self._findings, self.notes), path)
-
-    def to_pandas(self) -> pd.DataFrame:
-        """A DataFrame indexed by name. Its `attrs` hold the level, the kind and the notes."""
-        import pandas as pd
-
-        columns: dict[str, Floats] = {column: self[column] for column in COLUMNS}
-        frame = pd.DataFrame(columns, index=pd.Index(self.names, name="parameter"))
-        frame.attrs.update(prob=self.prob, kind=self.kind, notes=self.notes)
-        return frame
-
-    def _preview(self) -> Table:
-        return self._table(True, _SHORT if len(self) > _LONG else None)
-
-    def _table(self, notes: bool, max_rows: int | None = None) -> Table:
-        if max_rows is not None and operator.index(max_rows) < 1:
-            raise ValueError(f"max_rows must be at least 1, or None for all, not {max_rows}")
-        reports, problems = (self._reports, self._problems) if notes else ((), ())
-        return build_table(self._findings, self._doubtful.tolist(), reports, problems, max_rows)
+        return [] if self._findings is None else suspect_chains(self._findings)
 
 
-def _deliver(content: str, path: File) -> str:
-    if path is not None:
-        Path(path).write_text(content + "\n", encoding="utf-8", newline="")
-    return content
+def interval_texts(table: Summary, center: str = "median") -> list[str]:
+    """Each row's interval at the first level, as `to_latex` writes it but without the dollars."""
+    contents = table._contents
+    rows = rows_of(contents, list(range(len(table))), {})
+    return [latex.offsets(row, center, contents.kind) for row, *_ in rows]
+
+
+def _contents(
+    blocks: Sequence[Block],
+    kind: str,
+    levels: Sequence[Level],
+    listed: bool,
+    thresholds: Thresholds,
+    findings: Findings | None = None,
+) -> Contents:
+    """The table, as yet without notes. An exact posterior has no `findings`."""
+    names = findings.names if findings else [n for block in blocks for n in block.row_names()]
+    check_distinct(names)
+    extra: Any = tuple(thresholds.by_column)
+    intervals = level_name([level.prob for level in levels], kind) + " intervals"
+    return Contents(
+        subject="parameter",
+        blocks=without_draws(blocks),
+        names=names,
+        kind=kind,
+        levels=levels,
+        listed=listed,
+        columns=COLUMNS + extra,
+        printed=_ESTIMATES + extra + (_PRINTED[len(_ESTIMATES) :] if findings else ()),
+        brief=(
+            "median",
+            "lower",
+            "upper",
+            *extra,
+            *(("mcse", "ess_bulk", "rhat") if findings else ()),
+        ),
+        heading=f"{intervals} from {describe_draws(findings)}"
+        if findings
+        else f"Exact {intervals}",
+        legend=thresholds.legend(),
+        titles=thresholds.titles(),
+        lengths=findings.lengths if findings else (),
+        verdict=Verdict((), (), np.zeros(len(names), bool)),
+    )

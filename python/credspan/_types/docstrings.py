@@ -16,7 +16,8 @@ sampler's result."""
 
 SHARED = {
     "draws": _DRAWS,
-    "posterior": f"{_DRAWS} Or an exact posterior: a SciPy distribution or a `Grid`.",
+    "posterior": f"""\
+{_DRAWS} Or an exact posterior: a SciPy distribution, a `Grid` or a dict of them.""",
     "prob": """\
 The credible level, in (0, 1]. A list of levels adds a leading axis to the result.""",
     "axis": """\
@@ -48,6 +49,26 @@ The group to read from a `DataTree` or `InferenceData`. The default is ``"poster
     "burn_in": """\
 What to drop from the start of each chain: a count, a fraction, or ``"auto"`` to choose from
 the draws. The default is ``"auto"`` for an emcee run, and otherwise nothing.""",
+    # The arguments of a table's printed forms.
+    "path": """\
+A file to write the text to as well.""",
+    "columns": """\
+The columns to show, in this order. The mark of a doubtful row always shows.""",
+    "digits": """\
+The number of decimals: one for every column, or a dict by column. By default, a printed number
+has the digits that its error supports.""",
+    "labels": """\
+A dict of what to show in place of names, such as ``{"tau": r"$\\tau$"}``. A label passes as
+markup, whereas a name is always escaped. An array's label is followed by each index.""",
+    "style": """\
+``"brackets"`` writes each interval as one cell, such as ``0.31 [0.09, 0.59]``.""",
+    "center": """\
+With a `style`, the number that goes with the interval: ``"median"``, ``"mean"`` or ``"mode"``.
+The default is the first of these in `columns`, or the median.""",
+    "notes": """\
+Whether to print the notes under the table.""",
+    "max_rows": """\
+The most rows to print. Scalars take precedence, and then the first rows of each array.""",
 }
 
 # The entries of a Parameters section run up to the next heading, or to the end.

@@ -18,6 +18,11 @@ class Levels(NamedTuple):
         """The axes that these levels add to a result."""
         return (len(self.values),) if self.listed else ()
 
+    @property
+    def given(self) -> float | tuple[float, ...]:
+        """The level, or the levels if they were a list."""
+        return self.values if self.listed else self.values[0]
+
 
 def read_probs(prob: ArrayLike) -> Levels:
     """One credible level in (0, 1], or a list of them."""

@@ -1,18 +1,27 @@
 """Checks on the data that conjugate posteriors and confidence intervals start from."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan._types.coercion import Floats, finite_numbers
+from credspan._types.labels import axes_of, matched
+
+
+def read_paired(arguments: Mapping[str, Any]) -> list[Floats]:
+    """Each argument as finite numbers. Those with labels take the order of the first of them."""
+    first = next(filter(None, map(axes_of, arguments.values())), None)
+    if first is not None:
+        shape, dims, coords, _ = zip(*first, strict=True)
+        arguments = {name: matched(each, shape, dims, coords) for name, each in arguments.items()}
+    return [finite_numbers(each, name) for name, each in arguments.items()]
 
 
 def read_counts(successes: ArrayLike, trials: ArrayLike, fewest: int) -> tuple[Floats, Floats]:
     """Numbers of successes and of trials, of which there are at least `fewest`."""
-    k, n = np.broadcast_arrays(
-        finite_numbers(successes, "successes"), finite_numbers(trials, "trials")
-    )
+    k, n = np.broadcast_arrays(*read_paired({"successes": successes, "trials": trials}))
     if np.any(k % 1) or np.any(n % 1):
         raise ValueError("successes and trials must be whole numbers: counts, not proportions")
     if np.any(n < fewest):

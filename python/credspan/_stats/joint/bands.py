@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from credspan import _adapters, _core
 from credspan._data.compute import periods
-from credspan._results.interval import Interval
+from credspan._results.interval import Interval, labelled_interval
+from credspan._results.tidy import variables_of
 from credspan._stats.joint.sample import BATCHES, Sample, gather
 from credspan._types.coercion import Floats
 from credspan._types.docstrings import documented
@@ -117,7 +118,10 @@ def band(
         arrays = [part.reshape((*levels.shape, *block.shape)) for part, block in parts]
         return source.label(arrays, levels if levels.listed else None)
 
-    return Interval(labelled(lower), labelled(upper), periods(source))
+    labels = variables_of(source.blocks)
+    return labelled_interval(
+        labelled(lower), labelled(upper), periods(source), levels.given, labels
+    )
 
 
 def _check_envelope(sample: Sample, missed: float, escapes: float, prob: float) -> None:
