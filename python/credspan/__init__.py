@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from credspan._data.posterior import Posterior
     from credspan._exact import Grid
     from credspan._io import read
-    from credspan._model import Model, flat, logistic_regression
+    from credspan._model import Model, angle, flat, logistic_regression, ordered
     from credspan._results.estimate import Estimate
     from credspan._results.region import Region
     from credspan._stats.diagnostics import draws_needed, ess, mcse, mean, probability, rhat
@@ -34,7 +34,7 @@ _EXPORTS = {
     "_stats.interval_ends": ("eti", "hdi", "hpd", "quantile"),
     "_io": ("read",),
     "_stats.joint": ("Ellipsoid", "JointRegion", "band", "ellipsoid", "joint_region"),
-    "_model": ("Model", "flat", "logistic_regression"),
+    "_model": ("Model", "angle", "flat", "logistic_regression", "ordered"),
     "_data.posterior": ("Posterior",),
     "_results.estimate": ("Estimate",),
     "_results.region": ("Region",),
@@ -57,6 +57,7 @@ __all__ = [
     "Region",
     "Summary",
     "__version__",
+    "angle",
     "band",
     "binomial_coverage",
     "compare_groups",
@@ -76,6 +77,7 @@ __all__ = [
     "mcse",
     "mean",
     "mode",
+    "ordered",
     "plot",
     "probability",
     "quantile",

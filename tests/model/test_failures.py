@@ -82,7 +82,7 @@ def test_walkers_are_not_left_in_a_trap():
         ({"k": stats.poisson(3)}, "'k'.*discrete"),
         ({"k": stats.gamma}, "'k'"),
         ({"k": stats.norm(0, -1)}, "'k'"),
-        ({"k": stats.dirichlet([1, 1])}, "'k'"),
+        ({"k": stats.dirichlet}, "'k'"),
         ({"k": (0, 1)}, "'k'.*credspan.flat"),
         ({"j": stats.norm()}, r"names of the priors \(j\)"),
         ([stats.norm()], "dict"),

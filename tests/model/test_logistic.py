@@ -7,6 +7,8 @@ import pytest
 from scipy import special, stats
 
 import credspan as cs
+from credspan._sampler import OnFailure
+from models import log_densities, target_of
 
 
 @pytest.fixture
@@ -20,7 +22,8 @@ def test_the_likelihood_is_exact_for_any_predictor(data):
     X, y = data
     beta = np.random.default_rng(1).normal(size=(3, 150)) * np.geomspace(1e-3, 1e9, 150)
     model = cs.logistic_regression(X, y, priors=cs.flat())
-    found = model.log_likelihood(intercept=beta[0], x0=beta[1], x1=beta[2])
+    with np.errstate(all="ignore"):
+        found = target_of(model).evaluate(beta.T, OnFailure.RAISE).likelihood
     margins = np.where(y, 1, -1)[:, None] * (beta[0] + X @ beta[1:])
     np.testing.assert_allclose(found, special.log_expit(margins).sum(axis=0), rtol=1e-12)
 
@@ -57,6 +60,55 @@ def test_data_frames(data, library):
     assert list(cs.logistic_regression(frame["a"], frame[["y"]]).priors) == ["intercept", "a"]
 
 
+def test_the_priors_and_outcomes_are_what_the_model_says(data):
+    X, y = data
+    model = cs.logistic_regression(X + 50, y, ["a", "y"])
+    values, prior, likelihood = log_densities(model, 3)
+    (outcomes, distribution) = model.observed["y_"]
+    for row in range(3):
+        at = {name: rows[row] for name, rows in values.items()}
+        priors = model.priors | {"intercept": model.priors["intercept"](a=at["a"], y=at["y"])}
+        assert prior[row] == pytest.approx(sum(priors[name].logpdf(at[name]) for name in at))
+        assert likelihood[row] == pytest.approx(distribution(**at).logpmf(outcomes).sum())
+    draws = model.sample_prior(2000, seed=1)
+    at_means = draws["intercept"] + np.stack([draws["a"], draws["y"]]) @ (X + 50).mean(axis=0)
+    np.testing.assert_allclose(cs.eti(at_means, 0.68), [-2.5, 2.5], atol=0.3)
+    new = model.predict(
+        {name: np.full(400, b) for name, b in [("intercept", -50), ("a", 1), ("y", 0)]}
+    )
+    np.testing.assert_allclose(cs.mean(new["y_"]).value, special.expit(X[:, 0]), atol=0.15)
+
+
+@pytest.mark.parametrize("form", ["list", "array", "pandas", "category", "polars", "enum"])
+def test_categories_are_indicator_columns(data, form):
+    X, y = data
+    town = np.array(["York", "Bath", "Leeds"])[np.digitize(X[:, 1], [-0.5, 0.5])]
+    frame, levels = (
+        {"x": X[:, 0], "town": town.tolist() if form == "list" else town},
+        ["Leeds", "York"],
+    )
+    if form in ("pandas", "category"):
+        frame = (pd := pytest.importorskip("pandas")).DataFrame(frame)
+    elif form in ("polars", "enum"):
+        frame = (pl := pytest.importorskip("polars")).DataFrame(frame)
+    if form in ("category", "enum"):
+        order, levels = ["Hull", "York", "Leeds", "Bath"], ["Leeds", "Bath"]
+        kind = pl.Enum(order) if form == "enum" else pd.CategoricalDtype(order)
+        frame = frame.cast({"town": kind}) if form == "enum" else frame.astype({"town": kind})
+    by_hand = {"x": X[:, 0]} | {f"town[{level}]": town == level for level in levels}
+    found, expected = (log_densities(cs.logistic_regression(each, y)) for each in (frame, by_hand))
+    assert list(found[0]) == list(expected[0])
+    np.testing.assert_allclose(found[1:], expected[1:])
+
+
+def test_a_categorical_column_has_one_name_for_all_its_coefficients():
+    X, y = {"town": ["a", "b", "c", "a"]}, [0, 1, 1, 1]
+    model = cs.logistic_regression(X, y, priors={"town": stats.norm(9, 0.1)}, intercept=False)
+    draws = model.sample_prior(50, seed=1)
+    assert list(draws) == ["town[a]", "town[b]", "town[c]", "y"]
+    np.testing.assert_allclose(cs.mean(draws["town"]).value, [9, 9, 9], atol=0.1)
+
+
 def test_the_model_pickles(data):
     model = cs.logistic_regression(*data)
     assert pickle.loads(pickle.dumps(model)).map() == model.map()
@@ -70,7 +122,10 @@ def test_the_model_pickles(data):
         ({"y": ["no", "yes", "no"]}, "no, yes.*binary"),
         ({"y": [0, None, 1]}, "y is missing.*row 1"),
         ({"y": [0, 1]}, "each of the 3 rows"),
-        ({"X": {"town": ["a", "b", "a"]}}, "'town'.*0/1 column"),
+        ({"X": {"dose": ["1", "2.5", "n/a"]}}, "'dose'.*'1' reads as a number.*'n/a' does not"),
+        ({"X": {"town": ["a", None, "b"]}}, "'town'.*missing in row 1"),
+        ({"X": {"town": ["a", "b", np.nan]}}, "'town'.*missing in row 2"),
+        ({"X": {"town": ["a", "a", "a"]}}, "'town'.*categories, not 1"),
         ({"X": [1, 2, np.inf]}, "row 2"),
         ({"X": np.ma.masked_equal([[1], [2], [3]], 2)}, "row 1"),
         ({"X": [1, 1, 1]}, "constant"),

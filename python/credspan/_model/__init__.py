@@ -1,7 +1,7 @@
-"""How models are written: priors and a likelihood, turned into a target for the sampler."""
+"""How models are written: priors, derived quantities and data, as a target for the sampler."""
 
 from credspan._model.definition import Model
 from credspan._model.logistic import logistic_regression
-from credspan._model.priors import flat
+from credspan._model.priors import angle, flat, ordered
 
-__all__ = ["Model", "flat", "logistic_regression"]
+__all__ = ["Model", "angle", "flat", "logistic_regression", "ordered"]

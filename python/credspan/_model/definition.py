@@ -1,43 +1,62 @@
-"""Priors and a log-likelihood, and what can be asked of them."""
+"""`Model`: priors, derived quantities and data, and what can be asked of them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan._adapters.arrays import unwrap
 from credspan._data.posterior import Posterior
+from credspan._model import prediction
+from credspan._model.graph import Graph
 from credspan._model.likelihood import Likelihood
-from credspan._model.parameters import Parameters
-from credspan._model.priors import PriorLike
-from credspan._model.scoring import ModelTarget
+from credspan._model.listing import describe_model
+from credspan._model.nodes import argument_names
+from credspan._model.priors import DistributionLike, PriorLike
+from credspan._model.scoring import DataTerms, ModelTarget
 from credspan._model.workers import Pool
 from credspan._sampler import maximise, sample
 from credspan._stats.diagnostics import IntervalKind
 from credspan._types.coercion import Floats
+from credspan._types.inputs import DrawsLike
+from credspan._words import listing
+
+Observed: TypeAlias = tuple[ArrayLike, DistributionLike | Callable[..., DistributionLike]]
 
 
 class Model:
     """A Bayesian model that samples itself until its intervals are precise.
 
+    Each function here is written for one draw, and the names of its arguments say which other
+    nodes it depends on. credspan calls it on many draws at once where it can.
+
     Parameters
     ----------
     priors : dict
-        A prior for each parameter, by name: a continuous SciPy distribution or `flat`. Array
-        parameters make a vector. The support sets the bounds.
-    log_likelihood : callable
-        Takes the parameters as keyword arguments and returns one number, which is -inf for
-        impossible values. It may include a hierarchical term, for parameters with a flat prior.
+        A prior for each parameter, by name: a continuous SciPy distribution, `flat`, `ordered`,
+        `angle`, a function that returns one of those, or a number to hold the parameter fixed.
+        Array parameters make a vector. The support sets the bounds.
+    log_likelihood : callable, optional
+        Takes parameters or derived quantities by name and returns one number, which is -inf for
+        impossible values. It is added to the log density of any observed data.
+    derived : dict, optional
+        A function for each quantity that is computed from others. They are reported with the
+        parameters, and other functions may take them.
+    observed : dict, optional
+        For each name, a pair of the data and their distribution: a function that returns a SciPy
+        distribution, which may be discrete, in a shape that broadcasts to that of the data.
     vectorized : bool
-        Whether each argument has a leading walker axis, with one number returned per walker.
+        Whether each argument of `log_likelihood` has a leading walker axis, with one number
+        returned per walker. It says nothing about the other functions.
 
     See Also
     --------
-    flat : A prior with a constant density.
+    flat, ordered, angle : Priors that SciPy lacks.
     logistic_regression : A ready-made model of a yes-or-no outcome.
     summary : The intervals of a fit, with their Monte Carlo errors.
 
@@ -45,9 +64,16 @@ class Model:
     --------
     >>> import credspan as cs
     >>> from scipy import stats
-    >>> model = cs.Model({"p": stats.uniform()}, lambda p: 3 * np.log(p) + 7 * np.log1p(-p))
-    >>> round(model.map()["p"], 4)
-    0.3
+    >>> model = cs.Model(
+    ...     priors={"p": stats.beta(1, 1)},
+    ...     derived={"odds": lambda p: p / (1 - p)},
+    ...     observed={"heads": (3, lambda p: stats.binom(10, p))},
+    ... )
+    >>> model
+    <Model of p>
+      p     ~ beta(1, 1)
+      odds  = function of p
+      heads ~ binom given p (observed)
     >>> np.round(cs.hpd(model.sample(seed=1)["p"]), 1)
     array([0.1, 0.6])
     """
@@ -55,14 +81,23 @@ class Model:
     def __init__(
         self,
         priors: Mapping[str, PriorLike],
-        log_likelihood: Callable[..., ArrayLike],
+        log_likelihood: Callable[..., ArrayLike] | None = None,
         *,
+        derived: Mapping[str, Callable[..., ArrayLike]] | None = None,
+        observed: Mapping[str, Observed] | None = None,
         vectorized: bool = False,
     ) -> None:
-        self._parameters = Parameters(priors)
-        self._priors = dict(priors)
-        self._likelihood = Likelihood(log_likelihood, bool(vectorized))
-        self._likelihood.check_signature(list(priors))
+        derived = {} if derived is None else derived
+        observed = {} if observed is None else observed
+        self._graph = Graph(priors, derived, observed)
+        self._priors, self._derived = dict(priors), dict(derived)
+        self._log_likelihood, self._vectorized = log_likelihood, bool(vectorized)
+        likelihood = None
+        self._takes: tuple[str, ...] = ()
+        if log_likelihood is not None:
+            self._takes = _read_arguments(log_likelihood, self._graph.names, list(priors))
+            likelihood = Likelihood(log_likelihood, self._vectorized)
+        self._data_terms = DataTerms(self._graph, likelihood, self._takes)
 
     @property
     def priors(self) -> dict[str, PriorLike]:
@@ -70,14 +105,24 @@ class Model:
         return dict(self._priors)
 
     @property
-    def log_likelihood(self) -> Callable[..., ArrayLike]:
+    def derived(self) -> dict[str, Callable[..., ArrayLike]]:
+        """The functions for the derived quantities, by name."""
+        return dict(self._derived)
+
+    @property
+    def observed(self) -> dict[str, Observed]:
+        """The data and their distribution, by name."""
+        return {node.name: (node.data, node.given) for node in self._graph.observed}
+
+    @property
+    def log_likelihood(self) -> Callable[..., ArrayLike] | None:
         """The log-likelihood, as it was given."""
-        return self._likelihood.function
+        return self._log_likelihood
 
     @property
     def vectorized(self) -> bool:
         """Whether `log_likelihood` takes a leading walker axis."""
-        return self._likelihood.vectorized
+        return self._vectorized
 
     def sample(
         self,
@@ -139,7 +184,7 @@ class Model:
         (4, 250)
         """
         return sample(
-            ModelTarget(self._parameters, self._likelihood, pool),
+            ModelTarget(self._graph, self._data_terms, pool),
             seed=seed,
             prob=prob,
             kind=kind,
@@ -170,13 +215,96 @@ class Model:
         >>> round(model.map()["mu"], 4)
         1.5
         """
-        values = maximise(ModelTarget(self._parameters, self._likelihood))
+        values = maximise(ModelTarget(self._graph, self._data_terms))
         return {name: unwrap(value) for name, value in values.items()}
 
+    def sample_prior(
+        self, draws: int = 1000, seed: int | np.random.Generator | None = None
+    ) -> Posterior:
+        """Independent draws of every parameter, derived quantity and data set, before any data.
+
+        They show what the priors imply. Only the shape of the observed data is used, and any
+        `log_likelihood` is ignored. An improper prior is an error.
+
+        Parameters
+        ----------
+        draws : int
+            How many to make.
+        seed : int or numpy.random.Generator, optional
+            The same seed gives the same draws.
+
+        Returns
+        -------
+        Posterior
+            The draws by name, on which intervals, bands and plots work as on a fit.
+
+        See Also
+        --------
+        predict : Data that are simulated from the posterior.
+
+        Examples
+        --------
+        >>> from scipy import stats
+        >>> counts = ([3, 0, 1], lambda rate: stats.poisson(rate))
+        >>> model = Model({"rate": stats.gamma(2)}, observed={"y": counts})
+        >>> model.sample_prior(500, seed=1)["y"]
+        <Draws of y: shape (3,), 1 chain of 500 draws, bounded>
+        """
+        if isinstance(draws, bool) or not isinstance(draws, Real) or draws < 1 or draws % 1:
+            raise ValueError(f"draws must be a whole number of at least 1, not {draws!r}")
+        return prediction.sample_prior(self._graph, int(draws), np.random.default_rng(seed))
+
+    def predict(self, fit: DrawsLike, seed: int | np.random.Generator | None = None) -> Posterior:
+        """New data for each draw of a posterior: the posterior predictive distribution.
+
+        Parameters
+        ----------
+        fit
+            The result of `sample`, or any other named draws of the parameters.
+        seed : int or numpy.random.Generator, optional
+            The same seed gives the same draws.
+
+        Returns
+        -------
+        Posterior
+            Each observed node, and each quantity that is derived from one, with the chains and
+            weights of `fit`. They combine with its draws, draw by draw.
+
+        See Also
+        --------
+        sample_prior : Data that are simulated from the prior.
+        credspan.simulate : Draws from any distribution, such as that at new predictors.
+
+        Examples
+        --------
+        >>> import credspan as cs
+        >>> from scipy import stats
+        >>> model = Model({"p": stats.uniform()}, observed={"k": (3, lambda p: stats.binom(10, p))})
+        >>> again = model.predict(model.sample(seed=1), seed=1)["k"]
+        >>> round(cs.probability(again >= 5).value, 1)
+        0.3
+        """
+        posterior = fit if isinstance(fit, Posterior) else Posterior(fit)
+        return prediction.predict(self._graph, posterior, np.random.default_rng(seed))
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Model, vectorized=self.vectorized), (self._priors, self.log_likelihood)
+        keywords = {"derived": self.derived, "observed": self.observed}
+        remake = partial(Model, vectorized=self.vectorized, **keywords)  # type: ignore[arg-type]
+        return remake, (self._priors, self.log_likelihood)
 
     def __repr__(self) -> str:
-        shapes = {name: prior.shape for name, prior in self._parameters.priors.items()}
-        names = (f"{name}{list(shape) if shape else ''}" for name, shape in shapes.items())
-        return f"<Model of {', '.join(names)}>"
+        return describe_model(self._graph, self._takes)
+
+
+def _read_arguments(function: Any, known: list[str], priors: list[str]) -> tuple[str, ...]:
+    """The nodes that a log-likelihood takes."""
+    try:
+        if names := argument_names(function, "it", known, priors):
+            return names
+        problem = "it takes none"
+    except (TypeError, ValueError) as error:
+        problem = str(error)
+    raise TypeError(
+        "log_likelihood must be a function that takes the names of the priors "
+        f"({listing(priors, 12)}) as arguments: {problem}"
+    )

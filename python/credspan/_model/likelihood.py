@@ -1,6 +1,5 @@
 """Calling the user's log-likelihood, and saying what went wrong when it fails."""
 
-import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -21,22 +20,10 @@ class ResultShapeError(ValueError):
 
 @dataclass(frozen=True)
 class Likelihood:
-    """The user's function. It is all that a worker process needs."""
+    """The user's function."""
 
     function: Callable[..., Any]
     vectorized: bool
-
-    def check_signature(self, names: list[str]) -> None:
-        """Refuse a function that cannot take the parameters by name."""
-        try:
-            inspect.signature(self.function).bind(**dict.fromkeys(names))
-        except TypeError as error:
-            raise TypeError(
-                "log_likelihood must be a function that takes the names of the priors "
-                f"({', '.join(names)}) as arguments: {error}"
-            ) from None
-        except ValueError:
-            pass  # A compiled function may have no signature to read.
 
     def __call__(self, arguments: Arguments, on_failure: OnFailure) -> Floats:
         """The log-likelihood of each point."""

@@ -4,21 +4,27 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special, stats
 
+from credspan._model.batching import LinearTerm
+from credspan._model.conditional import Conditional
 from credspan._model.definition import Model
-from credspan._model.priors import PriorLike, flat, read_prior
+from credspan._model.design import Design, read_outcomes, read_predictors
+from credspan._model.nodes import Node, Role
+from credspan._model.priors import PriorLike
+from credspan._model.univariate import Univariate
 from credspan._types.coercion import Floats
 
 # The prior standard deviation of the log-odds, per standard deviation of a column.
 _PRIOR_SCALE = 2.5
-# Rows and walkers are taken in tiles that stay in the cache. A product of this many numbers
+# Observations and draws are taken in tiles that stay in the cache. A product of this many numbers
 # between 1 and 2 cannot overflow.
-_ROWS, _WALKERS = 512, 64
+_OBSERVATIONS, _DRAWS = 512, 64
 
 
 class _Frame(Protocol):
@@ -42,6 +48,8 @@ def logistic_regression(
     ----------
     X : array, data frame, Series or dict of columns
         One row per observation and one column per predictor, in any units. 1-D is one predictor.
+        A text or categorical column gets a coefficient such as ``town[Leeds]`` for each category
+        but the first, which is the baseline.
     y : array or Series
         The outcomes, as 0 and 1 or as booleans.
     names : sequence of str, optional
@@ -49,14 +57,14 @@ def logistic_regression(
     priors : dict by name, or one prior for all, optional
         SciPy distributions or `flat`, on the coefficients in their own units. By default each
         slope is Normal(0, 2.5 / sd of its column), and the log-odds at the columns' means is
-        Normal(0, 2.5).
+        Normal(0, 2.5). The name of a categorical column stands for all of its coefficients.
     intercept : bool
         Whether to add a coefficient called ``intercept``.
 
     Returns
     -------
     Model
-        A model with one parameter for each coefficient. Call its `sample` or `map`.
+        A model with one parameter for each coefficient, and the outcomes as the observed ``y``.
 
     See Also
     --------
@@ -74,48 +82,102 @@ def logistic_regression(
     >>> 1 in cs.hpd(np.exp(posterior["dose"]))  # the odds ratio
     False
     """
-    design, names = _read_predictors(X, names)
-    outcomes = _read_outcomes(y, len(design))
-    constant = design.min(axis=0) == design.max(axis=0)
+    design = read_predictors(X, names, intercept)
+    matrix, slopes = design.matrix, design.names
+    outcomes = read_outcomes(y, len(matrix))
+    constant = matrix.min(axis=0) == matrix.max(axis=0)
     if intercept and constant.any():
         raise ValueError(
-            f"column {names[constant.argmax()]!r} of X is constant, so it only repeats the "
+            f"column {slopes[constant.argmax()]!r} of X is constant, so it only repeats the "
             "intercept; drop it, or pass intercept=False"
         )
-    sizes = np.where(constant, np.abs(design[0]), design.std(axis=0))
-    defaults = {
-        name: stats.norm(0, _PRIOR_SCALE / (size or 1))
-        for name, size in zip(names, sizes, strict=True)
-    }
+    chosen: dict[str, Any] = {}
     if intercept:
-        names, design = ["intercept", *names], np.column_stack([np.ones(len(design)), design])
-    for name in (name for name, count in Counter(names).items() if count > 1):
-        raise ValueError(f"two coefficients are called {name!r}; pass distinct names")
-    given = _read_priors(priors, names)
-    centred = intercept and "intercept" not in given
-    chosen = {name: given.get(name, defaults.get(name, flat())) for name in names}
-    return Model(chosen, _LogLikelihood(design, outcomes, names, centred), vectorized=True)
+        chosen["intercept"] = _InterceptPrior(slopes, matrix.mean(axis=0))
+    sizes = np.where(constant, np.abs(matrix[0]), matrix.std(axis=0))
+    for name, count in Counter([*chosen, *slopes]).items():
+        if count > 1:
+            raise ValueError(f"two coefficients are called {name!r}; pass distinct names")
+    given = _read_priors(priors, design, [*chosen, *slopes])
+    for name, size in zip(slopes, sizes, strict=True):
+        chosen[name] = None if name in given else stats.norm(0, _PRIOR_SCALE / (size or 1))
+    if intercept:
+        matrix = np.column_stack([np.ones(len(matrix)), matrix])
+    outcome = "y"
+    while outcome in chosen:
+        outcome += "_"
+    observed = {outcome: (outcomes, _Outcomes(list(chosen), matrix, outcomes))}
+    return Model(chosen | given, observed=observed)
 
 
-class _LogLikelihood:
-    """The Bernoulli log-likelihood. With `centred`, plus the intercept's default log prior."""
+class _InterceptPrior(LinearTerm):
+    """The intercept, given the slopes, for which the log-odds at the means is Normal(0, 2.5)."""
 
-    def __init__(self, design: Floats, outcomes: np.ndarray, names: list[str], centred: bool):
-        self._names, self._means = names, design.mean(axis=0) if centred else None
-        # With these signs, each row has the probability expit(row @ coefficients).
-        self._rows = np.where(outcomes[:, None], design, -design)
+    def __init__(self, slopes: list[str], means: Floats) -> None:
+        self.parents, self._means = tuple(slopes), means
+        self._standard = Univariate(stats.norm, (), 0, _PRIOR_SCALE)
 
-    def __call__(self, /, **named: Floats) -> Floats:
-        coefficients = np.column_stack([named[name] for name in self._names]).T
+    def __call__(self, /, **slopes: float) -> Any:
+        return stats.norm(-self._means @ [slopes[name] for name in self.parents], _PRIOR_SCALE)
+
+    def for_rows(self, columns: Floats) -> Conditional:
+        return self._standard.with_parameters([-self._means @ columns, self._standard.scale])
+
+    def __repr__(self) -> str:
+        terms = " + ".join(f"{m:.4g} * {n}" for m, n in zip(self._means, self.parents, strict=True))
+        return f"norm(-({terms}), {_PRIOR_SCALE})"
+
+
+class _Outcomes(LinearTerm):
+    """The distribution of the outcomes, given the coefficients."""
+
+    def __init__(self, coefficients: list[str], matrix: Floats, outcomes: np.ndarray) -> None:
+        self.parents, self.signs = tuple(coefficients), np.where(outcomes, 1.0, -1.0)
+        # With these signs, each observed outcome has the probability expit(row @ coefficients).
+        self.signed = matrix * self.signs[:, None]
+
+    def __call__(self, /, **named: float) -> Any:
+        return stats.bernoulli(self.chances(np.array([named[name] for name in self.parents])))
+
+    def chances(self, coefficients: Floats) -> Floats:
+        """The probability of a success in each observation, along the last axis."""
+        return special.expit(coefficients @ self.signed.T * self.signs)  # type: ignore[no-any-return]
+
+    def for_rows(self, columns: Floats) -> Conditional:
+        return _Bernoulli(self, columns.T)
+
+
+class _Bernoulli(Conditional):
+    """Outcomes given rows of coefficients. Working in log-odds keeps it exact far in the tails."""
+
+    family, discrete = "bernoulli", True
+
+    def __init__(self, outcomes: _Outcomes, coefficients: Floats) -> None:
+        self._outcomes, self.parameters = outcomes, (coefficients,)
+        self.shape = outcomes.signs.shape
+
+    def support(self) -> tuple[Any, Any]:
+        return 0.0, 1.0
+
+    def log_terms(self, values: Floats) -> Floats:
+        signs = self._outcomes.signs * (2 * values - 1)
+        return special.log_expit(self.parameters[0] @ self._outcomes.signed.T * signs)  # type: ignore[no-any-return]
+
+    def log_density(self, values: Floats) -> Floats:
+        if (values != (self._outcomes.signs > 0)).any():
+            return super().log_density(values)
+        signed, coefficients = self._outcomes.signed, self.parameters[0].T
         total = np.zeros(coefficients.shape[1])
-        for first in range(0, len(total), _WALKERS):
-            walkers = slice(first, first + _WALKERS)
-            for start in range(0, len(self._rows), _ROWS):
-                margins = self._rows[start : start + _ROWS] @ coefficients[:, walkers]
-                total[walkers] += _sum_log_expit(margins)
-        if self._means is not None:
-            total -= 0.5 * (self._means @ coefficients / _PRIOR_SCALE) ** 2
+        for first in range(0, len(total), _DRAWS):
+            draws = slice(first, first + _DRAWS)
+            for start in range(0, len(signed), _OBSERVATIONS):
+                margins = signed[start : start + _OBSERVATIONS] @ coefficients[:, draws]
+                total[draws] += _sum_log_expit(margins)
         return total
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        chances = self._outcomes.chances(self.parameters[0])
+        return (rng.random((count, *self.shape)) < chances).astype(float)
 
 
 def _sum_log_expit(margins: Floats) -> Floats:
@@ -127,72 +189,20 @@ def _sum_log_expit(margins: Floats) -> Floats:
     return np.asarray(total - np.log(margins.prod(axis=0)))
 
 
-def _read_predictors(X: Any, names: Sequence[str] | None) -> tuple[Floats, list[str]]:
-    """A (row, column) matrix of finite numbers, and a name for each column."""
-    if isinstance(X, Mapping) or hasattr(X, "columns"):
-        labels = list(X if isinstance(X, Mapping) else X.columns)
-        columns = [X[label] for label in labels]
-    elif np.ndim(X) in (1, 2):
-        columns = [X] if np.ndim(X) == 1 else list(np.asanyarray(X).T)
-        labels = [getattr(column, "name", None) for column in columns]
-    else:
-        raise ValueError(f"X must have a row for each observation, not shape {np.shape(X)}")
-    if names is None:
-        names = [it if it and isinstance(it, str) else f"x{i}" for i, it in enumerate(labels)]
-    names = [names] if isinstance(names, str) else list(names)
-    if len(names) != len(columns):
-        raise ValueError(f"X has {len(columns)} columns, but there are {len(names)} names")
-    numbers = [_numbers(c, f"column {n!r} of X") for c, n in zip(columns, names, strict=True)]
-    shapes = {column.shape for column in numbers}
-    if len(shapes) != 1 or numbers[0].ndim != 1 or not numbers[0].size:
-        raise ValueError(f"X must have columns of one length, and not be empty; it has {shapes}")
-    return np.column_stack(numbers), names
-
-
-def _read_outcomes(y: Any, rows: int) -> np.ndarray:
-    """True for each success."""
-    advice = "pass the comparison that marks a success, such as"
-    outcomes = _numbers(y, "y", f'It must be binary: {advice} y == "yes"')
-    if outcomes.shape not in ((rows,), (rows, 1)):
-        raise ValueError(
-            f"y must have one outcome for each of the {rows} rows of X, not shape {outcomes.shape}"
-        )
-    levels = np.unique(outcomes)
-    if not np.isin(levels, (0, 1)).all():
-        found = ", ".join(f"{level:g}" for level in levels[:5]) + ", ..." * (len(levels) > 5)
-        raise ValueError(
-            f"y must be binary, as 0 and 1 or as booleans, but it holds {found}; {advice} "
-            f"y == {levels[-1]:g}. For counts or proportions, give each trial its own row"
-        )
-    return np.asarray(outcomes.ravel() == 1)
-
-
-def _numbers(
-    column: Any, what: str, advice: str = "Make a 0/1 column for each category but one"
-) -> Floats:
-    array = np.asarray(column)
-    try:
-        # None is a missing number, but text is not a number even if it reads as one.
-        if array.dtype.kind not in "fiubO" or (
-            array.dtype == object and str in map(type, array.flat)
-        ):
-            raise TypeError
-        numbers = array.astype(np.float64)
-    except (TypeError, ValueError):
-        found = list(dict.fromkeys(map(str, array.flat[:100])))[:3]
-        raise ValueError(f"{what} must hold numbers, not {', '.join(found)}. {advice}") from None
-    for row in np.flatnonzero(~np.isfinite(numbers) | np.ma.getmask(column)):
-        raise ValueError(f"{what} is missing or infinite in row {row}; drop or fill in such rows")
-    return numbers
-
-
-def _read_priors(priors: Any, names: list[str]) -> Mapping[str, Any]:
-    """The user's priors, by name."""
+def _read_priors(priors: Any, design: Design, names: list[str]) -> dict[str, Any]:
+    """The user's priors, by coefficient."""
     if not isinstance(priors, Mapping):
         priors = {} if priors is None else dict.fromkeys(names, priors)
     for name, prior in priors.items():
-        if name not in names:
+        if name not in names and name not in design.sources:
             raise ValueError(f"priors names {name!r}, but the coefficients are {', '.join(names)}")
-        if read_prior(name, prior).shape:
+        if isinstance(prior, Real | np.ndarray):
+            shape = np.asarray(prior).shape
+        else:
+            node = Node(name, Role.PARAMETER, prior, names, ())
+            shape = () if node.function else node.shape
+        if shape:
             raise ValueError(f"the prior of {name!r} must be for one number, not an array")
-    return dict(priors)
+    pairs = zip(design.names, design.sources, strict=True)
+    by_column = {name: priors[source] for name, source in pairs if source in priors}
+    return by_column | {name: priors[name] for name in names if name in priors}

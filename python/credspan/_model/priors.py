@@ -1,15 +1,22 @@
-"""Priors: what the sampler needs to know about each, whatever the user gave."""
+"""The priors that credspan adds to SciPy's, and the reading of whatever a user gives as one."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import stats
 
+from credspan._exact import scipy_internals
 from credspan._exact.distribution import adapt
-from credspan._exact.families import multivariate_family
+from credspan._exact.families import inherits, is_listed, multivariate_family, style_of
+from credspan._exact.wrappers import Classic
+from credspan._model.conditional import Conditional, aligned
+from credspan._model.multivariate import Correlated, Dirichlet, Multinomial
+from credspan._model.ordering import Ordered
+from credspan._model.univariate import Elementwise, Opaque, Univariate
 from credspan._types.coercion import Floats
 from credspan._types.inputs import Distribution
 
@@ -17,58 +24,55 @@ from credspan._types.inputs import Distribution
 _LOG_SPREAD = 2.5
 
 
-class Prior(ABC):
-    """The prior of one parameter. `lower` and `upper` have the parameter's shape."""
+class _Multivariate(Protocol):
+    @property
+    def random_state(self) -> Any: ...
 
-    lower: Floats
-    upper: Floats
+
+DistributionLike: TypeAlias = Distribution | _Multivariate | Conditional
+PriorLike: TypeAlias = DistributionLike | Callable[..., DistributionLike] | float | np.ndarray
+"""A distribution, a function of other nodes that returns one, or a fixed value."""
+
+
+class Flat(Elementwise):
+    """A constant density between two bounds, which are its shape parameters. `flat` makes one."""
+
+    family = "flat"
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        """The shape of the parameter."""
-        return self.lower.shape
+    def improper(self) -> Any:
+        lower, upper = self.standard_support()
+        return np.isinf(upper - lower).any(axis=0)
 
-    @abstractmethod
-    def log_density(self, values: Floats) -> Floats:
-        """One log density for each entry along the first axis."""
+    def standard_support(self) -> tuple[Any, Any]:
+        return self.parameters[2], self.parameters[3]
 
-    @abstractmethod
-    def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        """`count` values spread over the prior, along a new first axis."""
+    def validity(self) -> Any:
+        return self.parameters[2] < self.parameters[3]
 
+    def where_valid(self, terms: Floats) -> Floats:
+        """Bounds that depend on other parameters may cross, which leaves no possible value."""
+        lower, upper = self.standard_support()
+        return np.where(lower < upper, terms, np.where(lower >= upper, -np.inf, np.nan))
 
-class _Multivariate(Protocol):
-    def logpdf(self, x: Any, /) -> Any: ...
-
-
-PriorLike = Distribution | _Multivariate | Prior
-"""What users may give as a prior."""
-
-
-class Flat(Prior):
-    """A constant density between two bounds. `flat` makes one."""
-
-    def __init__(self, lower: Floats, upper: Floats) -> None:
-        self.lower, self.upper = lower, upper
-
-    def log_density(self, values: Floats) -> Floats:
-        widths = self.upper - self.lower
-        return np.full(len(values), -np.log(widths[np.isfinite(widths)]).sum())
+    def standard_terms(self, z: Floats) -> Floats:
+        lower, upper = self.standard_support()
+        return np.where(np.isinf(upper - lower), 0.0, -np.log(upper - lower)) + np.zeros_like(z)  # type: ignore[no-any-return]
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        lower, upper = self.standard_support()
         share = rng.random((count, *self.shape))
         distance = rng.lognormal(0, _LOG_SPREAD, share.shape)
-        below, above = np.isfinite(self.lower), np.isfinite(self.upper)
-        between = self.lower * (1 - share) + self.upper * share
+        below, above = np.isfinite(lower), np.isfinite(upper)
         return np.select(
-            [below & above, below, above],
-            [between, self.lower + distance, self.upper - distance],
+            [~self.validity(), below & above, below, above],
+            [np.nan, lower * (1 - share) + upper * share, lower + distance, upper - distance],
             np.copysign(distance, share - 0.5),
         )
 
     def __repr__(self) -> str:
-        shape = f", shape={self.shape}" if self.shape else ""
-        return f"flat({self.lower.tolist()}, {self.upper.tolist()}{shape})"
+        lower, upper = (end.squeeze().tolist() for end in self.standard_support())
+        return f"flat({lower}, {upper}{f', shape={self.shape}' if self.shape else ''})"
 
 
 def flat(
@@ -78,7 +82,7 @@ def flat(
 ) -> Flat:
     """A prior with the same density everywhere between `lower` and `upper`.
 
-    Without both bounds it is improper, and the log-likelihood must confine the parameter.
+    Without both bounds it is improper, and the data must confine the parameter.
 
     Parameters
     ----------
@@ -95,6 +99,7 @@ def flat(
     See Also
     --------
     Model : Takes a prior for each parameter.
+    angle : A flat prior whose two ends are the same place.
 
     Examples
     --------
@@ -103,67 +108,139 @@ def flat(
     >>> flat(shape=8).shape
     (8,)
     """
-    low = np.asarray(-np.inf if lower is None else lower, dtype=float)
-    high = np.asarray(np.inf if upper is None else upper, dtype=float)
+    prior = Flat()
+    ends = -np.inf if lower is None else lower, np.inf if upper is None else upper
     try:
-        full = np.broadcast_shapes(low.shape, high.shape, () if shape is None else shape)
+        prior.parameters, prior.shape = aligned(
+            [np.zeros(() if shape is None else shape), 1, *ends]
+        )
     except ValueError:
-        raise ValueError(
-            f"bounds of shapes {low.shape} and {high.shape} do not fit shape={shape}"
-        ) from None
-    if not np.all(low < high):
+        raise ValueError(f"the bounds do not fit each other, or shape={shape}") from None
+    if not prior.validity().any(axis=0).all():
         raise ValueError(f"a flat prior needs lower < upper, not {lower!r} and {upper!r}")
-    return Flat(np.full(full, low), np.full(full, high))
+    return prior
 
 
-class _Independent(Prior):
-    """A SciPy distribution of one variable, or an array of them."""
+class Angle(Univariate):
+    """The uniform distribution on a circle. `angle` makes one."""
 
-    def __init__(self, given: Any) -> None:
-        self._given, self._distribution = given, adapt(given)
-        if self._distribution.discrete:
-            raise TypeError(
-                "it is discrete, and only continuous parameters can be sampled; sum over its "
-                "values in the log-likelihood instead, with scipy.special.logsumexp"
-            )
-        self.lower, self.upper = self._distribution.support
+    @property
+    def period(self) -> Floats:
+        return self.scale
 
-    def log_density(self, values: Floats) -> Floats:
-        terms = self._distribution.logpdf(values)
-        return terms.reshape(len(values), -1).sum(axis=1) if self.shape else terms
-
-    def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        # Inverting the distribution function would take seconds for some families.
-        if hasattr(self._given, "rvs"):
-            return np.asarray(self._given.rvs(size=(count, *self.shape), random_state=rng), float)
-        return np.asarray(self._given.sample(count, rng=rng), float)
+    def __repr__(self) -> str:
+        shape = f", shape={self.shape}" if self.shape else ""
+        return f"angle({self.scale.squeeze().tolist()}{shape})"
 
 
-class _Correlated(Prior):
-    """SciPy's multivariate normal or t."""
+def angle(period: ArrayLike = 2 * np.pi, shape: int | tuple[int, ...] | None = None) -> Angle:
+    """A prior that is uniform on [0, `period`), and wraps round while it is sampled.
 
-    def __init__(self, given: Any) -> None:
-        self._given = given
-        self.lower, self.upper = np.full(given.dim, -np.inf), np.full(given.dim, np.inf)
+    The draws carry the period, so their intervals may cross the wrap.
 
-    def log_density(self, values: Floats) -> Floats:
-        return np.reshape(self._given.logpdf(values), len(values))
+    Parameters
+    ----------
+    period : float or array
+        The length of one turn, such as 360 for degrees or 24 for the time of day.
+    shape : int or tuple of int, optional
+        The shape of the parameter. By default it is the shape of `period`.
 
-    def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        return np.reshape(self._given.rvs(size=count, random_state=rng), (count, *self.shape))
+    Returns
+    -------
+    Angle
+        A prior for `Model`.
+
+    See Also
+    --------
+    Model : Takes a prior for each parameter. ``stats.vonmises`` wraps there too.
+
+    Examples
+    --------
+    >>> import credspan as cs
+    >>> cs.Model({"hour": angle(24)}).sample_prior(100, seed=1)["hour"].period
+    24.0
+    """
+    prior = Angle(stats.uniform, (), np.zeros(() if shape is None else shape), period)
+    prior.family = "angle"
+    if not prior.validity().all():
+        raise ValueError(f"period must be positive and finite, not {period!r}")
+    return prior
 
 
-def read_prior(name: str, given: Any) -> Prior:
-    """The prior that `given` stands for, or an error that names the parameter."""
-    if isinstance(given, Prior):
+def ordered(distribution: DistributionLike) -> Ordered:
+    """A prior for a vector whose elements ascend, such as cut points or the means of a mixture.
+
+    It is `distribution` restricted to ascending vectors, and normalised again. If the elements have
+    the same distribution, that is the distribution of a sorted sample.
+
+    Parameters
+    ----------
+    distribution
+        A vector of independent, continuous elements, such as ``stats.norm(np.zeros(3), 5)`` or
+        ``flat(shape=3)``.
+
+    Returns
+    -------
+    Ordered
+        A prior for `Model`.
+
+    See Also
+    --------
+    Model : Takes a prior for each parameter.
+
+    Examples
+    --------
+    >>> import credspan as cs
+    >>> from scipy import stats
+    >>> model = cs.Model({"cuts": ordered(stats.norm(np.zeros(3), 5))})
+    >>> cuts = model.sample_prior(100, seed=1)["cuts"]
+    >>> cs.probability(cuts[0] < cuts[1]).value
+    1.0
+    """
+    parts = read_distribution(distribution)
+    if not isinstance(parts, Elementwise) or parts.discrete or parts.period is not None:
+        raise TypeError(f"ordered needs independent, continuous elements, not {parts.family}")
+    if len(parts.shape) != 1 or parts.shape[0] < 2:
+        raise ValueError(
+            f"ordered needs a vector of two or more elements, not shape {parts.shape}; give the "
+            "distribution a vector parameter, as in stats.norm(np.zeros(3), 5)"
+        )
+    prior = Ordered(parts)
+    is_one_family = not isinstance(parts, Opaque) or not adapt(distribution).standard.shape
+    if not (isinstance(parts, Univariate) or prior.improper or (prior.alike and is_one_family)):
+        raise ValueError(
+            "where the elements differ in distribution, ordered needs a frozen SciPy family, "
+            "such as stats.uniform([0, 1], 5)"
+        )
+    return prior
+
+
+def read_distribution(given: Any) -> Conditional:
+    """The distribution that `given` stands for. Its parameters may be batches, and invalid."""
+    if isinstance(given, Conditional):
         return given
-    if multivariate_family(given) in ("multivariate_normal", "multivariate_t"):
-        return _Correlated(given)
-    try:
-        return _Independent(given)
-    except (TypeError, ValueError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(
-            f"cannot use the prior of {name!r}: {error}. A prior is a continuous SciPy "
-            "distribution, such as stats.norm(0, 10), or credspan.flat(lower, upper, shape)"
-        ) from None
+    style = style_of(given)
+    if style == "frozen" and not is_listed(given.dist) and not inherits(given.dist, "rv_histogram"):
+        return Univariate(given.dist, *scipy_internals.shapes_loc_scale(given))
+    if style == "multivariate":
+        return _read_multivariate(given)
+    shifted = adapt(given)
+    if style == "new" and isinstance(standard := shifted.standard, Classic):
+        return Univariate(standard.generator, standard.parameters, shifted.loc, shifted.scale)
+    return Opaque(given)
+
+
+def _read_multivariate(given: Any) -> Conditional:
+    match family := multivariate_family(given):
+        case "multivariate_normal":
+            return Correlated(family, given.mean, given.cov)
+        case "multivariate_t":
+            return Correlated(family, given.loc, given.shape, given.df)
+        case "dirichlet":
+            return Dirichlet(given.alpha)
+    if inherits(given, "multinomial_frozen"):
+        return Multinomial(given.n, given.p)
+    raise TypeError(
+        "the multivariate distributions that a model takes are SciPy's multivariate_normal, "
+        f"multivariate_t, dirichlet and multinomial, with their parameters, not {given!r:.80}"
+    )

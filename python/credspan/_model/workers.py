@@ -10,9 +10,11 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from credspan._model.likelihood import Arguments, Likelihood
+from credspan._model.likelihood import Arguments
 from credspan._sampler import OnFailure
 from credspan._types.coercion import Floats
+
+Likelihood = Callable[[Arguments, OnFailure], Floats]
 
 # A thread finds the likelihood in _RUNNING. Another process is sent the likelihood once, with its
 # data, and keeps the latest one in _RECEIVED.
@@ -69,7 +71,7 @@ class Pooled:
             return bytes(cloudpickle.dumps(self.likelihood))
         except (pickle.PicklingError, TypeError, RuntimeError) as error:
             raise TypeError(
-                f"log_likelihood cannot be pickled for the pool's processes: {error}. Define it in "
+                f"the model cannot be pickled for the pool's processes: {error}. Define it in "
                 "a module that they can import, or use multiprocessing.pool.ThreadPool or no pool"
             ) from error
 

@@ -1,0 +1,90 @@
+"""A function written for one draw gives the same in a batch as in a loop."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import credspan as cs
+
+SIZE = 32  # as many as the rows on which a model is first tried, and as the draws made here
+X = np.random.default_rng(0).normal(size=(SIZE, SIZE))
+PRIORS = {"a": stats.norm(), "v": stats.norm(np.zeros(SIZE))}
+
+BATCHED = {
+    "scalar times data": lambda a: a * X[0],
+    "vector and scalar": lambda a, v: a + v,
+    "sum": lambda v: np.sum(v) + v.mean(),
+    "sum of a scalar": lambda a: np.sum(a),
+    "first": lambda v: v[0] - v[-1],
+    "gather": lambda v: v[np.arange(SIZE)[::-1]],
+    "products": lambda v: X @ v + v @ X + v @ v,
+    "outer": lambda v: v[:, None] - v,
+    "length": lambda a, v: a * np.ones(len(v)),
+    "list": lambda a, v: [a, v[1], 2.0],
+    "choice": lambda a, v: np.where(v > a, special.expit(v), 0),
+    "event": lambda a, v: (a > 0) & (v[0] > 0),
+    "constant": lambda a: X[0],
+}
+
+
+def guarded(a):
+    try:
+        return float(a)
+    except TypeError:
+        return 0.0
+
+
+def in_place(v):
+    other = v
+    other += 1
+    return v
+
+
+LOOPED = {
+    "branch": lambda a: a if a > 0 else 0.0,
+    "math": lambda a: math.exp(a),
+    "array": lambda a: np.array([a, 1.0]),
+    "builtin max": lambda v: max(v),
+    "softmax": lambda v: special.softmax(v),
+    "type test": lambda a: a * np.isscalar(a),
+    "caught error": guarded,
+    "in place": in_place,
+}
+RARE = {
+    "added events": lambda a, v: 1.0 * ((a > 1) + (v[0] > 1)),
+    "NaN in a condition": lambda a: np.where(np.sqrt(a + 2.2) > 1, 1.0, 2.0),
+}
+
+
+@pytest.mark.parametrize("name", [*BATCHED, *LOOPED, *RARE])
+def test_the_result_is_that_of_the_loop(name, caplog):
+    function = (BATCHED | LOOPED | RARE)[name]
+    model = cs.Model(PRIORS, derived={"d": function})
+    for count in (SIZE, 1, 500):
+        draws = {k: d.values[0] for k, d in model.sample_prior(count, seed=1).items()}
+        takes = function.__code__.co_varnames[: function.__code__.co_argcount]
+        with np.errstate(invalid="ignore"):
+            expected = [function(*(draws[k][i].copy() for k in takes)) for i in range(count)]
+        np.testing.assert_allclose(draws["d"], expected, atol=1e-12)
+    if name not in RARE:
+        assert len(caplog.records) == (name in LOOPED)
+        assert ("one draw at a time" in repr(model)) == (name in LOOPED)
+
+
+def test_the_message_names_the_node_and_the_cause(caplog):
+    cs.Model({"a": stats.norm(), "b": lambda a: stats.norm(max(a, 0))})
+    (record,) = caplog.records
+    assert record.message.startswith("The prior of 'b' is computed one draw at a time")
+    assert "neither true nor false" in record.message
+
+
+def test_one_bad_row_does_not_end_batching(caplog):
+    def root(a):
+        return np.linalg.cholesky(np.eye(2) * (a + 1))[0, 0]
+
+    model = cs.Model({"a": stats.norm()}, derived={"d": root})
+    with pytest.raises(ValueError, match=r"'d' failed at a=-\d.*LinAlgError"):
+        model.sample_prior(100, seed=1)
+    assert not caplog.records
