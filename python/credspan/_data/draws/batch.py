@@ -10,8 +10,17 @@ from credspan._data.block import Block
 from credspan._data.draws import Draws, functions, rearrangements, reductions
 from credspan._data.draws.elementwise import apply_ufunc
 from credspan._data.draws.indexing import index
-from credspan._data.draws.operands import axis_number, derived, unpacked
+from credspan._data.draws.operands import axis_number, broadcastable, derived, unpacked
 from credspan._types.labels import axes_of
+
+
+def _plainly(function: Any, *operands: Any) -> Block:
+    """An elementwise function by NumPy's own rules: NaN > 0 is False, and True + True is True.
+
+    `Draws` differ in both, but a batch must give what a plain call gives.
+    """
+    like, plain, _ = unpacked(operands)
+    return derived(like, function(*broadcastable(plain)[0]))
 
 
 def _flat(operand: Any) -> Any:
@@ -68,6 +77,7 @@ _FUNCTIONS: functions.Functions = {
     np.outer: _outer,
     np.ravel: _flat,
     np.take: _take,
+    np.where: partial(_plainly, np.where),
     np.zeros_like: partial(_filled, np.zeros_like),
 }
 
@@ -106,6 +116,11 @@ class Batch(Draws):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
         raise TypeError("a batch of draws cannot be a plain array")
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **keywords: Any) -> Any:
+        if method != "__call__" or keywords or ufunc.signature is not None or ufunc.nout > 1:
+            return super().__array_ufunc__(ufunc, method, *operands, **keywords)
+        return self._new(_plainly(ufunc, *map(self._operand, operands)))
 
     def _function(self, function: Any, given: Sequence[Draws]) -> Any:
         if function not in _FUNCTIONS and function not in functions.ABOUT_SHAPE:
