@@ -216,7 +216,8 @@ def _of_mixing(findings: Findings, mixing: _Mixing) -> Iterator[Problem]:
     yield Problem(
         mixing.drifting & ~joined,
         "the draws drift: early ones differ from late ones, so the sampler had not converged. Drop "
-        "more of the start with burn_in, and run longer if the drift remains.",
+        "more of the start with burn_in, unless it lies in another mode, and run longer if the "
+        "drift remains.",
         f["trend"],
     )
     yield Problem(
