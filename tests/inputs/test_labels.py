@@ -150,3 +150,12 @@ def test_dates_print_and_select_without_a_time():
     assert "00:00" not in names(days)[0]
     hours = A.with_labels(hour=pd.date_range("2024-01-30", periods=3, freq="h"))
     assert names(hours[0]) == names(hours)[:1]
+
+
+def test_the_rows_of_a_dict_of_series_pair_by_their_index():
+    a = pd.Series(X.ravel())
+    post = cs.Posterior({"shuffled": (2 * a).sort_values(), "a": a})
+    assert_array_equal(post["shuffled"].values, 2 * X.reshape(1, -1))
+    with pytest.raises(ValueError, match="'first' and 'last' do not match"):
+        cs.Posterior({"first": a[:100], "last": a[-100:]})
+    assert cs.hpd({"few": a[:100], "many": a[100:]})["few"] == cs.hpd(a[:100])

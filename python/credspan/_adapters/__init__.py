@@ -1,16 +1,19 @@
 """Adapters: any input of draws becomes a `Source` of plain `Block`s and a way to label results."""
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from credspan._adapters import arrays, named
 from credspan._adapters.dispatch import to_source
-from credspan._data.block import Block, Source
+from credspan._data.block import Block, Label, Source
 from credspan._data.burn_in import drop_burn_in
 from credspan._data.names import rename
+from credspan._data.selection import Selection, select
 from credspan._data.support import with_support
-from credspan._types.options import Options
+from credspan._types.options import Options, changed
 
 
 def adapt(posterior: Any, options: Options, names: Any = None) -> Source:
@@ -18,6 +21,12 @@ def adapt(posterior: Any, options: Options, names: Any = None) -> Source:
 
     With `names`, the blocks are renamed first, so that `period` and `bounds` can use them.
     """
+    if "variables" in options and (variables := options["variables"]) is not None:
+        # The adapter may narrow the input, unless the names to choose by are not yet known.
+        selection = Selection(variables)
+        early = changed(options, variables=selection if names is None else None)
+        source = to_source(posterior, early)
+        return apply_options(source, changed(options, variables=selection), names)
     source = to_source(posterior, options)
     if not options and not source.burn_in and names is None:
         return source
@@ -27,8 +36,9 @@ def adapt(posterior: Any, options: Options, names: Any = None) -> Source:
 def apply_options(source: Source, options: Options, names: Any = None) -> Source:
     """Apply the options that mean the same for every input, be it in memory or in files.
 
-    Those are `nan_policy`, `independent`, `burn_in`, `period` and `bounds`. The adapter or reader
-    that made `source` has already used the rest, which say where its draws and weights are.
+    Those are `nan_policy`, `independent`, `burn_in`, `variables`, `period` and `bounds`. The
+    adapter or reader that made `source` has already used the rest, which say where its draws and
+    weights are.
     """
     blocks, dropped = source.blocks, source.dropped
     if names is not None:
@@ -40,10 +50,29 @@ def apply_options(source: Source, options: Options, names: Any = None) -> Source
     notes, reason = source.notes, ""
     if burn_in is None and not options.get("independent"):
         burn_in, reason = source.burn_in or None, source.burn_in_reason
+    is_customary = burn_in is not None and options.get("burn_in") is None
+    label = source.label
+    if not is_customary:
+        blocks, label = _selected(blocks, label, options)
     if burn_in is not None:
         blocks, note, removed = drop_burn_in(blocks, burn_in, reason)
         notes, dropped = notes + note, removed or dropped
-    return Source(with_support(blocks, options), source.label, notes, dropped=dropped)
+    if is_customary:  # so that the choice of variables does not change which draws are kept
+        blocks, label = _selected(blocks, label, options)
+    return Source(with_support(blocks, options), label, notes, dropped=dropped)
+
+
+def _selected(
+    blocks: Sequence[Block], label: Label, options: Options
+) -> tuple[Sequence[Block], Label]:
+    """The blocks that `variables` chooses, and the way to label results for them."""
+    if (variables := options.get("variables")) is None:
+        return blocks, label
+    kept = select(blocks, Selection(variables))
+    is_whole = len(kept) == len(blocks) and all(map(operator.is_, kept, blocks))
+    if is_whole or label is arrays.label:
+        return kept, label
+    return kept, named.source(kept).label
 
 
 def _with_policies(blocks: Sequence[Block], options: Options) -> Sequence[Block]:

@@ -11,6 +11,7 @@ import numpy as np
 from credspan._adapters import arrays, named
 from credspan._adapters.columns import group_rows, is_reserved
 from credspan._data.block import Block, Source
+from credspan._data.selection import Selection
 from credspan._data.weights import flatten, is_candidate, is_weights, weight_column
 from credspan._types.coercion import is_instance
 from credspan._types.levels import Levels
@@ -77,6 +78,9 @@ def adapt_dataset(dataset: Any, options: Options) -> Source:
             del variables[name]
     if not variables:
         raise ValueError(f"there are no draws: no variable has the dimensions {draw_dims}")
+    if options.get("variables") is not None:
+        variables = _chosen(dataset, variables, draw_dims, Selection(options["variables"]))
+        constants = []
     blocks = []
     for name, variable in variables.items():
         try:
@@ -87,6 +91,22 @@ def adapt_dataset(dataset: Any, options: Options) -> Source:
     label = partial(_label_dataset, blocks, dims, _kept_coords(dataset, draw_dims))
     left_out = f"Left out {', '.join(map(str, constants))}: no {draw_dims[-1]!r} dimension."
     return Source(blocks, label, (left_out,) if constants else ())
+
+
+def _chosen(
+    dataset: Any, variables: Mapping[Hashable, Any], draw_dims: Dims, selection: Selection
+) -> dict[Hashable, Any]:
+    """The variables that have a wanted element. None is loaded to find out."""
+    by_text = {str(name): variable for name, variable in variables.items()}
+
+    def elements(name: str) -> list[str]:
+        sizes = {d: n for d, n in by_text[name].sizes.items() if d not in draw_dims}
+        coords = tuple(map(dataset.indexes.get, sizes))
+        empty = np.empty((0, 0, *sizes.values()))
+        return Block(empty, name=name, coords=coords).row_names()
+
+    wanted = set(selection.candidates(by_text, elements))
+    return {name: variable for name, variable in variables.items() if str(name) in wanted}
 
 
 def _label_dataset(

@@ -8,9 +8,11 @@ import numpy as np
 
 from credspan._adapters import arrays
 from credspan._adapters.columns import is_reserved, orders_rows, read_rows, special_columns
+from credspan._adapters.matching import with_rows_matched
 from credspan._data.block import Adapted, Block, Source
 from credspan._data.burn_in import drop_burn_in
 from credspan._data.names import check_distinct
+from credspan._data.selection import Selection
 from credspan._data.weights import is_weights, may_be_weights, named_columns, weight_column
 from credspan._types.coercion import real_array
 from credspan._types.levels import Levels
@@ -41,7 +43,9 @@ def adapt(
     variables: Mapping[Any, Any], options: Options, adapt_one: Callable[[Any, Options], Source]
 ) -> Source:
     """A mapping from names to anything that `adapt_one` makes a single block of."""
-    variables = dict(variables)
+    if type(variables) is not dict:  # it may load each entry that is asked for
+        variables = _chosen(variables, options)
+    variables = dict(with_rows_matched(dict(variables)))
     check_distinct(list(map(str, variables)))
     special = special_columns(list(variables), options)
     if options.get("chain_axis") is None and _is_table(variables, special):
@@ -49,6 +53,7 @@ def adapt(
     variables, options = _split_weights(variables, special, options)
     _require_parameters(variables)
     options = _with_evident_axis(variables, options)
+    variables, options = _chosen(variables, options), changed(options, variables=None)
     layout = cache(partial(arrays.find_layout, options=options))
     blocks, labelled = [], {}
     for key, value in variables.items():
@@ -69,6 +74,17 @@ def adapt(
 
     notes = dict.fromkeys(note for entry in labelled.values() for note in entry.notes)
     return Source(blocks, label_each, tuple(notes))
+
+
+def _chosen(variables: Mapping[Any, Any], options: Options) -> Mapping[Any, Any]:
+    """The entries that `variables` may choose, and any that say how the draws are arranged."""
+    if options.get("variables") is None:
+        return variables
+    special = special_columns(list(variables), options)
+    if any(map(orders_rows, special)):
+        return variables
+    wanted = set(Selection(options["variables"]).candidates(list(map(str, variables))))
+    return {key: variables[key] for key in variables if str(key) in wanted or key in special}
 
 
 def about(name: Any, error: TypeError | ValueError) -> Exception:

@@ -50,6 +50,9 @@ class Index:
                 stems.setdefault(stem, {})[rest[:-1]] = place
         return stems
 
+    def __contains__(self, name: str) -> bool:
+        return name in self.variables or self.row(name) is not None or name in self.stems
+
     def row(self, name: str) -> Place | None:
         """The place of one scalar. ``B[0, 1]`` finds ``B[0,1]``."""
         return self.rows.get(name) or self.rows.get(name.replace(", ", ","))

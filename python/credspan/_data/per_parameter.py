@@ -10,6 +10,7 @@ import numpy as np
 
 from credspan._data.block import Block
 from credspan._data.names import Index
+from credspan._data.selection import Selection
 from credspan._types.coercion import Floats, is_instance, real_numbers
 
 Reader = Callable[[Any, tuple[int, ...]], np.ndarray]
@@ -22,15 +23,22 @@ def per_parameter(
     keyword: str,
     read: Reader,
     default: Callable[[Block], np.ndarray],
+    chosen: Selection | None = None,
 ) -> list[Any]:
     """For each block, an array of each parameter's value, or None if `given` names none of them.
 
     `given` is one value for all the parameters, an array in their shape, or a dict or Series by
     name. In a block of which only some parameters are named, the rest have their `default`.
+    A name that is unknown is an error, unless it is one that `chosen` has left out.
     """
     if is_instance(given, "pandas", "Series"):
         given = given.to_dict()
     if isinstance(given, Mapping):
+        if chosen is not None:
+            index = Index(blocks)
+            given = {
+                k: v for k, v in given.items() if str(k) in index or not chosen.left_out(str(k))
+            }
         return _by_name(blocks, given, keyword, read, default)
     if len(blocks) == 1 or not all(block.is_table for block in blocks):
         return [read(given, block.shape) for block in blocks]

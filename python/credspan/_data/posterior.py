@@ -13,7 +13,7 @@ from credspan._data.block import Adapted, Block, Source
 from credspan._data.draws import Draws, indexing
 from credspan._data.joined import describe_chains, join, shared
 from credspan._data.names import Index, Place, as_table, check_distinct, keys
-from credspan._data.sample_stats import divergence_notes
+from credspan._data.sample_stats import divergence_notes, with_repeats
 from credspan._data.weights import RESERVED, reweighted
 from credspan._extras import require
 from credspan._types.docstrings import documented
@@ -26,6 +26,7 @@ from credspan._types.options import (
     NanPolicy,
     Options,
     Period,
+    Variables,
     Weights,
     options_from,
     refuse_axes,
@@ -84,6 +85,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
         bounds: Bounds = None,
         independent: bool | None = None,
         group: str | None = None,
+        variables: Variables = None,
         **unknown: Never,
     ) -> None:
         source = _adapters.adapt(draws, options_from(locals()), names)
@@ -115,7 +117,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
     def _hold(
         self, blocks: Sequence[Block], notes: Sequence[str], dropped: Sequence[Block]
     ) -> None:
-        self._blocks = tuple(_named(block.by_chain()) for block in blocks)
+        self._blocks = tuple(with_repeats([_named(block.by_chain()) for block in blocks]))
         self._notes, self._dropped = tuple(notes), tuple(map(_named, dropped))
         self._keys = keys(self._blocks)
         self._index = Index(self._blocks)

@@ -8,6 +8,7 @@ import numpy as np
 
 from credspan._data.block import Block
 from credspan._data.per_parameter import broadcast_numbers, per_parameter
+from credspan._data.selection import Selection
 from credspan._types.coercion import Floats
 from credspan._types.options import Options
 
@@ -15,10 +16,14 @@ _LINE = (-np.inf, np.inf)
 
 
 def with_support(blocks: Sequence[Block], options: Options) -> Sequence[Block]:
-    """Attach `period` and `bounds`, given for every parameter or by name."""
+    """Attach `period` and `bounds`, given for every parameter or by name.
+
+    They may name parameters that `variables` has left out.
+    """
+    chosen = Selection(options["variables"]) if "variables" in options else None
     for field, read in (("period", read_period), ("bounds", read_bounds)):
         if (given := options.get(field)) is not None:
-            arrays = per_parameter(blocks, given, field, read, partial(filled, field=field))
+            arrays = per_parameter(blocks, given, field, read, partial(filled, field=field), chosen)
             blocks = [_with(b, field, array) for b, array in zip(blocks, arrays, strict=True)]
     return blocks
 

@@ -6,7 +6,7 @@ A public function lists them as keyword-only parameters that default to None, en
 still lacks it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict, cast
 
 from numpy.typing import ArrayLike
@@ -21,6 +21,7 @@ Period: TypeAlias = ArrayLike | Sequence[float | None] | Mapping[Any, ArrayLike 
 _Pair: TypeAlias = ArrayLike | Sequence[ArrayLike | None] | None
 Bounds: TypeAlias = _Pair | Sequence[_Pair] | Mapping[Any, _Pair]
 BurnIn: TypeAlias = float | Literal["auto"] | None
+Variables: TypeAlias = str | Iterable[str] | None
 
 
 class Options(TypedDict, total=False):
@@ -36,6 +37,7 @@ class Options(TypedDict, total=False):
     independent: bool | None
     group: str | None
     burn_in: BurnIn
+    variables: Variables
 
 
 _NAMES = tuple(Options.__annotations__)
@@ -50,7 +52,7 @@ _ELSEWHERE = {
     "hdi_prob": "pass prob",
     "multimodal": "call hpd_region",
     "skipna": 'pass nan_policy="omit"',
-    "var_names": "select the variables first",
+    "var_names": "pass variables",
 }
 
 

@@ -19,6 +19,7 @@ from credspan._data.draws.operands import label_fields
 from credspan._data.draws.padding import padded
 from credspan._data.joined import describe_chains, join
 from credspan._data.names import check_distinct
+from credspan._data.sample_stats import with_repeats
 from credspan._data.support import with_support
 from credspan._data.weights import reweighted
 from credspan._types.coercion import Floats
@@ -33,6 +34,7 @@ from credspan._types.options import (
     NanPolicy,
     Options,
     Period,
+    Variables,
     Weights,
     options_from,
     refuse_axes,
@@ -92,11 +94,12 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         independent: bool | None = None,
         group: str | None = None,
         burn_in: BurnIn = None,
+        variables: Variables = None,
         **unknown: Never,
     ) -> None:
         options = options_from(locals())
         source = _adapters.adapt(values, options)
-        blocks, self._notes = source.blocks, source.notes
+        blocks, self._notes = with_repeats(source.blocks), source.notes
         self._block = blocks[0].by_chain() if len(blocks) == 1 else join(blocks)
 
     @classmethod

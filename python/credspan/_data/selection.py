@@ -1,0 +1,190 @@
+"""The `variables` option: choosing parameters by name, with wildcards and exclusions."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from typing import Any
+
+import numpy as np
+
+from credspan._data.block import Block
+from credspan._words import listing, suggest
+
+
+class _Pattern:
+    """One entry of `variables`."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.excludes = text, text.startswith("~")
+        body = re.sub(r"\*+", "*", text.removeprefix("~").replace(", ", ","))
+        wildcards = {"*": ".*", "?": ".", ",": ", ?"}
+        letters = "".join(wildcards.get(letter) or re.escape(letter) for letter in body)
+        # The name of a variable takes in its elements.
+        self.matches = re.compile(letters + r"(\[.*\])?", re.S).fullmatch
+        self._start, self._may_end_in_bracket = re.split(r"[*?]", body)[0], body[-1:] in "*?]"
+
+    def may_match_within(self, variable: str) -> bool:
+        """Whether this could match some elements of a variable, depending on their labels."""
+        start, opening = self._start, f"{variable}["
+        return self._may_end_in_bracket and (opening.startswith(start) or start.startswith(opening))
+
+
+class Selection:
+    """Names of parameters. ``*`` and ``?`` are wildcards, and a leading ``~`` leaves out.
+
+    An input is narrowed in steps, so that what is not wanted need never be loaded. A selection
+    remembers the names that it has left out, and a later step does not take them for mistakes.
+    """
+
+    def __init__(self, variables: str | Iterable[str] | None, unwanted: str = "") -> None:
+        """Names that match the expression `unwanted` are left out unless they are asked for."""
+        self._unwanted = unwanted
+        self._left_out: dict[str, None] = (
+            variables._left_out if isinstance(variables, Selection) else {}
+        )
+        if variables is None:
+            texts = []
+        elif isinstance(variables, str) or not isinstance(variables, Iterable):
+            texts = [variables]
+        elif not (texts := list(variables)) and not isinstance(variables, Selection):
+            raise ValueError("variables is empty; leave it out to use every parameter")
+        if not all(isinstance(text, str) for text in texts):
+            raise TypeError(f"variables must be names, such as 'theta[*]', not {variables!r}")
+        self.patterns = {text: _Pattern(text) for text in texts}
+        self._included = [each for each in self.patterns.values() if not each.excludes]
+        self._excluded = [each for each in self.patterns.values() if each.excludes]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.patterns)
+
+    def pick(self, names: Collection[str]) -> list[str]:
+        """The `names` that are wanted, in their own order. Every pattern must match a name."""
+        return [name for name, rank in zip(names, self.ranks(names), strict=True) if rank >= 0]
+
+    def ranks(self, names: Collection[str]) -> list[int]:
+        """For each name, the position of the first pattern that takes it in; -1 to leave it out."""
+        wanted: dict[str, int] = {}
+        if not self._included:
+            unwanted = set(matching(self._unwanted, names))
+            if unwanted and len(unwanted) == len(names):
+                raise ValueError(f"there are no parameters, only {listing(names)}")
+            wanted = {name: 0 for name in names if name not in unwanted}
+        for rank, pattern in enumerate([*self._included, *self._excluded]):
+            found = list(filter(pattern.matches, names))
+            if not found and not self._was_seen(pattern):
+                raise self._unknown(pattern, names)
+            for name in found:
+                if pattern.excludes:
+                    wanted.pop(name, None)
+                else:
+                    wanted.setdefault(name, rank)
+        if self.patterns and not wanted:
+            raise ValueError(f"variables={list(self)} leaves no parameters")
+        self._leave_out(name for name in names if name not in wanted)
+        return [wanted.get(name, -1) for name in names]
+
+    def candidates(
+        self, variables: Collection[str], elements: Callable[[str], list[str]] | None = None
+    ) -> list[str]:
+        """The `variables` of which some element may be wanted, going by their names alone.
+
+        With `elements`, which gives the names of a variable's elements, the answer is exact.
+        """
+        if elements is not None:
+            names = {name: elements(name) if self.splits(name) else [name] for name in variables}
+            picked = set(self.pick([name for own in names.values() for name in own]))
+            return [name for name, own in names.items() if not picked.isdisjoint(own)]
+        if not self.patterns:
+            return self.pick(variables)
+        for pattern in self.patterns.values():
+            fits = (pattern.matches(name) or pattern.may_match_within(name) for name in variables)
+            if not any(fits) and not self._was_seen(pattern):
+                raise self._unknown(pattern, variables)
+        found = dict.fromkeys(filter(self._may_want, variables))
+        self._leave_out(name for name in variables if name not in found)
+        return list(found) or self.pick(variables)
+
+    def splits(self, variable: str) -> bool:
+        """Whether it takes the names of a variable's elements to tell which of them are wanted."""
+        patterns = self.patterns.values()
+        return any(p.may_match_within(variable) and not p.matches(variable) for p in patterns)
+
+    def names_exactly(self, name: str) -> bool:
+        """Whether `name` was asked for in full, which brings in even a bookkeeping column."""
+        return name in self.patterns
+
+    def left_out(self, name: str) -> bool:
+        """Whether this names something that was left out, an element of it, or its array."""
+        stem = name.partition("[")[0]
+        if name in self._left_out or stem in self._left_out:
+            return True
+        return any(map(_Pattern(name).matches, self._left_out))
+
+    def _may_want(self, variable: str) -> bool:
+        if any(pattern.matches(variable) for pattern in self._excluded):
+            return False
+        if not self._included:
+            return not matching(self._unwanted, [variable])
+        return any(p.matches(variable) or p.may_match_within(variable) for p in self._included)
+
+    def _leave_out(self, names: Iterable[str]) -> None:
+        self._left_out.update(dict.fromkeys(names))
+
+    def _was_seen(self, pattern: _Pattern) -> bool:
+        """Whether a pattern fits something that an earlier step left out."""
+        return any(
+            pattern.matches(name) or (pattern.excludes and f"{name}[" in pattern.text)
+            for name in self._left_out
+        )
+
+    def _unknown(self, pattern: _Pattern, names: Collection[str]) -> ValueError:
+        asked = pattern.text.removeprefix("~")
+        stem = asked.partition("[")[0]
+        known = [name for name in names if name.startswith(f"{stem}[")] or dict.fromkeys(
+            name.partition("[")[0] for name in [*names, *self._left_out]
+        )
+        return ValueError(f"no parameter matches {asked!r}; {suggest(asked, known, 'the names')}")
+
+
+def matching(expression: str, names: Iterable[str]) -> list[str]:
+    """The names that a regular expression matches in any letter case; none if it is empty."""
+    return list(filter(re.compile(expression, re.I).fullmatch, names)) if expression else []
+
+
+def select(
+    blocks: Sequence[Block], selection: Selection, in_given_order: bool = False
+) -> list[Block]:
+    """The wanted parameters: whole variables where they can be, and otherwise tables of columns.
+
+    They keep their own order, or with `in_given_order` take that of the patterns.
+    """
+    if not selection.patterns:
+        return list(blocks)
+    names = [
+        block.row_names() if block.name is None or selection.splits(block.name) else [block.name]
+        for block in blocks
+    ]
+    ranks = iter(selection.ranks([name for own in names for name in own]))
+    pieces = []
+    for at, own in enumerate(names):
+        found = [rank if in_given_order else min(rank, 0) for rank in islice(ranks, len(own))]
+        wanted = sorted((rank, column) for column, rank in enumerate(found) if rank >= 0)
+        for rank, run in groupby(wanted, key=lambda pair: pair[0]):
+            which = [column for _, column in run]
+            block = blocks[at] if len(which) == len(own) else columns(blocks[at], which)
+            pieces.append((rank, block))
+    return [block for _, block in sorted(pieces, key=lambda piece: piece[0])]
+
+
+def columns(block: Block, which: Any) -> Block:
+    """Some scalar parameters of a block as a table. `which` is a slice or ascending positions."""
+    if not isinstance(which, slice) and which[-1] - which[0] + 1 == len(which):
+        which = slice(which[0], which[-1] + 1)  # so that the draws are not copied
+    names: Any = block.coords[0] if block.coords and block.is_table else block.row_names()
+    flat = block.reshaped((block.size,))
+    return flat.with_draws(lambda array: array[..., which])._replace(
+        period=None if flat.period is None else flat.period[which],
+        bounds=None if flat.bounds is None else flat.bounds[which],
+        name=None,
+        coords=([names[at] for at in np.arange(block.size)[which].tolist()],),
+    )
