@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from credspan._stats.highest_density import hpd_region, mode
     from credspan._stats.interval_ends import eti, hdi, hpd, quantile
     from credspan._stats.joint import Ellipsoid, JointRegion, band, ellipsoid, joint_region
+    from credspan._stats.simulation import simulate
     from credspan._summary import Summary, summary
     from credspan._summary.comparison import Comparison, compare_groups
 
@@ -39,6 +40,7 @@ _EXPORTS = {
     "_results.estimate": ("Estimate",),
     "_results.region": ("Region",),
     "_stats.highest_density": ("hpd_region", "mode"),
+    "_stats.simulation": ("simulate",),
     "_summary": ("Summary", "summary"),
     "_summary.comparison": ("Comparison", "compare_groups"),
 }
@@ -84,6 +86,7 @@ __all__ = [
     "read",
     "rhat",
     "show_config",
+    "simulate",
     "summary",
 ]
 

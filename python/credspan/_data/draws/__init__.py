@@ -15,7 +15,7 @@ from credspan._data.block import Adapted, Block, Source
 from credspan._data.draws import functions, indexing, products, rearrangements, reductions
 from credspan._data.draws.elementwise import apply_ufunc
 from credspan._data.draws.mapping import map_draws
-from credspan._data.draws.operands import label_fields
+from credspan._data.draws.operands import holds_draws, label_fields, refuse_draw_lengths
 from credspan._data.draws.padding import padded
 from credspan._data.joined import describe_chains, join
 from credspan._data.names import check_distinct
@@ -43,9 +43,6 @@ from credspan._types.values import PerParameter
 
 _Along: TypeAlias = int | str | None
 _Over: TypeAlias = int | str | tuple[int | str, ...] | None
-
-# A constant is often as long as a very short chain by chance.
-_TELLING_LENGTH = 50
 
 
 @documented
@@ -506,7 +503,7 @@ class Draws(Adapted, NDArrayOperatorsMixin):
             return self._new(products.matmul(*unwrapped))
         if ufunc.signature is not None:
             raise TypeError(f"{ufunc.__name__} does not apply to Draws; use @ or .map(f)")
-        self._refuse_draw_lengths(operands)
+        self._refuse_draw_lengths(unwrapped)
         blocks = apply_ufunc(ufunc, unwrapped, keywords)
         return self._new(blocks[0]) if len(blocks) == 1 else tuple(map(self._new, blocks))
 
@@ -519,10 +516,12 @@ class Draws(Adapted, NDArrayOperatorsMixin):
             return function(np.broadcast_to(0, self.shape), *given[1:])
         if any(isinstance(keywords.get(name), Draws | np.ndarray) for name in ("out", "where")):
             raise TypeError("out= and where= do not apply to Draws; use .map(f)")
-        if function in functions.ELEMENTWISE:
-            self._refuse_draw_lengths(given[0] if function is np.stack else given)
+        args = list(map(self._operand, args))
         named = {name: self._operand(value) for name, value in keywords.items()}
-        return self._new(within_draw(*map(self._operand, args), **named))
+        if function in functions.ELEMENTWISE:
+            given = [*args, *named.values()]
+            self._refuse_draw_lengths(given[0] if holds_draws(given[0]) else given)
+        return self._new(within_draw(*args, **named))
 
     def _call(self, function: Any, *args: Any, **keywords: Any) -> Draws:
         """A NumPy function as a method."""
@@ -550,29 +549,7 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         return operand
 
     def _refuse_draw_lengths(self, operands: Sequence[Any]) -> None:
-        """Refuse a constant that would add a parameter axis as long as the draws.
-
-        It most likely holds a value for each draw, and broadcasting would pair every draw with all.
-        """
-        constants = [x for x in operands if not isinstance(x, Draws | int | float | None)]
-        if not constants:
-            return
-        ndim = max((x.ndim for x in operands if isinstance(x, Draws)), default=self.ndim)
-        for shape in (np.shape(x) for x in constants if not _draws_in([x])):
-            if not (added := shape[: max(len(shape) - ndim, 0)]):
-                continue
-            lengths = self.chain_lengths
-            total, longest = sum(lengths), max(lengths)
-            is_per_chain = longest in added and (
-                longest >= _TELLING_LENGTH or added[:2] == (len(lengths), longest)
-            )
-            if total > 1 and (total in added or is_per_chain):
-                raise ValueError(
-                    f"an array of shape {shape} is as long as the draws, so it could mean two "
-                    "things. If it has a value for each draw, wrap it in Draws with the same "
-                    "chains and weights; for noise, use credspan.simulate. If it is the same in "
-                    "every draw, give the Draws an axis for it, as draws[None]"
-                )
+        refuse_draw_lengths(operands)
 
     def _new(self, block: Block) -> Self:
         draws = object.__new__(type(self))

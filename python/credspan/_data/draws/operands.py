@@ -16,10 +16,13 @@ from credspan._data.block import Block
 from credspan._data.joined import shared
 from credspan._results.estimate import Estimate
 from credspan._types.coercion import is_instance, mask_of, real_array
-from credspan._types.labels import Dimension, axes_of, dimensions, pair, unlabelled
+from credspan._types.labels import Dimension, Move, axes_of, dimensions, pair, unlabelled
 
 DRAW_AXES = (slice(None), slice(None))
 """The start of an index that keeps every chain and draw."""
+
+# A constant is often as long as a very short chain by chance.
+_TELLING_LENGTH = 50
 
 Axes = Sequence[Dimension] | None
 """The parameter axes of a result; None if none has a name or labels."""
@@ -122,7 +125,7 @@ def constant(operand: Any) -> tuple[Any, list[Dimension] | None]:
         return real_array(operand), None
     if isinstance(operand, Estimate):
         return constant(operand.value)
-    if isinstance(operand, list | tuple) and any(isinstance(entry, Block) for entry in operand):
+    if holds_draws(operand):
         raise TypeError("join a list of Draws with np.stack first")
     if {"chain", "draw"} & set(getattr(operand, "dims", ())):
         raise TypeError("this DataArray holds draws; wrap it in Draws to combine it with Draws")
@@ -168,11 +171,7 @@ def in_line(
     result, moves = pair([own_axes[at] for at in order])
     moved = list(operands)
     for at, move in zip(order, moves, strict=True):
-        start = first[at] if first else 0
-        if isinstance(operands[at], Block):
-            moved[at] = rearranged(operands[at], partial(move.apply, first=start + 2))
-        else:
-            moved[at] = move.apply(operands[at], start)
+        moved[at] = _moved(operands[at], move, first[at] if first else 0)
     return moved, result
 
 
@@ -185,18 +184,65 @@ def paired(operands: Sequence[Any]) -> tuple[Block, list[Any], Axes]:
     return like, *in_line(plain, own)
 
 
+def in_order_of(reference: Any, operand: Any, axis: Dimension, number: int) -> Any:
+    """An unpacked operand with its `axis`, at position `number`, in the order of `reference`."""
+    _, (_, move) = pair([[reference], [axis]])
+    return _moved(operand, move, number)
+
+
+def _moved(operand: Any, move: Move, first: int) -> Any:
+    if isinstance(operand, Block):
+        return rearranged(operand, partial(move.apply, first=first + 2))
+    return move.apply(operand, first)
+
+
+def common_shape(operands: Sequence[Any]) -> tuple[int, ...]:
+    """The shape that one draw of each of these paired operands broadcasts to."""
+    shapes = [shape for shape in map(shape_of, operands) if shape]
+    if len(set(shapes)) < 2:
+        return shapes[0] if shapes else ()
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        raise ValueError(
+            f"shapes {' and '.join(map(str, shapes))} do not broadcast. Plain arrays pair with "
+            "the parameter axes; wrap one that has a value per draw in Draws"
+        ) from None
+
+
+def refuse_draw_lengths(operands: Sequence[Any]) -> None:
+    """Refuse a constant that would add a parameter axis as long as the draws.
+
+    It most likely holds a value for each draw, and broadcasting would pair every draw with all.
+    """
+    constants = [x for x in operands if not isinstance(x, (Block, int, float)) and x is not None]
+    if not constants or not (blocks := [x for x in operands if isinstance(x, Block)]):
+        return
+    ndim, lengths = max(len(block.shape) for block in blocks), blocks[0].chain_lengths
+    total, longest = sum(lengths), max(lengths)
+    for shape in (shape_of(constant(x)[0]) for x in constants if not holds_draws(x)):
+        added = shape[: max(len(shape) - ndim, 0)]
+        is_per_chain = longest in added and (
+            longest >= _TELLING_LENGTH or added[:2] == (len(lengths), longest)
+        )
+        if total > 1 and (total in added or is_per_chain):
+            raise ValueError(
+                f"an array of shape {shape} is as long as the draws, so it could mean two things. "
+                "If it has a value for each draw, wrap it in Draws with the same chains and "
+                "weights; for noise, use credspan.simulate. If it is the same in every draw, give "
+                "the Draws an axis for it, as draws[None]"
+            )
+
+
+def holds_draws(operand: Any) -> bool:
+    """Whether this is a list with a block in it."""
+    return type(operand) in (list, tuple) and any(isinstance(entry, Block) for entry in operand)
+
+
 def broadcastable(operands: Sequence[Any]) -> tuple[list[Any], Any]:
     """Paired operands as arrays that broadcast along the parameter axes, and their joint mask."""
     shapes = [shape_of(operand) for operand in operands]
-    if len({shape for shape in shapes if shape}) > 1:
-        try:
-            np.broadcast_shapes(*shapes)
-        except ValueError:
-            raise ValueError(
-                f"shapes {' and '.join(map(str, shapes))} do not broadcast. Plain arrays pair with "
-                "the parameter axes; wrap one that has a value per draw in Draws"
-            ) from None
-    ndim = max(map(len, shapes))
+    ndim = len(common_shape(operands))
     arrays, masks = [], []
     for operand, shape in zip(operands, shapes, strict=True):
         if isinstance(operand, Block):

@@ -12,6 +12,8 @@ from credspan._data.draws.operands import (
     axes_if_labelled,
     axis_number,
     derived,
+    common_shape,
+    holds_draws,
     in_line,
     label_fields,
     paired,
@@ -53,7 +55,7 @@ def transpose(a: Block, axes: Sequence[Any] | None = None) -> Block:
 def stack(arrays: Any, axis: int = 0) -> Block:
     """`np.stack`. Its entries broadcast together, and pair by label."""
     like, operands, axes = paired(_entries(arrays))
-    shape = np.broadcast_shapes(*map(shape_of, operands))
+    shape = common_shape(operands)
     blocks = [_as_block(operand, like, shape) for operand in operands]
     number = axis_number(blocks[0], axis, len(shape) + 1)
     key = (*[slice(None)] * (number + 2), None)
@@ -88,7 +90,7 @@ def _entries(arrays: Any) -> list[Any]:
     if isinstance(arrays, Block):
         return [index(arrays, at) for at in range(arrays.shape[0])]
     return [
-        stack(x) if type(x) in (list, tuple) and any(isinstance(e, Block) for e in x) else x
+        stack(x) if holds_draws(x) else x
         for x in arrays
     ]
 
