@@ -24,7 +24,9 @@ def follows(draws, distribution):
         lambda: cs.simulate(stats.norm(MU, 2), seed=1),
         lambda: cs.simulate(stats.Normal, mu=MU, sigma=2, seed=1),
         lambda: MU + cs.simulate(stats.norm(0, 2), draws=MU, seed=1),
-        lambda: cs.simulate(stats.norm, cs.Draws(da.from_array(MU.values), chain_axis=0), 2, seed=1),
+        lambda: cs.simulate(
+            stats.norm, cs.Draws(da.from_array(MU.values), chain_axis=0), 2, seed=1
+        ),
     ],
 )
 def test_a_normal_prediction_has_both_variances(predict):

@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import xarray as xr
+from scipy import stats
 
 import credspan as cs
 
@@ -114,3 +115,8 @@ def test_choosing_does_not_change_the_burn_in_of_a_sampler():
     sampler.random_state = np.random.RandomState(1).get_state()
     sampler.run_mcmc(np.random.default_rng(1).normal([0, 300], 1, (8, 2)), 300)
     assert cs.hpd(sampler, variables="a")["a"] == cs.hpd(sampler)["a"]
+
+
+def test_a_dict_of_exact_posteriors():
+    exact = {"a": stats.norm([0, 5], 1), "b": stats.beta(4, 8)}
+    assert cs.quantile(exact, 0.5, variables=["a", "~a[0]"]) == {"a[1]": 5}

@@ -8,7 +8,7 @@ import numpy as np
 
 from credspan._adapters import arrays
 from credspan._adapters.columns import is_reserved, orders_rows, read_rows, special_columns
-from credspan._adapters.matching import with_rows_matched
+from credspan._adapters.row_index import with_rows_matched
 from credspan._data.block import Adapted, Block, Source
 from credspan._data.burn_in import drop_burn_in
 from credspan._data.names import check_distinct

@@ -40,11 +40,12 @@ def per_parameter(
                 k: v for k, v in given.items() if str(k) in index or not chosen.left_out(str(k))
             }
         return _by_name(blocks, given, keyword, read, default)
-    if len(blocks) == 1 or not all(block.is_table for block in blocks):
+    if len(blocks) == 1 or not all(block.is_table or not block.shape for block in blocks):
         return [read(given, block.shape) for block in blocks]
-    # One table can be held as several blocks, and the user counts its columns straight through.
+    # The user counts scalars and a table's columns straight through, however blocks divide them.
     ends = np.cumsum([block.size for block in blocks])
-    return np.split(read(given, (ends[-1],)), ends[:-1])
+    parts = zip(blocks, np.split(read(given, (ends[-1],)), ends[:-1]), strict=True)
+    return [part.reshape(block.shape + part.shape[1:]) for block, part in parts]
 
 
 def numbers_per_parameter(blocks: Sequence[Block], given: Any, keyword: str) -> list[Floats]:

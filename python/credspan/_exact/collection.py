@@ -9,6 +9,7 @@ import numpy as np
 from credspan._adapters import named
 from credspan._data.block import Block
 from credspan._data.names import check_distinct, rename
+from credspan._data.selection import Selection, select
 from credspan._exact.distribution import adapt, marginals
 
 
@@ -34,7 +35,7 @@ class Collection:
         self._count = start
         if names is not None:
             blocks = rename(blocks, names)
-        self.blocks = blocks
+        self.blocks = select(blocks, Selection(variables))
         self._rows = np.concatenate([block.values.ravel() for block in self.blocks])
         if not self._rows.size:
             raise ValueError("the posterior has no parameters")

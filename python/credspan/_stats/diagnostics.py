@@ -26,6 +26,7 @@ from credspan._types.options import (
     NanPolicy,
     Options,
     Period,
+    Variables,
     Weights,
     options_from,
 )
@@ -62,6 +63,7 @@ def ess(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> PerParameter: ...
 @documented
 def ess(
@@ -78,6 +80,7 @@ def ess(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> PerParameter:
     """The effective sample size: how many independent draws would be as informative.
@@ -133,6 +136,7 @@ def rhat(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> PerParameter: ...
 @documented
 def rhat(
@@ -148,6 +152,7 @@ def rhat(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> PerParameter:
     """The rank-normalised, folded, split R-hat of Vehtari et al. (2021); near 1 if chains agree.
@@ -195,6 +200,7 @@ def mean(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> Estimate: ...
 @documented
 def mean(
@@ -210,6 +216,7 @@ def mean(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> Estimate:
     """The posterior mean and its Monte Carlo error; with `period`, the circular mean.
@@ -253,6 +260,7 @@ def probability(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> Estimate: ...
 @documented
 def probability(
@@ -268,6 +276,7 @@ def probability(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> Estimate:
     """The posterior probability of an event, and its Monte Carlo error.
@@ -318,6 +327,7 @@ def mcse(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> EndErrors: ...
 @documented
 def mcse(
@@ -335,6 +345,7 @@ def mcse(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> EndErrors:
     """The Monte Carlo standard errors of the ends of `hpd`, `eti` or `hpd_region`.
@@ -398,6 +409,7 @@ def draws_needed(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> PerParameter: ...
 @documented
 def draws_needed(
@@ -416,6 +428,7 @@ def draws_needed(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> PerParameter:
     """The total number of draws at which the errors of both ends fall to `tolerance`.

@@ -21,6 +21,7 @@ from credspan._types.options import (
     NanPolicy,
     Options,
     Period,
+    Variables,
     Weights,
     options_from,
 )
@@ -44,6 +45,7 @@ def hpd_region(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> PerParameter: ...
 @documented
 def hpd_region(
@@ -60,6 +62,7 @@ def hpd_region(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> PerParameter:
     """The set where the density is highest that holds `prob`: one piece or several.
@@ -119,6 +122,7 @@ def mode(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> PerParameter: ...
 @documented
 def mode(
@@ -134,6 +138,7 @@ def mode(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> PerParameter:
     """The highest peak of the density that `hpd_region` finds.

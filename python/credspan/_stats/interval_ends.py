@@ -25,6 +25,7 @@ from credspan._types.options import (
     NanPolicy,
     Options,
     Period,
+    Variables,
     Weights,
     options_from,
 )
@@ -51,6 +52,7 @@ def hpd(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> Interval: ...
 @documented
 def hpd(
@@ -67,6 +69,7 @@ def hpd(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> Interval:
     """The shortest interval that holds `prob` of the posterior.
@@ -97,7 +100,7 @@ def hpd(
     if (
         weights is log_weights is nan_policy is period is bounds is None
         and independent is None
-        and group is burn_in is None
+        and group is burn_in is variables is None
         and not unknown
         and (ends := _direct("hpd", posterior, prob, axis, chain_axis))
     ):
@@ -136,6 +139,7 @@ def eti(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> Interval: ...
 @documented
 def eti(
@@ -153,6 +157,7 @@ def eti(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> Interval:
     """The interval that leaves (1 − prob)/2 of the posterior on each side.
@@ -187,7 +192,7 @@ def eti(
     if (
         method is weights is log_weights is nan_policy is period is bounds is None
         and independent is None
-        and group is burn_in is None
+        and group is burn_in is variables is None
         and not unknown
         and (ends := _direct("eti", posterior, prob, axis, chain_axis))
     ):
@@ -219,6 +224,7 @@ def quantile(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> PerParameter: ...
 @documented
 def quantile(
@@ -236,6 +242,7 @@ def quantile(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> PerParameter:
     """The value with `q` of the posterior at or below it: a median, or a one-sided limit.
@@ -269,7 +276,7 @@ def quantile(
     if (
         method is weights is log_weights is nan_policy is period is bounds is None
         and independent is None
-        and group is burn_in is None
+        and group is burn_in is variables is None
         and not unknown
         and (ends := _direct("quantile", posterior, q, axis, chain_axis))
     ):

@@ -206,7 +206,9 @@ def _from_multivariate(
     if any(isinstance(x, Block) and x.mask is not None for x in plain):
         raise ValueError("the parameters of a multivariate distribution cannot be masked")
     # Every axis of a mean, a covariance or a set of shares runs over the same entries.
-    entries = next((axis for own in labelled for axis in own or () if axis.labels is not None), None)
+    entries = next(
+        (axis for own in labelled for axis in own or () if axis.labels is not None), None
+    )
     for at, own in enumerate(labelled):
         for number, axis in enumerate(own or () if entries else ()):
             plain[at] = operands.in_order_of(entries, plain[at], axis, number)

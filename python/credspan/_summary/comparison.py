@@ -31,6 +31,7 @@ from credspan._types.options import (
     NanPolicy,
     Options,
     Period,
+    Variables,
     Weights,
     options_from,
 )
@@ -62,6 +63,7 @@ def compare_groups(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> Comparison:
     """Which group is best, what choosing each would cost, and how each differs from a baseline.

@@ -30,6 +30,7 @@ from credspan._types.options import (
     ChainAxis,
     NanPolicy,
     Period,
+    Variables,
     Weights,
     options_from,
 )
@@ -58,6 +59,7 @@ def summary(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> Summary:
     """Each parameter's interval, its Monte Carlo error, and what to worry about.

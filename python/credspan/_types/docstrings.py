@@ -49,6 +49,9 @@ The group to read from a `DataTree` or `InferenceData`. The default is ``"poster
     "burn_in": """\
 What to drop from the start of each chain: a count, a fraction, or ``"auto"`` to choose from
 the draws. The default is ``"auto"`` for an emcee run, and otherwise nothing.""",
+    "variables": """\
+The only parameters to use, by name, such as ``["b_*", "theta[1]", "~z"]``. ``*`` and ``?``
+are wildcards, and a leading ``~`` leaves out. A name that matches nothing is an error.""",
     # The arguments of a table's printed forms.
     "path": """\
 A file to write the text to as well.""",

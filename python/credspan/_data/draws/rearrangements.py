@@ -11,8 +11,8 @@ from credspan._data.draws.operands import (
     Axes,
     axes_if_labelled,
     axis_number,
-    derived,
     common_shape,
+    derived,
     holds_draws,
     in_line,
     label_fields,
@@ -89,10 +89,7 @@ def _entries(arrays: Any) -> list[Any]:
     """The operands to join. A list that holds draws stands for their stack."""
     if isinstance(arrays, Block):
         return [index(arrays, at) for at in range(arrays.shape[0])]
-    return [
-        stack(x) if holds_draws(x) else x
-        for x in arrays
-    ]
+    return [stack(x) if holds_draws(x) else x for x in arrays]
 
 
 def _in_line_beside(

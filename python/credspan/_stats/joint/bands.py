@@ -24,6 +24,7 @@ from credspan._types.options import (
     ChainAxis,
     NanPolicy,
     Period,
+    Variables,
     Weights,
     options_from,
 )
@@ -48,6 +49,7 @@ def band(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> Interval:
     """A band that holds `prob` of fresh curves at all their points at once.

@@ -24,6 +24,7 @@ from credspan._types.options import (
     NanPolicy,
     Options,
     Period,
+    Variables,
     Weights,
     options_from,
 )
@@ -149,6 +150,7 @@ def joint_region(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> JointRegion | NDArray[np.object_]: ...
 @documented
 def joint_region(
@@ -166,6 +168,7 @@ def joint_region(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> JointRegion | NDArray[np.object_]:
     """The smallest region of several parameters that holds `prob` of fresh draws.

@@ -26,6 +26,7 @@ from credspan._types.options import (
     NanPolicy,
     Options,
     Period,
+    Variables,
     Weights,
     options_from,
 )
@@ -205,6 +206,7 @@ def ellipsoid(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
 ) -> Ellipsoid | NDArray[np.object_]: ...
 @documented
 def ellipsoid(
@@ -222,6 +224,7 @@ def ellipsoid(
     independent: bool | None = None,
     group: str | None = None,
     burn_in: BurnIn = None,
+    variables: Variables = None,
     **unknown: Never,
 ) -> Ellipsoid | NDArray[np.object_]:
     """The ellipsoid about the mean, shaped like the covariance, that holds `prob` of fresh draws.
