@@ -37,10 +37,10 @@ def pieces_and_errors(draws, prob, **options):
     return np.swapaxes([row for row in rows if len(row[0]) == usual], 0, 1)
 
 
-def assert_calibrated(ends, errors):
+def assert_calibrated(ends, errors, rtol=0.25):
     assert len(ends) > 0.9 * RUNS
     # The true error is itself known to 5%.
-    assert_allclose(np.median(errors, axis=0), ends.std(axis=0), rtol=0.25)
+    assert_allclose(np.median(errors, axis=0), ends.std(axis=0), rtol=rtol)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -51,12 +51,16 @@ def test_every_end_has_its_true_error(shape, rho, prob):
     assert_calibrated(*pieces_and_errors(draws, prob, chain_axis=1, axis=2, **options))
 
 
-def test_weighted_ends_have_their_true_errors():
+@pytest.mark.parametrize(
+    ("shift", "width", "prob", "rtol"),
+    [(0.7, 1.6, 0.9, 0.25), (0, 6, 0.99, 0.5)],  # each tail of the second weighs as 3 typical draws
+)
+def test_weighted_ends_have_their_true_errors(shift, width, prob, rtol):
     runs = []
     for noise in np.random.default_rng(2).normal(size=(RUNS, 3000)):
-        draws = 0.7 + 1.6 * noise
-        runs.append(pieces_and_errors(draws, 0.9, log_weights=(noise**2 - draws**2) / 2))
-    assert_calibrated(*np.concatenate(runs, axis=1))
+        draws = shift + width * noise
+        runs.append(pieces_and_errors(draws, prob, log_weights=(noise**2 - draws**2) / 2))
+    assert_calibrated(*np.concatenate(runs, axis=1), rtol)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -145,3 +149,10 @@ def test_chains_that_disagree_widen_the_errors():
 @pytest.mark.parametrize("draws", [np.ones(100), np.arange(15.0) % 7, np.r_[np.nan, range(99)]])
 def test_no_error_is_given_without_evidence(draws):
     assert np.isnan(cs.mcse(draws, "region")).all()
+
+
+def test_an_error_stays_within_the_range_of_wild_draws():
+    draws = np.random.default_rng(13).standard_cauchy((100, 200)) ** 3
+    errors = np.array(cs.mcse(draws, "region", [0.95, 1.0], axis=0))
+    assert (errors > 0).all()
+    assert (errors <= np.ptp(draws, axis=0)).all()

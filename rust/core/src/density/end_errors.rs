@@ -12,6 +12,8 @@ use crate::{Prob, Result};
 pub const PLATEAU: f64 = 0.45;
 /// A step of a scale is coarse if its mass is this many times an end's error, and one draw's mass.
 const COARSE: f64 = 3.0;
+/// An error is within about this factor of what the spacing of the nearby draws would give.
+const LOOSE: f64 = 5.0;
 /// An error of fewer draws than this may be less than one clump of them.
 const FEW_DRAWS: f64 = 3.0;
 
@@ -102,12 +104,26 @@ impl Linearised<'_> {
             draw = if clump < draw { draw } else { clump };
         }
         let mass = if error < draw { draw } else { error };
+        Ok([self.length_of(flank, mass, draw), error])
+    }
+
+    /// How far a flank's end moves with `mass`, where one draw has the mass `draw`.
+    fn length_of(&self, flank: &Flank, mass: f64, draw: f64) -> f64 {
+        let (ranks, peak) = (self.ranks, &self.fit.peaks[flank.peak]);
+        let rank = ranks.middle(flank.end);
         // The outermost draw is expected a whole draw's mass from the edge, not half of one.
-        let inward = [0.5, -0.5][flank.side] * draw;
-        let spacing = self.fit.peaks[flank.peak]
-            .at(ranks.middle(flank.end) + inward)
-            .exp();
+        let fitted = mass * peak.spacing(ranks, rank + [0.5, -0.5][flank.side] * draw);
+        // The fit is far steadier than the draws' own spacing, but can stray where it extrapolates
+        // or where the density falls off a cliff. So the draws set loose limits.
+        let [first, last] = [peak.values.start, peak.values.end - 1].map(|i| ranks.middle(i));
+        let least = ranks.distance((rank - mass).max(first), (rank + mass).min(last)) / LOOSE;
+        let most = ranks.distance(rank - LOOSE * mass, rank + LOOSE * mass);
+        let length = if mass.is_nan() {
+            mass
+        } else {
+            fitted.max(least).min(most)
+        };
         let rounding = ranks.step(flank.end + flank.side) / 12_f64.sqrt();
-        Ok([(mass * spacing).hypot(rounding) / ranks.scale, error])
+        length.hypot(rounding) / ranks.scale
     }
 }

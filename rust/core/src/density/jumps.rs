@@ -37,7 +37,8 @@ impl Fit<'_> {
         let error = (p * (1.0 - p) / size).sqrt();
         let lightest = region.pieces.iter().map(|piece| piece.mass);
         let fewer = region.mass - lightest.fold(1.0, f64::min);
-        let mut pieces = vec![[0.0; 2]; region.pieces.len()];
+        let settled = if error.is_nan() { error } else { 0.0 };
+        let mut pieces = vec![[settled; 2]; region.pieces.len()];
         let changes = [
             (region.mass - p, (region.mass + error / 2.0) * total),
             (p - fewer, fewer * total * (1.0 - 1e-12)),

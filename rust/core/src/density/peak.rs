@@ -177,12 +177,27 @@ impl Peak {
         shares.sum()
     }
 
-    /// The `neg_log_density` at a rank.
+    /// The `neg_log_density` at a rank, as [`run`](Self::run) reads it.
     pub fn at(&self, rank: f64) -> f64 {
+        self.interpolate(rank, |rank| rank)
+    }
+
+    /// The length per unit of mass at a rank. Far out in a tail, where the nodes are sparse, its log
+    /// is much closer to linear in the logit of the rank than in the rank.
+    pub fn spacing(&self, ranks: &Ranks, rank: f64) -> f64 {
+        let [start, end] = [self.values.start, self.values.end].map(|slot| ranks.start(slot));
+        let floor = ranks.least_floor();
+        let logit = |rank: f64| ((rank - start).hypot(floor) / (end - rank).hypot(floor)).ln();
+        self.interpolate(rank.clamp(start, end), logit).exp()
+    }
+
+    /// The `neg_log_density` at a rank, taken as linear in `scale` between nodes.
+    fn interpolate(&self, rank: f64, scale: impl Fn(f64) -> f64) -> f64 {
         let after = self.nodes.partition_point(|node| node.rank < rank);
         let [a, b] =
             [after.saturating_sub(1), after.min(self.nodes.len() - 1)].map(|i| self.nodes[i]);
-        a.neg_log_density + (b.neg_log_density - a.neg_log_density) * fraction(rank, a.rank, b.rank)
+        let past = fraction(scale(rank), scale(a.rank), scale(b.rank));
+        a.neg_log_density + (b.neg_log_density - a.neg_log_density) * past
     }
 
     /// Compares the third of the flank next to the lower (0) or upper (1) bound with the rest.

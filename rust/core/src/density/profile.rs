@@ -89,8 +89,7 @@ pub fn fit(
     valleys: &[Valley],
     dependence: Dependence,
 ) -> (Vec<Peak>, Vec<SegmentFit>) {
-    // Where no valley sets it, a floor only keeps the coordinates of weightless outliers finite.
-    let least_floor = ranks.unit() / 100.0;
+    let least_floor = ranks.least_floor();
     // Each cut has the value after it, its floor, and how many valleys lie up to and with it.
     let mut cuts = vec![(0, least_floor, 0)];
     for (i, valley) in valleys.iter().enumerate() {

@@ -123,6 +123,11 @@ impl<'a> Ranks<'a> {
         (all.squares / all.mass).max(all.mass / u32::MAX as f64)
     }
 
+    /// The least distance from an end that a log is taken of, so that weightless outliers stay finite.
+    pub fn least_floor(&self) -> f64 {
+        self.unit() / 100.0
+    }
+
     /// The value whose mass covers `rank`.
     pub fn index_at(&self, rank: f64) -> usize {
         // Right whenever the values up to there are single draws.
