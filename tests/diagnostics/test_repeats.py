@@ -80,11 +80,13 @@ def test_events_and_counts_share_the_repeats_of_their_rows(rng):
     draws, counts = importance_resample(rng)
     x, right = draws[:, 0], 0.5 / np.sqrt(kish(counts))
     errors = [
+        cs.probability(cs.Draws(x) > 0).mcse,
+        cs.probability(cs.Posterior(draws, ["a", "b"])["a"] > 0).mcse,
         cs.mean({"event": x > 0, "x": x}).mcse["event"],
         cs.mean(np.c_[x > 0, x]).mcse[0],
         cs.mean({"event": np.ma.array(x > 0, mask=np.arange(4000) < 50), "x": x}).mcse["event"],
     ]
-    assert errors == pytest.approx([right] * 3, rel=0.15)
+    assert errors == pytest.approx([right] * 5, rel=0.15)
 
 
 def test_fresh_draws_beside_copied_ones_keep_their_size(rng):

@@ -32,7 +32,7 @@ def settled(shape, seed=0, phi=0.9):
 
 
 def chosen(draws, **options):
-    return choose_burn_in(_adapters.adapt(draws, options).blocks)
+    return choose_burn_in(_adapters.adapt(draws, options).blocks)[0]
 
 
 def test_walkers_are_chains_and_burn_in_is_reported(far):
@@ -175,7 +175,7 @@ def test_the_log_density_tells_a_mode_from_a_poor_start(chains):
     def dropped(deficit):
         logs = log_density - deficit * (np.arange(2000) < 800)
         blocks = _adapters.adapt(x, {"chain_axis": 0}).blocks
-        return choose_burn_in(with_stats(blocks, log_density=logs))
+        return choose_burn_in(with_stats(blocks, log_density=logs))[0]
 
     assert dropped(0) < 100
     assert 800 <= dropped(30) < 1000
@@ -185,8 +185,31 @@ def test_the_log_density_shows_a_transient_that_no_one_parameter_does():
     x = settled((1, 2000, 200), phi=0)
     x[:, :300] *= np.linspace(1.15, 1, 300)[:, None]
     blocks = _adapters.adapt(x, {"chain_axis": 0}).blocks
-    assert choose_burn_in(blocks) < 100
-    assert 150 < choose_burn_in(with_stats(blocks, log_density=-np.square(x).sum(axis=2) / 2)) < 500
+    assert choose_burn_in(blocks)[0] < 100
+    logged = with_stats(blocks, log_density=-np.square(x).sum(axis=2) / 2)
+    assert 150 < choose_burn_in(logged)[0] < 500
+
+
+def test_two_early_modes_are_kept_whichever_variable_shows_them():
+    rng = np.random.default_rng(0)
+    place = np.repeat([-20.0, -10, 0], [1000, 1000, 2000])
+    assert chosen({"slight": rng.normal(place / 12), "clear": rng.normal(place)}) < 100
+
+
+def test_a_long_stay_that_all_chains_left_is_dropped_with_doubt(far):
+    x = settled((4, 2000), phi=0.3)
+    s = cs.summary(x + 10 * (np.arange(2000) < 700), chain_axis=0, burn_in="auto")
+    assert s["upper"][0] < 3 and s.doubtful.all() and "real mode" in s.notes[-1]
+    assert not cs.summary(
+        x + 10 * (np.arange(2000) < 100), chain_axis=0, burn_in="auto"
+    ).doubtful.any()
+    assert len(cs.Posterior(far.get_chain(), chain_axis=1, burn_in="auto").notes) == 1
+
+
+def test_nothing_is_dropped_from_a_nested_run_with_equal_weights():
+    points, weights = nested_run(np.random.default_rng(0), live=500)
+    rows = np.searchsorted(np.cumsum(weights) / weights.sum(), np.arange(0.5, 2000) / 2000)
+    assert chosen(points[rows]) == 0
 
 
 def test_records_of_each_draw_follow_the_burn_in():

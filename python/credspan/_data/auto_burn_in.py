@@ -10,11 +10,13 @@ The log density, where there is one, is followed like a parameter. Nothing is dr
 that have no time order, nor from a stay in what may be another mode: see `early_modes`.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from credspan import _core
 from credspan._data.block import Block
-from credspan._data.early_modes import first_departure
+from credspan._data.early_modes import early_stay
 from credspan._data.joined import in_memory
 from credspan._data.sample_stats import take_draws
 from credspan._types.coercion import Floats
@@ -28,13 +30,19 @@ _NORMAL_SPREADS = (1.0, 1.4, 1.1)  # of the statistics, for one draw from a norm
 # Pairs of the final share of the run that is taken as settled, and a factor on the threshold. A
 # short reference allows a long burn-in, but is noisier, so it needs stronger evidence.
 _REFERENCES = ((1 / 2, 1), (1 / 4, 2), (1 / 8, 4))
+_NARROWING = 0.93  # of the spread, over a quarter of the run
+_MEMORYLESS = 0.6  # the mean step, in standard deviations; 1.13 for independent normal draws
 
 
-def auto_burn_in_share(block: Block) -> float:
-    """The share of each chain, at most 7/8, that precedes its settled part."""
+def auto_burn_in_share(blocks: Sequence[Block]) -> tuple[float, bool]:
+    """The share of each chain, at most 7/8, before its settled part, and whether it may be a mode.
+
+    The blocks have the same chains.
+    """
+    block = blocks[0]
     lengths = np.array(block.chain_lengths)
-    if lengths.max() < _MIN_LENGTH or not block.size or _has_no_time_order(block):
-        return 0.0
+    if lengths.max() < _MIN_LENGTH or _has_no_time_order(block):
+        return 0.0, False
     batches = int(min(_BATCHES, lengths.max()))
     steps = int(np.clip(_DRAWS_PER_BATCH // len(lengths), 1, lengths.max() // batches))
     times = np.arange(batches * steps).reshape(batches, 1, steps)
@@ -46,10 +54,30 @@ def auto_burn_in_share(block: Block) -> float:
         weights = block.weights[rows]
     # Every chain counts alike, whatever its weights in this batch.
     shares = (weights / weights.sum(axis=2, keepdims=True)).reshape(batches, -1) / len(lengths)
-    sample = _take(block, rows.ravel()).reshape(batches, -1, block.size)
+    parts = [_take(each, rows.ravel()).reshape(batches, -1, each.size) for each in blocks]
     if (log_density := block.stats.log_density) is not None:
-        sample = np.concatenate([sample, log_density[rows].reshape(batches, -1, 1)], axis=2)
-    return _cut(sample, shares, len(lengths), log_density is not None) / batches
+        parts.append(log_density[rows].reshape(batches, -1, 1))
+    sample = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2)
+    end, may_be_mode = _cut(sample, shares, len(lengths), log_density is not None)
+    if end and len(lengths) == 1 and log_density is None and _contracts_throughout(sample):
+        return 0.0, False
+    return end / batches, may_be_mode
+
+
+def _contracts_throughout(sample: np.ndarray) -> bool:
+    """Whether (batch, draw, parameter) draws have no memory, and yet narrow to the very end.
+
+    No chain does that. A nested run does, once it is resampled to equal weights and left in order.
+    """
+    rows = sample.reshape(-1, sample.shape[2])
+    eighths = rows[: len(rows) // 8 * 8].reshape(8, -1, rows.shape[1]).astype(float)
+    if eighths.shape[1] < _MIN_LENGTH:
+        return False
+    with np.errstate(all="ignore"):
+        spreads: Floats = eighths.std(axis=1)
+        steps: Floats = np.abs(np.diff(eighths[-1], axis=0)).mean(axis=0) / spreads[-1]
+        narrowing = np.median(spreads[2:] / spreads[:-2], axis=1)
+    return bool((narrowing < _NARROWING).all() and np.median(steps) > _MEMORYLESS)
 
 
 def _has_no_time_order(block: Block) -> bool:
@@ -68,11 +96,16 @@ def _has_no_time_order(block: Block) -> bool:
     )
 
 
-def _cut(sample: np.ndarray, shares: Floats, chains: int, has_log_density: bool) -> int:
-    """The first batch to keep of (batch, draw, parameter) draws; the log density comes last."""
+def _cut(
+    sample: np.ndarray, shares: Floats, chains: int, has_log_density: bool
+) -> tuple[int, bool]:
+    """The first batch to keep, and whether those before it may hold a mode.
+
+    `sample` is (batch, draw, parameter). With `has_log_density`, that is its last parameter.
+    """
     batches, draws, columns = sample.shape
     if batches < _MIN_LENGTH:
-        return 0
+        return 0, False
     statistics = np.concatenate(
         [
             _statistics(sample[..., at : at + _COLUMNS_AT_ONCE], shares)
@@ -82,12 +115,14 @@ def _cut(sample: np.ndarray, shares: Floats, chains: int, has_log_density: bool)
     )
     end = max(_settled_from(statistics, draws, *reference) for reference in _REFERENCES)
     if not end:
-        return 0
+        return 0, False
     steps = draws // chains
     series = sample.reshape(batches, chains, steps, columns).swapaxes(0, 1)
-    departure = first_departure(series.reshape(chains, -1, columns), end * steps, has_log_density)
+    departure, may_be_mode = early_stay(
+        series.reshape(chains, -1, columns), end * steps, has_log_density
+    )
     if departure is None:
-        return end
+        return end, may_be_mode
     # The mode stays, but the approach to it may still be burn-in.
     stay = min(departure // steps, batches - 1)
     return _cut(sample[:stay], shares[:stay], chains, has_log_density)

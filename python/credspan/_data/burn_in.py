@@ -9,19 +9,32 @@ import numpy as np
 
 from credspan._data.auto_burn_in import auto_burn_in_share
 from credspan._data.block import Block
+from credspan._data.doubt import Doubt
 from credspan._data.sample_stats import take_draws, with_checked_weights
 from credspan._types.levels import percent
 
+_MAY_BE_MODE = Doubt(
+    "For much of the dropped burn-in, the chains stayed steadily in another place. If that is a "
+    "real mode, every result leaves it out. Compare the log densities there and at the end, and "
+    "then give burn_in as a number."
+)
 
-def choose_burn_in(blocks: Sequence[Block]) -> int | float:
-    """How much to drop from every chain: a count, or a fraction if their lengths differ."""
-    chains = [block for block in blocks if not block.independent]
-    share = max((auto_burn_in_share(block.by_chain()) for block in chains), default=0)
+
+def choose_burn_in(blocks: Sequence[Block]) -> tuple[int | float, bool]:
+    """How much to drop from every chain, and whether that may hold a mode.
+
+    The amount is a count, or a fraction if the chains' lengths differ.
+    """
+    together: dict[tuple[int, ...], list[Block]] = {}
+    for block in blocks:
+        if block.size and not block.independent:
+            together.setdefault(block.chain_lengths, []).append(block.by_chain())
+    share, may_be_mode = max(map(auto_burn_in_share, together.values()), default=(0, False))
     lengths = {length for block in blocks for length in block.chain_lengths}
     if len(lengths) > 1:
-        return math.ceil(share * 100) / 100
+        return math.ceil(share * 100) / 100, may_be_mode
     (length,) = lengths
-    return min(math.ceil(share * length), length - 1)
+    return min(math.ceil(share * length), length - 1), may_be_mode
 
 
 def drop_burn_in(
@@ -32,8 +45,9 @@ def drop_burn_in(
     `burn_in` is a count of draws per chain, a fraction of each chain, or "auto". `why` is a clause
     for the note that says where a default came from.
     """
+    may_be_mode = False
     if isinstance(burn_in, str) and burn_in == "auto":
-        burn_in, why = choose_burn_in(blocks), "chosen from the chain"
+        (burn_in, may_be_mode), why = choose_burn_in(blocks), "chosen from the chain"
     burn_in = _read(burn_in)
     if not burn_in:
         return list(blocks), (), ()
@@ -42,7 +56,7 @@ def drop_burn_in(
     dropped, kept = zip(*(_split(block.by_chain(), burn_in) for block in blocks), strict=True)
     if all(new.chain_lengths == old.chain_lengths for new, old in zip(kept, blocks, strict=True)):
         return list(kept), (), ()
-    return list(kept), (_note(blocks, burn_in, why),), dropped
+    return list(kept), (_note(blocks, burn_in, why), *[_MAY_BE_MODE] * may_be_mode), dropped
 
 
 def _read(burn_in: Any) -> int | float:

@@ -3,7 +3,7 @@
 A chain on its way to the posterior keeps moving towards it. One in another mode stays level, with a
 steady spread, until it jumps. Such a stay is still burn-in if the log density shows that the mode
 has next to no mass. Without a log density, it is burn-in only if it is short, or if several chains
-left it for good.
+left it for good; a long one then makes the results doubtful.
 """
 
 import numpy as np
@@ -14,14 +14,17 @@ _AWAY = 2.5  # robust standard deviations from where the run ends
 _CLIP = 10
 _FEWEST_STEPS = 6
 _SPREAD_RATIO = 3  # the most by which the spread changes during a stay
+_JUMP = 5  # in median steps
 _NEGLIGIBLE = -5  # the log of a mode's mass over that of the final one
 # The share of all the draws that may be dropped if no, one or two chains made a stay. With more
 # chains there is no limit.
 _SHORT = (1, 1 / 16, 1 / 8)
 
 
-def first_departure(series: np.ndarray, cut: int, has_log_density: bool) -> int | None:
-    """The first step at which a chain leaves what may be a real mode, if one does before `cut`.
+def early_stay(series: np.ndarray, cut: int, has_log_density: bool) -> tuple[int | None, bool]:
+    """The first step at which a chain leaves a mode that must be kept, if one does before `cut`.
+
+    If none does: whether most chains made a long stay, which is burn-in only in that they left it.
 
     `series` is (chain, step, parameter). With `has_log_density`, that is its last parameter.
     """
@@ -37,8 +40,11 @@ def first_departure(series: np.ndarray, cut: int, has_log_density: bool) -> int 
                 not has_log_density or not _log_mass(series[chain], steps) < _NEGLIGIBLE
             ):
                 stays.append(steps)
-    is_burn_in = len(stays) >= len(_SHORT) or sum(stays) <= _SHORT[len(stays)] * chains * length
-    return None if not stays or (is_burn_in and not has_log_density) else min(stays)
+    share = sum(stays) / (chains * length)
+    is_burn_in = len(stays) >= len(_SHORT) or share <= _SHORT[len(stays)]
+    if stays and (has_log_density or not is_burn_in):
+        return min(stays), False
+    return None, 2 * len(stays) > chains and share > _SHORT[-1]
 
 
 def _stay(scores: Floats) -> int:
@@ -47,16 +53,26 @@ def _stay(scores: Floats) -> int:
     # The most likely step for a change of mean to 0, in the parameter that shows it best.
     evidence = np.abs(clipped.cumsum(axis=0)) / np.sqrt(np.arange(1, len(scores) + 1))[:, None]
     last, parameter = divmod(int(evidence.argmax()), scores.shape[1])
-    if last + 1 < _FEWEST_STEPS:
-        return 0
-    path, third = scores[: last + 1, parameter], (last + 1) // 3
-    (start, early), (end, late) = (
-        _location_and_spread(path[:third]),
-        _location_and_spread(path[-third:]),
-    )
-    is_level = abs(start - end) < early + late and abs(end) > _AWAY
+    return last + 1 if _has_level_part(scores[: last + 1, parameter]) else 0
+
+
+def _has_level_part(path: Floats) -> bool:
+    """Whether the path is level and away from 0, or has such a part between jumps."""
+    if len(path) < _FEWEST_STEPS:
+        return False
+    third = len(path) // 3
+    (start, early), (end, late) = map(_location_and_spread, (path[:third], path[-third:]))
     is_steady = max(early, late) < _SPREAD_RATIO * min(early, late)
-    return last + 1 if is_level and is_steady else 0
+    if is_steady and abs(start - end) < early + late and abs(end) > _AWAY:
+        return True
+    # The most likely step for a change of mean. It is a jump if it dwarfs the steps around it.
+    before = np.arange(1, len(path))
+    evidence = np.abs(np.cumsum(path - path.mean())[:-1]) / np.sqrt(before * (len(path) - before))
+    at = int(evidence.argmax())
+    steps = np.abs(np.diff(path))
+    is_jump = steps[at] > _JUMP * np.median(steps[max(at - _FEWEST_STEPS, 0) : at + _FEWEST_STEPS])
+    is_inside = min(at + 1, len(path) - at - 1) >= max(len(path) // 16, _FEWEST_STEPS)
+    return bool(is_jump and is_inside) and any(map(_has_level_part, np.split(path, [at + 1])))
 
 
 def _location_and_spread(values: Floats) -> tuple[Floats, Floats]:

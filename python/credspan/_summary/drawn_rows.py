@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from credspan._data.doubt import Doubt
 from credspan._summary.contents import Level, Verdict
 from credspan._summary.findings import Findings
 from credspan._summary.notes import describe, judge
@@ -23,7 +24,8 @@ def verdict_on(found: Sequence[Findings], reports: Sequence[str]) -> Verdict:
         notes, rows = judge(findings)
         if np.any(rows & ~doubtful):
             problems, doubtful = [*problems, *notes], doubtful | rows
-    problems = list(dict.fromkeys(problems))
+    doubts = [note for note in reports if isinstance(note, Doubt)]
+    problems, doubtful = list(dict.fromkeys([*doubts, *problems])), doubtful | bool(doubts)
     reports = [note for note in (*reports, *describe(highest)) if note not in problems]
     return Verdict(reports, problems, doubtful)
 
