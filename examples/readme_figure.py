@@ -35,7 +35,7 @@ titles = {
     right: f"Whole curves: pointwise holds only {pointwise:.0%}",
 }
 for ax, title in titles.items():
-    ax.set_title(title, loc="left", pad=24, fontsize=10, fontweight="bold")
+    ax.set_title(title, loc="left", fontsize=10, fontweight="bold")
     print(title)
 
 if sys.argv[-1].endswith(".png"):

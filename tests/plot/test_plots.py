@@ -11,14 +11,6 @@ from scipy import stats
 import credspan as cs
 from support import run_example, run_python
 
-matplotlib.use("agg")
-
-
-@pytest.fixture
-def rng():
-    yield np.random.default_rng(0)
-    pyplot.close("all")
-
 
 def two_peaks(rng, count=2000):
     return rng.normal(np.where(rng.random(count) < 0.4, 0, 9))
@@ -52,7 +44,7 @@ def test_density_shades_the_region_and_marks_the_tails(rng, kind):
 @pytest.mark.parametrize("exact", [True, False])
 def test_counts_are_bars(rng, exact):
     ax = cs.plot.density(stats.binom(10, 0.3) if exact else rng.binomial(10, 0.3, 20000), 0.9)
-    shaded = [bar for bar in ax.patches if bar.get_facecolor()[:3] != (1, 1, 1)]
+    shaded = [bar for bar in ax.patches if bar.get_facecolor()[3]]
     assert [bar.get_center()[0] for bar in shaded] == pytest.approx([1, 2, 3, 4, 5])
     assert sum(bar.get_height() for bar in shaded) == pytest.approx(0.9244, abs=0.01)
 
@@ -171,3 +163,89 @@ def test_ticks_need_no_offset(rng):
     ax = cs.plot.joint(rng.normal([17.5, 1e9], [1e-4, 3e6], (500, 2)))
     ax.figure.canvas.draw()
     assert {"17.5", "1e9"} <= {t.get_text() for t in ax.get_xticklabels() + ax.get_yticklabels()}
+
+
+@pytest.mark.parametrize("shape", [2, 5, 30])
+def test_the_curve_is_level_at_the_ends_of_the_shading(rng, shape):
+    draws = rng.gamma(shape, size=8000)
+    region = cs.hpd_region(draws, 0.8)
+    x, heights = cs.plot.density(draws, 0.8).lines[0].get_data()
+    assert np.interp(region.pieces[0], x, heights) == pytest.approx(region.level, rel=0.08)
+    assert np.abs(heights - stats.gamma.pdf(x, shape)).max() < 0.1 * heights.max()
+
+
+def test_the_curve_does_not_turn_up_in_the_tails(rng):
+    for draws in rng.normal(size=(5, 1000)):
+        heights = cs.plot.density(draws).lines[0].get_ydata()
+        top = heights.argmax()
+        assert (np.diff(heights[: top + 1]) >= 0).all() and (np.diff(heights[top:]) <= 0).all()
+
+
+@pytest.mark.parametrize(("count", "text"), [(120, "3%"), (20, "0.5%"), (0, None)])
+def test_every_point_mass_of_the_region_has_an_arrow(rng, count, text):
+    draws = rng.permutation(np.r_[np.zeros(count), rng.normal(9, 1, 4000 - count)])
+    ax = cs.plot.density(draws)
+    assert (0 in cs.hpd_region(draws)) == bool(count) == (ax.get_xlim()[0] < 0)
+    assert [each.get_text() for each in ax.texts] == [text] * bool(count)
+
+
+def test_the_curve_is_zero_in_a_gap(rng):
+    draws = rng.random(4000) + 2 * rng.integers(2, size=4000)
+    x, heights = cs.plot.density(draws).lines[0].get_data()
+    assert np.interp([0.5, 1.1, 1.9, 2.5], x, heights) == pytest.approx([0.5, 0, 0, 0.5], abs=0.05)
+
+
+def test_a_log_axis_shades_the_region_of_the_logarithm(rng):
+    draws = {"a": rng.lognormal(0, 2, 2000), "b": rng.normal(size=2000)}
+    a, b = cs.plot.density(draws, log="a").axes
+    assert (a.get_xscale(), b.get_xscale()) == ("log", "linear")
+    np.testing.assert_allclose(
+        spans(a.collections), np.exp(cs.hpd_region(np.log(draws["a"])).pieces)
+    )
+    (exact,) = spans(cs.plot.density(stats.lognorm(2), log=True).collections)
+    assert np.log(exact) == pytest.approx([-3.92, 3.92], abs=0.01)
+    with pytest.raises(ValueError, match="b cannot have a log axis"):
+        cs.plot.density(draws, log=True)
+
+
+def test_forest_sorts_marks_and_doubts(rng):
+    draws = {name: rng.normal(mean, 1, 4000) for name, mean in {"a": 5, "b": 9, "c": 1}.items()}
+    draws["a"] += np.linspace(-3, 3, 4000)
+    ax = cs.plot.forest(draws, sort=True, ref=-7, rope=(20, 21), truths={"b": 8})
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["c", "a", "b"]
+    assert [(text.get_text(), text.get_position()[1]) for text in ax.texts] == [("!", 1)]
+    assert ax.get_xlim()[0] < -7 and ax.get_xlim()[1] > 21
+    (crosses,) = (line.get_xydata() for line in ax.lines if line.get_marker() == "x")
+    assert crosses[np.isfinite(crosses[:, 0])].tolist() == [[8, 2]]
+
+
+def test_corner_titles_truths_and_log_axes(rng):
+    draws = {"a": rng.normal(17.5, 0.02, 2000), "b": rng.normal(size=2000)}
+    draws["c"] = rng.lognormal(3, 1, 2000)
+    figure = cs.plot.corner(draws, titles=True, truths={"a": 17.7}, log="c", labels={"b": "$B$"})
+    assert "$B$" in texts(figure)
+    cell = cs.summary(draws).to_latex().split("a & $")[1].partition("$")[0]
+    assert figure.axes[0].get_title() == f"a = ${cell}$"
+    assert all(figure.axes[at].get_xlim()[1] > 17.7 for at in (0, 1, 3))
+    # The middle of each region of the log row is drawn near the middle of its panel.
+    for ax in figure.axes[3:5]:
+        height = (ax.transData - ax.transAxes).transform([ax.get_xlim()[0], np.exp(3)])[1]
+        assert ax.get_yscale() == "log" and 0.4 < height < 0.6
+
+
+def test_corner_ticks_do_not_collide(rng):
+    figure = cs.plot.corner(rng.normal([2455000, 0, 0, 5e-4], [0.2, 1.5, 900, 1e-4], (500, 4)))
+    figure.canvas.draw()
+    labels = [text for ax in figure.axes if ax.yaxis.get_visible() for text in ax.get_yticklabels()]
+    boxes = [text.get_window_extent() for text in labels]
+    assert len(boxes) >= 6 and all(box.count_overlaps(boxes) == 1 for box in boxes)
+    assert all(
+        figure.bbox.contains(*ax.yaxis.label.get_window_extent().min) for ax in figure.axes[1::5]
+    )
+
+
+def test_a_title_goes_above_the_legend(rng):
+    ax = cs.plot.density(rng.normal(size=500), label="fit")
+    title = ax.set_title("A title")
+    ax.figure.canvas.draw()
+    assert title.get_window_extent().y0 >= ax.get_legend().get_window_extent().y1 - 1

@@ -25,7 +25,8 @@ The exit status is 2 for bad input."""
 _PLOT = """\
 examples:
   credspan plot output_*.csv -o posterior.png
-  credspan plot fit.nc -o theta.pdf --vars theta --kind forest"""
+  credspan plot fit.nc -o theta.pdf --vars theta --kind forest
+  credspan plot output_*.csv -o chains.png --kind trace --truth mu=0.5"""
 
 # How the library's messages spell an argument, and how the command does.
 _SPELLINGS = {
@@ -94,7 +95,7 @@ def build_parser() -> ArgumentParser:
         action="store_false",
         help="leave out such columns as deviance, LnL and chi2",
     )
-    plot = command("plot", "draw each parameter's density and credible region", _PLOT)
+    plot = command("plot", "draw densities, intervals, pairs or chains", _PLOT)
     plot.add_argument(
         "--prob", type=float, default=0.95, metavar="P", help="the level (default: 0.95)"
     )
@@ -103,8 +104,15 @@ def build_parser() -> ArgumentParser:
     )
     plot.add_argument(
         "--kind",
-        choices=["density", "forest", "corner"],
+        choices=["density", "forest", "corner", "trace", "rank"],
         help="default: density, or forest for many parameters",
+    )
+    plot.add_argument(
+        "--truth",
+        type=_truth,
+        action="append",
+        metavar="NAME=VALUE",
+        help="a true value to mark, such as mu=0.5; may be repeated",
     )
     plot.set_defaults(log_densities=False)  # on a shared axis they would dwarf the parameters
     return parser
@@ -194,6 +202,16 @@ def _period(text: str) -> tuple[str, float]:
     if match is None:
         raise ArgumentTypeError(f"expected NAME=P, such as phi=360 or phi=2pi, not {text!r}")
     return match[1], float(match[2] or 1) * (math.pi if match[3] else 1)
+
+
+def _truth(text: str) -> tuple[str, float]:
+    name, _, value = text.rpartition("=")
+    try:
+        if name and math.isfinite(float(value)):
+            return name, float(value)
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"expected NAME=VALUE, such as mu=0.5, not {text!r}")
 
 
 def _axis(text: str) -> int | str:

@@ -30,9 +30,14 @@ def plot(args: Namespace) -> Sequence[str]:
     kinds = require("matplotlib.backend_bases", "plot").FigureCanvasBase.get_supported_filetypes()
     if Path(args.output).suffix[1:].lower() not in kinds:
         raise ValueError(f"the name of {args.output} must end in one of .{', .'.join(kinds)}")
+    if args.truth and args.kind == "rank":
+        raise ValueError("a rank plot has no axis of values, so leave out --truth")
     posterior = _read(args)
     few = sum(block.size for block in posterior.blocks) <= _MOST_DENSITIES
-    drawn = getattr(cs.plot, args.kind or ("density" if few else "forest"))(posterior, args.prob)
+    kind = args.kind or ("density" if few else "forest")
+    levels = () if kind in ("trace", "rank") else (args.prob,)
+    truths = {"truths": dict(args.truth)} if args.truth else {}
+    drawn = getattr(cs.plot, kind)(posterior, *levels, **truths)
     drawn.figure.savefig(args.output, dpi=_DOTS_PER_INCH)
     return posterior.notes
 

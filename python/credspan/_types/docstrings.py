@@ -72,6 +72,21 @@ The default is the first of these in `columns`, or the median.""",
 Whether to print the notes under the table.""",
     "max_rows": """\
 The most rows to print. Scalars take precedence, and then the first rows of each array.""",
+    "overlay": """\
+Whether the input is a dict of up to 8 posteriors, exact ones too, to draw together. Each
+gets a colour, and its key in the legend.""",
+    "truths": """\
+True values to mark: a dict by name, or a list in the order drawn, with None for none.""",
+    "log": """\
+The names of the parameters that get a log axis, or True for all. A highest-density region
+on such an axis is that of the logarithm.""",
+    "label": """\
+What the legend calls this input. It is plain text.""",
+    "color": """\
+A Matplotlib colour; for a dict of inputs, also a list or a dict of colours. By default, the
+next colour that the Axes has not had.""",
+    "ax": """\
+The Axes to draw on, if there is one panel. What is already there stays in view.""",
 }
 
 # The entries of a Parameters section run up to the next heading, or to the end.

@@ -1,221 +1,212 @@
-"""Simultaneous bands, and coverage curves."""
+"""Which parameters of a posterior make up each curve, and where their points lie."""
 
-from __future__ import annotations
-
-import math
-from collections.abc import Mapping
-from itertools import cycle
-from typing import TYPE_CHECKING, Any, Never
+import datetime
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from credspan._audit import Coverage
-from credspan._stats.interval_ends import eti, quantile
-from credspan._stats.joint import bands
-from credspan._types.coercion import Floats
-from credspan._types.docstrings import documented
-from credspan._types.inputs import DrawsLike
-from credspan._types.levels import percent, read_prob
-from credspan._types.options import (
-    Axis,
-    Bounds,
-    BurnIn,
-    ChainAxis,
-    NanPolicy,
-    Period,
-    Weights,
-    options_from,
-)
-from credspan.plot import _style
-from credspan.plot._marginals import Marginals
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from credspan._data.block import Block
+from credspan._data.names import Index
+from credspan._types.coercion import Floats, is_instance, real_numbers
 
 
-@documented
-def band(
-    curves: DrawsLike,
-    prob: ArrayLike = 0.95,
-    *,
-    x: ArrayLike | None = None,
-    pointwise: bool = True,
-    ax: Axes | None = None,
-    axis: Axis = None,
-    chain_axis: ChainAxis = None,
-    weights: Weights = None,
-    log_weights: Weights = None,
-    nan_policy: NanPolicy = None,
-    period: Period = None,
-    bounds: Bounds = None,
-    independent: bool | None = None,
-    group: str | None = None,
-    burn_in: BurnIn = None,
-    **unknown: Never,
-) -> Axes:
-    """Draw the simultaneous `band` of some curves, with their median.
+class Curves(NamedTuple):
+    """One variable, as a curve in each of its panels."""
 
-    Parameters
-    ----------
-    curves
-        Draws of a curve, such as a (draw, point) array.
-    prob
-        One level or several.
-    x
-        Where each point lies. By default, the input's own labels, or else 0, 1, 2...
-    pointwise
-        Whether to add `eti` at the widest level, which holds each point but not whole curves.
-    ax
-        The Axes to draw on.
+    name: str | None
+    positions: np.ndarray
+    """(panel, point) positions among the posterior's scalar parameters."""
+    points: np.ndarray
+    """Where each point lies: numbers, dates or text."""
+    groups: list[str]
+    """What tells the panels apart; [""] if there is one."""
+    dims: tuple[str | None, str | None] = (None, None)
+    """The names of the axes of groups and of points."""
+    placed_by: str = ""
+    """Whether `points` come from the input's "labels" or from "x"; empty if they only count."""
+    is_transposed: bool = False
+    """Whether the input has its points along the first of two axes."""
 
-    Returns
-    -------
-    Axes
 
-    See Also
-    --------
-    credspan.band : The numbers that are drawn.
-
-    Examples
-    --------
-    >>> x = np.linspace(0, 1, 20)
-    >>> lines = np.random.default_rng(0).normal(size=(1000, 2)) @ [np.ones(20), x]
-    >>> [text.get_text() for text in band(lines, 0.9, x=x).get_legend().get_texts()]
-    ['90% simultaneous', '90% pointwise', 'median']
-    """
-    options = options_from(locals())
-    probs, marginals = _style.nested(prob), Marginals(curves, options)
-    if marginals.is_exact:
-        raise TypeError("a band is made from draws of curves, not from a distribution or grid")
-    places = _places(marginals, x)
-    median = marginals(quantile, 0.5)
-    ends = marginals(bands.band, probs).swapaxes(0, 1)
-    tails = marginals(eti, probs[0])
-    order = np.arange(len(median)) if places is None else np.argsort(places, kind="stable")
-    at = order if places is None else places[order]
-    median, ends, tails = median[order], ends[..., order], tails[:, order]
-    if marginals.periods.all():
-        # An angle's curve is followed across the wrap, with its ends on either side of it.
-        period, sides = marginals.periods[0], np.array([[-1], [1]])
-        median = np.unwrap(median, period=period)
-        ends, tails = (median + sides * (sides * (e - median) % period) for e in (ends, tails))
-
-    ax, entries = _style.axes(ax, 5.4), []
-    for shade, p, (lower, upper) in zip(_style.shades(len(probs)), probs, ends, strict=True):
-        # The edge is all there is to see of a lone point.
-        ax.fill_between(
-            at,
-            lower,
-            upper,
-            color=shade,
-            lw=12 if len(at) == 1 else 0,
-            capstyle="butt",
-            joinstyle="bevel",
+def find(blocks: Sequence[Block], x: Any) -> list[Curves]:
+    """The curves of some blocks. Scalar parameters together are one curve with named points."""
+    variables = list(_variables(blocks))
+    scalars = [name for name, positions, *_ in variables if not positions.ndim]
+    if len(scalars) == len(variables):
+        is_table = len(blocks) == 1 and blocks[0].is_table
+        labels = blocks[0].coords[0] if is_table and blocks[0].coords else scalars
+        dims = blocks[0].dims if is_table else None
+        variables = [(None, np.arange(len(scalars)), [labels], dims)]
+        if scalars == ["x"] and blocks[0].name is None:
+            variables = [(None, np.arange(1), [None], None)]
+    elif scalars:
+        curve = next(name for name, positions, *_ in variables if positions.ndim)
+        raise ValueError(
+            f"{scalars[0]} is a single number, not a curve; choose the curves with variables=, "
+            f"as in variables={curve!r}"
         )
-        entries.append((_style.swatch(shade), f"{percent(p)} simultaneous"))
-    marker = "_" if len(at) == 1 else None
-    if pointwise:
-        dashes = ax.plot(at, tails.T, color=_style.VERMILION, lw=1, ls="--", marker=marker)
-        entries.append((dashes[0], f"{percent(probs[0])} pointwise"))
-    (line,) = ax.plot(at, median, color=_style.INK, lw=1.3, marker=marker)
-    entries.append((line, "median"))
-    ax.margins(x=0)
-    if places is None:
-        shown = at[:: math.ceil(len(at) / 20)]
-        labels = [_style.wrapped(marginals.names[index], 24) for index in shown]
-        ax.set_xticks(shown, labels, rotation=90, fontsize="small", **_style.PLAIN)
-    elif x is None and (dims := marginals.blocks[0].dims):
-        ax.set_xlabel(str(dims[0]), **_style.PLAIN)
-    if len(marginals.blocks) == 1 and marginals.blocks[0].name is not None:
-        ax.set_ylabel(_style.wrapped(marginals.blocks[0].name, 35), **_style.PLAIN)
-    _style.legend(ax, entries)
-    return ax
+    return [_arranged(*variable, x) for variable in variables]
 
 
-def _places(marginals: Marginals, x: ArrayLike | None) -> Any:
-    """Where each point lies, as numbers or dates; None for points that have only names."""
-    block, count = marginals.blocks[0], len(marginals.names)
-    if x is not None:
-        if np.shape(x) != (count,):
-            raise ValueError(f"x must have one value for each of {count} points: {np.shape(x)}")
-        return np.asarray(x)
-    if len(marginals.blocks) > 1 or len(block.shape) != 1:
-        return None
-    labels = block.coords[0] if block.coords else None
-    places = np.arange(count) if labels is None else np.asarray(labels)
-    return places if places.dtype.kind in "fiuM" else None
+def _variables(blocks: Sequence[Block]) -> Iterator[tuple[Any, np.ndarray, Any, Any]]:
+    """The name, positions, labels and dimensions of each variable.
 
-
-@documented
-def coverage(
-    results: Coverage | Mapping[str, Coverage], prob: float | None = None, *, ax: Axes | None = None
-) -> Axes:
-    """Draw coverage against the true value, within two standard errors if it was simulated.
-
-    Parameters
-    ----------
-    results
-        What `coverage` or `binomial_coverage` returned, or a dict of such results by name.
-    prob
-        The level that the procedures claim, which is drawn as a dotted line.
-    ax
-        The Axes to draw on.
-
-    Returns
-    -------
-    Axes
-
-    See Also
-    --------
-    credspan.coverage : Measures what is drawn.
-
-    Examples
-    --------
-    >>> import credspan as cs
-    >>> wald = cs.binomial_coverage(cs.confidence.wald, 10, np.linspace(0.01, 0.99, 99))
-    >>> coverage({"Wald": wald}, 0.95).get_ylabel()
-    'coverage'
+    Columns such as ``y[1,2]`` are gathered into the array that they came from.
     """
-    named = results if isinstance(results, Mapping) else {"": results}
-    if not named or not all(isinstance(result, Coverage) for result in named.values()):
-        raise TypeError("pass what coverage or binomial_coverage returns, or a dict of those")
-    nominal = None if prob is None else read_prob(prob)
-    curves = [
-        (f"{name}{list(index) if index else ''}", result, (slice(None), *index))
-        for name, result in named.items()
-        for index in np.ndindex(result.rate.shape[1:])
+    starts, index = np.cumsum([0, *(block.size for block in blocks)]), Index(blocks)
+    gathered = set()
+    for start, block in zip(starts, blocks, strict=False):
+        if block.shape and not block.is_table:
+            positions = start + np.arange(block.size).reshape(block.shape)
+            yield block.name, positions, block.coords or [None] * len(block.shape), block.dims
+            continue
+        for at, name in enumerate(block.row_names()):
+            stem = name.partition("[")[0]
+            if stem == name or stem not in index.stems:
+                yield name, np.array(start + at), [], None
+            elif stem not in gathered:
+                gathered.add(stem)
+                axes, places = index.gather(stem)
+                positions = np.array([starts[number] + column for number, column in places])
+                yield stem, positions.reshape([*map(len, axes)]), [*map(_parsed, axes)], None
+
+
+def _parsed(labels: Sequence[str]) -> Any:
+    """The labels in a column's brackets, as numbers or dates if that is what they spell."""
+    for dtype in np.float64, "datetime64":
+        try:
+            return np.array(labels, dtype)
+        except ValueError:
+            continue
+    return labels
+
+
+def _arranged(name: Any, positions: np.ndarray, coords: Any, dims: Any, x: Any) -> Curves:
+    if positions.ndim > 2:
+        raise ValueError(
+            f"{name or 'the input'} has {positions.ndim} parameter axes, and a band takes one for "
+            "its points and at most one for its panels; choose an entry of each of the others"
+        )
+    labels = [None if each is None else as_places(each) for each in coords]
+    along = _axis_of_points(positions.shape, labels, dims, x)
+    count = positions.shape[along]
+    points = labels[along] if x is None or isinstance(x, str) else as_places(x)
+    if points is not None and points.shape != (count,):
+        raise ValueError(f"x must have one value for each of {count} points: {points.shape}")
+    names = (dims[along] if dims else None) if x is None or isinstance(x, str) else None
+    placed_by = "" if points is None else "labels" if points is labels[along] else "x"
+    places = np.arange(count) if points is None else points
+    if positions.ndim == 1:
+        return Curves(name, positions[None], places, [""], (None, names), placed_by)
+    across = 1 - along
+    groups = range(positions.shape[across]) if coords[across] is None else coords[across]
+    texts = [f"{each:g}" if isinstance(each, float) else str(each) for each in groups]
+    both = (dims[across] if dims else None, names)
+    return Curves(name, np.moveaxis(positions, along, 1), places, texts, both, placed_by, not along)
+
+
+def _axis_of_points(shape: tuple[int, ...], labels: list[Any], dims: Any, x: Any) -> int:
+    """The axis that `x` names or fits; else one of dates, or the first that is not text."""
+    if isinstance(x, str):
+        if x not in (dims or ()):
+            raise ValueError(f"x={x!r} is not one of the dimensions {list(dims or ())}")
+        return int(dims.index(x))
+    kinds = ["f" if each is None else each.dtype.kind for each in labels]
+    ranks = [
+        (x is not None and np.shape(x) != (size,), kind not in "MO", kind == "U")
+        for size, kind in zip(shape, kinds, strict=True)
     ]
-    longest = max(len(label) for label, *_ in curves)
-    columns = int(np.clip(60 // (longest + 7), 1, 5))
-    ax = _style.axes(ax, 5.4, 3.3 + 0.18 * math.ceil(len(curves) / columns) * (1 + longest // 60))
-    # Dashes as well as colours tell the curves apart, for print in grey.
-    looks = zip(cycle(_style.PALETTE), cycle(["-", "--", "-.", (0, (3, 1, 1, 1, 1, 1))]))
-    entries = []
-    for (label, result, column), (color, dashes) in zip(curves, looks, strict=False):
-        truths = _truths(result, column[1:])
-        order = np.argsort(truths, kind="stable")
-        at, rate, error = truths[order], result.rate[column][order], 2 * result.mcse[column][order]
-        marker = "o" if len(at) <= 25 else None
-        (line,) = ax.plot(at, rate, color=color, ls=dashes, lw=1.2, marker=marker, markersize=3)
-        if error.any():
-            ax.fill_between(
-                at, *np.clip([rate - error, rate + error], 0, 1), color=color, alpha=0.2, lw=0
-            )
-        if label:
-            entries.append((line, _style.wrapped(label, 60)))
-    if nominal is not None:
-        line = ax.axhline(nominal, color=_style.INK, lw=1, ls=":")
-        entries.append((line, f"nominal {percent(nominal)}"))
-    ax.set(xlabel="true value", ylabel="coverage")
-    if entries:
-        _style.legend(ax, entries, columns)
-    return ax
+    return ranks.index(min(ranks))
 
 
-def _truths(result: Coverage, index: tuple[Any, ...]) -> Floats:
-    """What a curve is drawn against: the truths, or a vector's entry that the curve is about."""
-    truths, own = result.truths, result.truths.ndim - 1
-    if own and result.rate.shape[1:][-own:] != truths.shape[1:]:
-        return np.arange(len(truths), dtype=np.float64)
-    return truths[(slice(None), *index[len(index) - own :])]
+def as_places(labels: Any) -> np.ndarray:
+    """Labels as an array of numbers, of dates, or of text."""
+    if is_instance(labels, "pandas", "PeriodIndex"):
+        labels = labels.to_timestamp()
+    places = np.asarray(labels)
+    if places.dtype.kind == "O" and places.ndim == 1:
+        if all(hasattr(each, "to_timestamp") for each in places):
+            places = np.array([each.to_timestamp() for each in places], object)
+        if all(isinstance(each, datetime.date) for each in places):
+            # Times with a zone stay objects, so that the ticks are in that zone.
+            is_zoned = getattr(places[0], "tzinfo", None) is not None
+            return places if is_zoned else places.astype("datetime64[us]")
+        places = np.array(places.tolist())
+    if places.dtype.kind == "m":
+        return np.asarray(places / np.timedelta64(1, "D"))
+    return places if places.dtype.kind in "fiuM" else places.astype(str)
+
+
+def observations(observed: Any, variables: list[Curves]) -> dict[tuple[Any, str], Any]:
+    """The places and values of the observed points of each panel, by variable and group."""
+    if observed is None:
+        return {}
+    if not isinstance(observed, Mapping):
+        if len(variables) > 1:
+            raise ValueError("there are several variables, so observed must be a dict by name")
+        observed = {variables[0].name: observed}
+    by_name, found = {curves.name: curves for curves in variables}, {}
+    for name, given in observed.items():
+        if name not in by_name:
+            raise ValueError(f"observed names {name!r}, which is not one of {list(by_name)}")
+        points, values = _observed(given, by_name[name])
+        for group, row in zip(by_name[name].groups, values, strict=True):
+            found[name, group] = points, row
+    return found
+
+
+def _observed(given: Any, curves: Curves) -> tuple[np.ndarray, Floats]:
+    """The places of some observations, and their (panel, point) values."""
+    points, has_groups = None, curves.groups != [""]
+    if isinstance(given, tuple) and len(given) == 2 and np.ndim(given[0]) == 1:
+        points, given = as_places(given[0]), given[1]
+    values = real_numbers(getattr(given, "values", given), "observed")
+    labels = list(getattr(given, "axes", [None] * values.ndim))
+    is_transposed = curves.is_transposed
+    if is_instance(given, "xarray", "DataArray"):
+        labels = [given.indexes.get(dim) for dim in given.dims]
+        if values.ndim == 2 and curves.dims[0] in given.dims:
+            is_transposed = given.dims[1] == curves.dims[0]
+    elif is_instance(given, "pandas", "DataFrame"):
+        is_transposed = set(map(str, given.index)) != set(curves.groups)
+    if values.ndim == 1 + has_groups:
+        values = (values.T if is_transposed else values) if has_groups else values[None]
+        along, across = labels[0 if is_transposed else -1], labels[int(is_transposed)]
+        if (
+            has_groups
+            and across is not None
+            and (not _is_counter(across) or set(map(str, across)) == set(curves.groups))
+        ):
+            rows = {str(group): row for row, group in enumerate(across)}
+            if missing := [group for group in curves.groups if group not in rows]:
+                raise ValueError(f"observed has no values for {missing[0]!r}")
+            values = values[[rows[group] for group in curves.groups]]
+        points = _observed_places(along, curves) if points is None else points
+        if values.shape == (len(curves.groups), len(points)):
+            return points, values
+    shape = curves.positions.T.shape if curves.is_transposed else curves.positions.shape
+    raise ValueError(
+        f"observed must have the shape of one draw, {shape if has_groups else shape[1:]}, with NaN "
+        f"where nothing was observed, not {np.shape(given)}; or pass a pair (x, y)"
+    )
+
+
+def _observed_places(labels: Any, curves: Curves) -> np.ndarray:
+    """Where observations with these labels lie: at the labels, or else at the curve's points."""
+    if labels is None or not curves.placed_by:
+        return curves.points
+    places = as_places(labels)
+    if _kind(places) != _kind(curves.points):
+        return curves.points
+    is_among = curves.placed_by == "labels" and np.isin(places, curves.points).all()
+    return curves.points if _is_counter(labels) and not is_among else places
+
+
+def _is_counter(index: Any) -> bool:
+    """Whether a pandas index may only number the rows of a frame, perhaps filtered or sorted."""
+    return index.name is None and index.dtype.kind in "iu"
+
+
+def _kind(places: np.ndarray) -> str:
+    return {"U": "text", "M": "date", "O": "date"}.get(places.dtype.kind, "number")

@@ -1,28 +1,70 @@
 """The look that all the plots share. Matplotlib's global settings are never changed."""
 
-from __future__ import annotations
-
 import textwrap
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan._extras import require
-from credspan._types.levels import read_probs
+from credspan._types.levels import percent, read_probs
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+Color: TypeAlias = str | tuple[float, ...]
+Colors: TypeAlias = Color | Sequence[Color] | Mapping[Any, Color] | None
 
-# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-BLUE, VERMILION = PALETTE[:2]
 INK, GREY = "#1A1A1A", "#8C8C8C"
+_COVER = 0.65
+TRUTH: dict[str, Any] = {"color": INK, "lw": 0.9, "ls": (0, (1, 1.5)), "zorder": 4}
 
-# Users' names are never read as TeX.
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+class Look(NamedTuple):
+    """What tells one posterior from another. Dashes and markers do so in grey."""
+
+    color: Color
+    dashes: Any
+    marker: str
+
+    def line(self, width: float = 1.4) -> dict[str, Any]:
+        """The arguments that draw a line in this look."""
+        return {"color": self.color, "ls": self.dashes, "lw": width}
+
+
+# Okabe and Ito's colours without their yellow, and Tol's wine. Readers with any common colour
+# blindness can tell them apart.
+LOOKS = (
+    Look("#0072B2", "-", "o"),
+    Look("#D55E00", (0, (4, 1.5)), "s"),
+    Look("#009E73", (0, (5, 1.2, 1, 1.2)), "^"),
+    Look("#CC79A7", (0, (2, 1)), "D"),
+    Look("#E69F00", (0, (8, 1.5)), "v"),
+    Look("#000000", (0, (4, 1, 1, 1, 1, 1)), "P"),
+    Look("#56B4E9", (0, (2, 2.5)), "X"),
+    Look("#882255", (0, (7, 1, 2.5, 1)), "<"),
+)
+
+
+class Caption(NamedTuple):
+    """Text in a plot. Only what a user gave in `labels` is read as markup."""
+
+    text: str
+    is_markup: bool = False
+
+    def arguments(self, width: int = 60) -> dict[str, Any]:
+        """The properties of a Matplotlib `Text` that shows it, in lines of `width` characters."""
+        if self.is_markup:
+            return {"text": self.text, "parse_math": True}
+        return {"text": _wrapped(self.text, width), "parse_math": False, "usetex": False}
+
+    def as_markup(self, width: int = 60) -> str:
+        """The text in a form that can stand beside mathematics."""
+        return self.text if self.is_markup else _wrapped(self.text, width).replace("$", r"\$")
+
+    def size(self, width: int = 60) -> tuple[int, int]:
+        """About how many characters wide and how many lines high it is."""
+        lines = self.arguments(width)["text"].splitlines() or [""]
+        longest = max(map(len, lines))
+        return (longest // 2 + 1 if self.is_markup and "\\" in self.text else longest), len(lines)
 
 
 def matplotlib(module: str) -> Any:
@@ -30,20 +72,9 @@ def matplotlib(module: str) -> Any:
     return require(f"matplotlib.{module}", "plot")
 
 
-def figure(width: float, height: float, layout: str | None = "constrained") -> Figure:
+def figure(width: float, height: float, layout: str = "constrained") -> Any:
     """A new figure, in inches."""
-    return cast(
-        "Figure", matplotlib("pyplot").figure(figsize=(width, height), layout=layout or "none")
-    )
-
-
-def axes(ax: Any, width: float = 5.0, height: float = 3.4) -> Axes:
-    """The user's Axes or else new ones, without the top and right of their frame."""
-    ax = figure(width, height).add_subplot() if ax is None else ax
-    if not isinstance(ax, matplotlib("axes").Axes):
-        raise TypeError(f"ax must be one Matplotlib Axes, not {type(ax).__name__}")
-    ax.spines[["top", "right"]].set_visible(False)
-    return cast("Axes", ax)
+    return matplotlib("pyplot").figure(figsize=(width, height), layout=layout)
 
 
 def nested(prob: ArrayLike) -> list[float]:
@@ -51,14 +82,55 @@ def nested(prob: ArrayLike) -> list[float]:
     return sorted(set(read_probs(prob).values), reverse=True)
 
 
-def shades(count: int) -> list[tuple[float, ...]]:
-    """Opaque tints of blue for nested levels, lightest first."""
-    blue = np.array(matplotlib("colors").to_rgb(BLUE))
-    strengths = np.linspace(0.3, 0.75, count) if count > 1 else [0.4]
-    return [tuple(1 - strength * (1 - blue)) for strength in strengths]
+def levels_text(probs: Sequence[float], kind: str) -> str:
+    """Such as "50% and 95% highest density"."""
+    *inner, widest = map(percent, sorted(probs))
+    return f"{', '.join(inner)}{' and ' if inner else ''}{widest} {kind}"
 
 
-def wrapped(name: str, width: int) -> str:
+def opacity(levels: int, layers: int = 1) -> float:
+    """The opacity of each of some nested fills, so that those of other posteriors show through."""
+    return float(1 - (0.66 if layers == 1 else 0.8 if layers < 4 else 0.9) ** (levels**0.25))
+
+
+def tint(color: Color, depth: int, levels: int) -> tuple[float, ...]:
+    """A nearly opaque fill that looks, on white, like `depth` of the nested translucent ones.
+
+    Where several posteriors overlap at several levels, translucent fills would all turn to grey.
+    """
+    strength = min((1 - (1 - opacity(levels)) ** depth) / (1 - (1 - _COVER) ** depth), 1)
+    return (*(1 - strength * (1 - np.array(matplotlib("colors").to_rgb(color)))), _COVER)
+
+
+def swatches(color: Color, probs: Sequence[float], kind: str) -> list[tuple[Any, Caption]]:
+    """Legend entries for nested fills, each as dark as it is where it lies over the wider ones."""
+    clear, patch = 1 - opacity(len(probs)), matplotlib("patches").Patch
+    return [
+        (patch(facecolor=color, alpha=1 - clear**depth, lw=0), Caption(f"{percent(p)} {kind}"))
+        for depth, p in enumerate(probs, 1)
+    ]
+
+
+def stroke(**style: Any) -> Any:
+    """A legend's sample of a line or marker."""
+    return matplotlib("lines").Line2D([], [], **style)
+
+
+def unlog(values: Any, is_log: bool) -> Any:
+    """Values on an axis, from their base-10 logarithms if it is a log axis."""
+    with np.errstate(over="ignore"):
+        return np.power(10.0, values) if is_log else values
+
+
+def padded(values: ArrayLike, share: float = 0.04) -> tuple[float, float]:
+    """Limits that show the finite values, with a margin."""
+    finite = np.ravel(values)[np.isfinite(np.ravel(values))]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    margin = share * (high - low) if high > low else 0.1 * abs(low) or 1.0
+    return float(low - margin), float(high + margin)
+
+
+def _wrapped(name: str, width: int) -> str:
     """A long name broken into lines, after underscores where it has them."""
     if len(name) <= width:
         return name
@@ -70,56 +142,19 @@ def wrapped(name: str, width: int) -> str:
     return "\n".join(lines)
 
 
-def ticks(axis: Any, most: int) -> None:
-    """A few round ticks, each written in full, with no offset for the reader to add."""
-    ticker = matplotlib("ticker")
-    axis.set_major_locator(ticker.MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]))
-    axis.set_major_formatter(ticker.FuncFormatter(_tick_label))
+def ticks(axis: Any, most: int, inset: float = 0) -> None:
+    """A few round ticks, written in full. None is within a share `inset` of the axis's ends."""
+    from credspan.plot._tick_marks import FullLabels, RoundTicks  # these import Matplotlib
+
+    axis.set_major_locator(RoundTicks(most, inset))
+    axis.set_major_formatter(FullLabels())
+    if axis.get_scale() == "log":
+        axis.set_minor_formatter(matplotlib("ticker").NullFormatter())
 
 
-def _tick_label(value: float, _position: int | None) -> str:
-    rounded = float(f"{value:.12g}")
-    plain = np.format_float_positional(rounded + 0.0, trim="-")
-    scientific = np.format_float_scientific(rounded, trim="-", exp_digits=1).replace("+", "")
-    is_moderate = not rounded or 1e-4 <= abs(rounded) < 1e6
-    return (plain if is_moderate else min(scientific, plain, key=len)).replace("-", "−")
-
-
-def legend(
-    owner: Any, entries: Sequence[tuple[Any, str]], columns: int = 3, lift: float = 0
-) -> None:
-    """A legend of (artist, text) above an Axes or a Figure, where it hides nothing.
-
-    `lift` is in points.
-    """
-    if isinstance(owner, matplotlib("axes").Axes):
-        place: dict[str, Any] = {
-            "loc": "lower left",
-            "bbox_to_anchor": (0, 1),
-            "borderaxespad": 0.2 + lift / 8,
-        }
-    else:
-        place = {"loc": "outside upper left" if owner.get_constrained_layout() else "upper right"}
-    # Matplotlib would drop a label that starts with an underscore, so the texts are set afterwards.
-    drawn = owner.legend(
-        [artist for artist, _ in entries],
-        ["entry"] * len(entries),
-        ncols=columns,
-        frameon=False,
-        fontsize="small",
-        handlelength=1.6,
-        columnspacing=1.2,
-        **place,
-    )
-    for text, (_, label) in zip(drawn.get_texts(), entries, strict=True):
-        text.set(text=label, **PLAIN)
-
-
-def swatch(color: Any) -> Any:
-    """A legend's sample of a filled area."""
-    return matplotlib("patches").Patch(facecolor=color)
-
-
-def stroke(**style: Any) -> Any:
-    """A legend's sample of a line or marker."""
-    return matplotlib("lines").Line2D([], [], **style)
+def name_ticks(axis: Any, places: Sequence[int], captions: Sequence[Caption], width: int) -> None:
+    """Put a caption at each of `places`."""
+    axis.set_ticks(places, [caption.arguments(width)["text"] for caption in captions])
+    for tick, caption in zip(axis.get_major_ticks(len(places)), captions, strict=True):
+        for text in tick.label1, tick.label2:
+            text.set(**caption.arguments(width))

@@ -1,0 +1,148 @@
+"""Drawing one parameter's density in each posterior, with the regions shaded."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from credspan._stats.highest_density import hpd_region
+from credspan._stats.interval_ends import eti
+from credspan.plot import _style
+from credspan.plot._canvas import Canvas
+from credspan.plot._from_draws import FromDraws
+from credspan.plot._marginals import Profile, Segment
+from credspan.plot._overlays import Overlay
+from credspan.plot._style import Look
+
+# The room for each interval's line under the curves, as a share of the panel's height.
+_PITCH = 0.045
+
+
+class DensityPanels:
+    """The densities of an overlay's parameters, at nested levels."""
+
+    def __init__(self, overlay: Overlay, probs: list[float]) -> None:
+        self._overlay, self._probs = overlay, probs
+        self._regions = [layer(hpd_region, probs) for layer in overlay.layers]
+        self._tails = [layer(eti, probs[0]) for layer in overlay.layers]
+
+    def view(self, name: str) -> Segment:
+        """The part of the axis that shows a parameter in every posterior, and its true value."""
+        views = []
+        for number, (index,) in self._overlay.having(name):
+            layer = self._overlay.layers[number]
+            shown = self._levels(number, index)[0] + self._equal_tails(number, index)
+            if isinstance(layer, FromDraws):
+                shown += [(at, at) for at in layer.spikes(index) if math.isfinite(at)]
+            views.append(layer.view(index, shown))
+        return self._overlay.view(name, views)
+
+    def draw(
+        self, canvas: Canvas, name: str, looks: list[Look], view: Segment, lines: int = 0
+    ) -> None:
+        """Draw one parameter over `view`, and bring it into sight.
+
+        With one of `lines`, the widest region is also a line beneath; with two, so is `eti`.
+        """
+        ax, is_log = canvas.ax, name in self._overlay.logs
+        profiles = {}
+        for number, (index,) in self._overlay.having(name):
+            if (layer := self._overlay.layers[number]).is_defined(index):
+                ends = np.ravel([piece for level in self._levels(number, index) for piece in level])
+                profiles[number, index] = layer.profile(index, layer.points(index, view, ends))
+        top = 1.06 * (max(map(_peak, profiles.values()), default=0) or 1.0)
+        if not profiles:
+            ax.text(0.5, 0.5, "undefined", color=_style.GREY, ha="center", transform=ax.transAxes)
+        for order, ((number, index), profile) in enumerate(profiles.items()):
+            look = looks[number]
+            if profile.step:
+                self._bars(ax, profile, self._regions[number][:, index], look, is_log)
+            else:
+                self._curve(ax, profile, self._levels(number, index), look, is_log)
+            for place, share in profile.spikes:
+                _spike(ax, _style.unlog(place, is_log), (0.88 - 0.1 * order) * top, share, look)
+            both = self._levels(number, index)[0], self._equal_tails(number, index)
+            for segments, width in zip(both[:lines], (3.0, 1.0), strict=False):
+                segments = _style.unlog(np.clip(segments, *view), is_log)
+                canvas.stacked.append([_line(ax, ends, look, width) for ends in segments])
+        if math.isfinite(truth := self._overlay.truth(name)):
+            ax.axvline(_style.unlog(truth, is_log), **_style.TRUTH)
+        if canvas.was_empty("y") or not lines:
+            ax.set_yticks([])
+            ax.spines["left"].set_visible(False)
+        margin = max((profile.step / 2 for profile in profiles.values()), default=0)
+        canvas.limits("x", _style.unlog([view[0] - margin, view[1] + margin], is_log), is_log)
+        _stack(canvas, top)
+
+    def _levels(self, number: int, index: int) -> list[list[Segment]]:
+        layer = self._overlay.layers[number]
+        return [layer.segments(index, region) for region in self._regions[number][:, index]]
+
+    def _equal_tails(self, number: int, index: int) -> list[Segment]:
+        return self._overlay.layers[number].segments(index, [self._tails[number][:, index]])
+
+    def _curve(
+        self, ax: Any, profile: Profile, levels: list[list[Segment]], look: Look, is_log: bool
+    ) -> None:
+        x, heights = _style.unlog(profile.x, is_log), profile.heights
+        pieces = [(depth, *piece) for depth, level in enumerate(levels, 1) for piece in level]
+        for depth, lower, upper in pieces:
+            fill = {"color": _style.tint(look.color, depth, len(levels)), "lw": 0}
+            inside = (profile.x >= lower) & (profile.x <= upper)
+            if np.count_nonzero(inside) > 1:
+                # The curve stops at the last draw, and a region may go on to a bound.
+                ends = _style.unlog(np.clip([lower, upper], -1e300, 1e300), is_log)
+                ends = np.where(np.isinf([lower, upper]), x[inside][[0, -1]], ends)
+                shaded = np.pad(heights[inside], 1, "edge")
+                ax.fill_between(np.r_[ends[0], x[inside], ends[1]], shaded, **fill)
+        ax.plot(x, heights, **look.line())
+
+    def _bars(self, ax: Any, profile: Profile, regions: Any, look: Look, is_log: bool) -> None:
+        depths = sum(region.contains(profile.x) for region in regions)
+        faces = np.tile(_style.matplotlib("colors").to_rgba(look.color), (len(profile.x), 1))
+        faces[:, 3] = 1 - (1 - self._opacity) ** depths
+        left, right = (_style.unlog(profile.x + s * profile.step, is_log) for s in (-0.4, 0.4))
+        edge = {"edgecolor": look.color, "ls": look.dashes, "lw": 1 if len(faces) < 40 else 0.4}
+        ax.bar(left, profile.heights, right - left, align="edge", color=faces, **edge)
+
+    @property
+    def _opacity(self) -> float:
+        return _style.opacity(len(self._probs), len(self._overlay.layers))
+
+
+def _line(ax: Any, ends: Any, look: Look, width: float) -> Any:
+    """An interval beneath the curves. `_stack` sets its height."""
+    style = {"marker": "|", "markersize": 5, "solid_capstyle": "butt", **look.line(width)}
+    style["ls"] = "-"
+    return ax.plot(ends, [0, 0], transform=ax.get_xaxis_transform(), **style)[0]
+
+
+def _stack(canvas: Canvas, top: float) -> None:
+    """Space out the lines beneath the curves, and set the limits that leave room for them."""
+    count = len(canvas.stacked)
+    pitch = min(_PITCH, 0.3 / max(count, 1))
+    for row, lines in enumerate(canvas.stacked):
+        for line in lines:
+            line.set_ydata([pitch * (count - row)] * 2)
+    baseline = pitch * (count + 1) if count else 0
+    top = top if canvas.was_empty("y") else max(top, canvas.ax.get_ylim()[1])
+    canvas.limits("y", (-top * baseline / (1 - baseline), top))
+
+
+def _spike(ax: Any, place: float, height: float, share: float, look: Look) -> None:
+    """A point mass, as an arrow with its probability."""
+    ax.plot([place, place], [0, height], marker="^", markevery=[1], **look.line())
+    text = f"{share:.0%}" if share >= 0.01 else f"{share:.1%}"
+    ax.annotate(text, (place, height), (5, -3), textcoords="offset points", fontsize="small")
+
+
+def _peak(profile: Profile) -> float:
+    """The height to show: the top of the curve, unless a pole there would flatten the rest."""
+    x, heights = profile.x, profile.heights
+    if profile.step or len(x) < 2:
+        return float(heights.max(initial=0))
+    masses = np.minimum(heights[1:], heights[:-1]) * np.diff(x)
+    order = np.argsort(heights[1:])
+    passed = np.cumsum(masses[order])
+    typical = heights[1:][order][np.searchsorted(passed, 0.85 * passed[-1])]
+    return float(min(heights.max(), 4 * typical))
