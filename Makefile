@@ -69,8 +69,9 @@ bench: rust .venv-bench/bin/uv ## Time credspan beside its peers (Python 3.12 or
 	@$(develop)
 	@$(in-venv) python -m benchmarks $(ARGS)
 
-docs: $(VENV)/bin/uv ## Build the manual into site/
-	@$(install) --group docs
+# The gallery's pictures are drawn by the code on its page, so the manual needs the compiled core.
+docs: build ## Build the manual into site/
+	@$(install) --extra plot --group docs
 	$(in-venv) NO_MKDOCS_2_WARNING=1 mkdocs build --strict
 
 dist: rust $(VENV)/bin/uv ## Build the sdist and the manylinux wheels into dist/

@@ -42,7 +42,11 @@ validation:
   omitted_files: warn
   unrecognized_links: warn
 
+hooks:
+  - scripts/gallery.py
+
 markdown_extensions:
+  - attr_list
   - pymdownx.highlight
   - pymdownx.superfences
   - toc:
