@@ -13,6 +13,7 @@ LAYERS = [
     ["_data"],
     ["_adapters"],
     ["_data.draws"],
+    ["_data.combination"],
     ["_data.posterior"],
     ["_exact", "conjugate", "confidence"],
     ["_stats"],

@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 import credspan as cs
 from credspan import _adapters
 from credspan._data.joined import matrix
+from credspan._data.sample_stats import with_stats
 
 X = np.random.default_rng(0).normal(size=(4, 120, 6))
 FLAT = X.reshape(-1, 6)
@@ -140,3 +141,93 @@ def test_periods_and_bounds_in_a_series_go_by_name():
     assert (post["a"].period, post["b"].period) == (360, 24)
     with pytest.raises(TypeError, match="labels of bounds"):
         cs.Posterior(frame, bounds=(pd.Series({"b": -9, "a": -8}), None))
+
+
+def hierarchical(lengths=(30, 30, 30), weighted=True):
+    rng, ends = np.random.default_rng(0), np.cumsum(lengths)[:-1]
+    weights = np.split(rng.random(sum(lengths)), ends) if weighted else None
+    shapes = {"mu": (), "theta": (3,), "tau": ()}
+    chains = {k: np.split(rng.random((sum(lengths), *s)), ends) for k, s in shapes.items()}
+    post = cs.Posterior(chains, chain_axis=0, weights=weights, bounds={"tau": (0, 1)}, burn_in=5)
+    divergent = np.arange(sum(lengths) - 15) == 1
+    return cs.Posterior.from_blocks(with_stats(post.blocks, divergent), post._notes, post.dropped)
+
+
+def test_a_subset_is_in_the_order_asked_for():
+    post = hierarchical()
+    part = post[["tau", "theta[2]", "m*"]]
+    assert list(part) == ["tau", "theta[2]", "mu"]
+    assert (part.notes, part["tau"].bounds) == (post.notes, (0, 1))
+    assert cs.hpd(part)["theta[2]"] == cs.hpd(post["theta"][2])
+    with pytest.raises(KeyError, match="did you mean 'theta'"):
+        post[["mu", "thetta"]]
+
+
+@pytest.mark.parametrize("lengths", [(30, 30, 30), (20, 30, 40)])
+def test_added_variables_share_the_chains_and_weights(lengths):
+    post = hierarchical(lengths)
+    gap = post["mu"] - post["tau"]
+    more = post | {"gap": gap, "padded": gap.values, "flat": gap.block.values.ravel()}
+    assert list(more) == [*post, "gap", "padded", "flat"] and "gap" not in post
+    assert cs.hpd(more)["gap"] == cs.hpd(more)["padded"] == cs.hpd(more)["flat"] == cs.hpd(gap)
+    assert more[["flat"]].notes == post.notes
+    assert list({"gap": gap, "mu": gap} | post) == ["gap", "mu", "theta", "tau"]
+    with pytest.raises(ValueError, match=r"'gap'.*different weights"):
+        post | {"gap": hierarchical(lengths, weighted=False)["mu"]}
+    with pytest.raises(ValueError, match="does not fit"):
+        post | {"gap": np.ones(7)}
+
+
+def test_an_added_name_replaces_what_it_means():
+    post = hierarchical()
+    doubled = post | {"mu": 2 * post["mu"], "theta[1]": post["tau"]}
+    assert list(doubled) == ["mu", "theta[0]", "theta[1]", "theta[2]", "tau"]
+    assert (doubled["theta"][1] == post["tau"]).values.all()
+    assert [n for b in doubled.dropped for n in b.row_names()] == ["theta[0]", "theta[2]", "tau"]
+    assert list(doubled | post[["theta"]]) == list(post)
+
+
+@pytest.mark.parametrize("lengths", [(30, 30, 30), (20, 30, 30)])
+def test_dropping_chains(lengths):
+    post = hierarchical(lengths)
+    kept = post.drop_chains([0])
+    assert (kept["theta"].values == post["theta"].values[1:]).all()
+    assert (kept["mu"].weights == post["mu"].weights[1:]).all()
+    assert kept.dropped[0].chain_lengths == (5, 5)
+    assert "Dropped chain 0" in kept.notes[-1]
+    assert "diverged" in post.drop_chains(1).notes[-1]
+    for chains, message in [([3], "0 to 2"), ([-1], "0 to 2"), (range(3), "no chains")]:
+        with pytest.raises(ValueError, match=message):
+            post.drop_chains(chains)
+
+
+@pytest.mark.parametrize("lengths", [(30, 30, 30), (20, 30, 40)])
+def test_a_data_frame_goes_back_to_the_same_posterior(lengths):
+    post = hierarchical(lengths)
+    frame = post.to_pandas()
+    assert list(frame)[:6] == [".chain", ".draw", ".log_weight", "divergent__", "mu", "theta[0]"]
+    back = cs.Posterior(frame)
+    assert back.n_draws == post.n_draws
+    assert (back["theta"].values == post["theta"].values).all()
+    assert cs.mean(back["mu"]).value == pytest.approx(cs.mean(post["mu"]).value)
+
+
+def test_a_tidy_frame_has_a_column_for_each_dimension():
+    post = hierarchical(weighted=False)
+    post = post | {"theta": post["theta"].with_labels(school=list("abc"))}
+    frame = post.to_pandas(tidy=True)
+    assert list(frame) == [".chain", ".draw", "divergent__", ".variable", "school", ".value"]
+    assert (frame[frame.school == "b"][".value"] == post["theta"]["b"].values.ravel()).all()
+
+
+def test_parts_of_a_dimension_go_to_xarray():
+    theta = hierarchical()["theta"].with_labels(school=list("abc"))
+    parts = {
+        "all": theta,
+        "two": theta[1:],
+        "sum": theta.sum(keepdims=True),
+        "gaps": theta[:, None] - theta,
+    }
+    dataset = cs.Posterior(parts).to_xarray()
+    assert dataset["two"].two_dim_0.values.tolist() == ["b", "c"]
+    assert (dataset["all"].dims[2], dataset["sum"].shape[2:]) == ("school", (1,))

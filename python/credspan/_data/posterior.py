@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Never, Self
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Never, Self, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from credspan import _adapters
 from credspan._adapters import named
 from credspan._data.block import Adapted, Block, Source
+from credspan._data.combination import beside, read_chain_numbers, replaced, without_chains
+from credspan._data.conversion import to_dataset, to_frame
 from credspan._data.draws import Draws, indexing
-from credspan._data.joined import describe_chains, join, shared
+from credspan._data.joined import describe_chains, join
 from credspan._data.names import Index, Place, as_table, check_distinct, keys
 from credspan._data.sample_stats import divergence_notes, with_repeats
-from credspan._data.weights import RESERVED, reweighted
-from credspan._extras import require
+from credspan._data.selection import Selection, select
+from credspan._data.weights import reweighted
 from credspan._types.docstrings import documented
 from credspan._types.inputs import DrawsLike
 from credspan._types.options import (
@@ -34,6 +37,7 @@ from credspan._types.options import (
 from credspan._words import listing
 
 if TYPE_CHECKING:
+    import pandas
     import xarray
 
 _SHOWN = 12
@@ -45,6 +49,7 @@ class Posterior(Adapted, Mapping[str, Draws]):
 
     One element can be looked up by the name it prints, ``post["theta[1]"]``, and a table's
     columns ``theta[1]``, ``theta[2]``... can be looked up together as ``post["theta"]``.
+    ``post[["a", "b"]]`` is a smaller posterior, and ``post | {"gap": draws}`` a larger one.
 
     Parameters
     ----------
@@ -167,7 +172,17 @@ class Posterior(Adapted, Mapping[str, Draws]):
     def _longest(self) -> Draws:
         return Draws.from_block(max(self._blocks, key=lambda block: sum(block.chain_lengths)))
 
-    def __getitem__(self, name: str) -> Draws:
+    @overload
+    def __getitem__(self, name: str) -> Draws: ...
+    @overload
+    def __getitem__(self, name: list[str]) -> Posterior: ...
+    def __getitem__(self, name: str | list[str]) -> Draws | Posterior:
+        if isinstance(name, list):
+            try:
+                blocks = select(self._blocks, Selection(map(str, name)), in_given_order=True)
+            except ValueError as error:
+                raise KeyError(str(error)) from None
+            return Posterior.from_blocks(blocks, self._notes, self._dropped)
         index, name = self._index, str(name)
         if name in index.variables:
             block = self._blocks[index.variables[name]]
@@ -180,8 +195,65 @@ class Posterior(Adapted, Mapping[str, Draws]):
         return Draws.from_block(block, self._notes)
 
     def __contains__(self, name: object) -> bool:
-        index, name = self._index, str(name)
-        return name in index.variables or index.row(name) is not None or name in index.stems
+        return str(name) in self._index
+
+    def __or__(self, other: Mapping[str, ArrayLike]) -> Posterior:
+        if not isinstance(other, Mapping):
+            return NotImplemented
+        added = beside(self._blocks, other)
+        notes = [note for x in other.values() if isinstance(x, Draws) for note in x._notes]
+        return Posterior.from_blocks(
+            replaced(self._blocks, added),
+            list(dict.fromkeys([*self._notes, *notes])),
+            replaced(self._dropped, dict.fromkeys(added)),
+        )
+
+    def __ror__(self, other: Mapping[str, ArrayLike]) -> Posterior:
+        if not isinstance(other, Mapping):
+            return NotImplemented
+        blocks = replaced(list(beside(self._blocks, other).values()), self._variables())
+        return Posterior.from_blocks(blocks, self._notes, self._dropped)
+
+    def drop_chains(self, chains: int | Iterable[int]) -> Posterior:
+        """The same posterior without some chains or walkers.
+
+        A chain that disagrees with the rest may have found a part of the posterior that they
+        missed. Drop it only if you know why it is wrong.
+
+        Parameters
+        ----------
+        chains
+            Their numbers, which count from 0, as in the notes of `summary`.
+
+        Returns
+        -------
+        Posterior
+            The other chains, numbered from 0 again. Its `notes` say which were dropped.
+
+        Examples
+        --------
+        >>> Posterior({"mu": np.zeros((4, 100))}, chain_axis=0).drop_chains([2])
+        <Posterior: 3 chains of 100 draws>
+          mu
+          Dropped chain 2 of the 4 that were numbered from 0.
+        """
+        if not (numbers := read_chain_numbers(chains, self._blocks)):
+            return self
+        chain = "walker" if self._blocks[0].ensemble else "chain"
+        note = (
+            f"Dropped {chain}{'s' * (len(numbers) > 1)} {listing(numbers, _SHOWN)} of the "
+            f"{self.n_chains:,} that were numbered from 0."
+        )
+        return Posterior.from_blocks(
+            [without_chains(block, numbers) for block in self._blocks],
+            [*self._notes, note],
+            # The weights of a burn-in are never used, and those that are left may all be zero.
+            [without_chains(block._replace(weights=None), numbers) for block in self._dropped],
+        )
+
+    def _variables(self) -> dict[str, Block]:
+        """A block for each key, under that name."""
+        return {name: self[name].block._replace(name=name) for name in self}
 
     def _scalar(self, place: Place) -> Block:
         block = self._blocks[place[0]]
@@ -213,28 +285,35 @@ class Posterior(Adapted, Mapping[str, Draws]):
         length lie along one dimension, ``sample``, with ``chain`` and ``draw`` as coordinates.
         Masked values become NaN.
         """
-        xarray = require("xarray", "io")
-        first = shared(self._blocks)
-        lengths = first.chain_lengths
-        ragged = first.lengths is not None
-        draw_dims = ["sample"] if ragged else ["chain", "draw"]
-        coords: dict[str, Any] = {"chain": np.arange(len(lengths)), "draw": np.arange(lengths[0])}
-        if ragged:
-            coords["chain"] = ("sample", np.repeat(coords["chain"], lengths))
-            coords["draw"] = ("sample", np.concatenate([np.arange(n) for n in lengths]))
-        variables = {}
-        for name in self:
-            block = self[name].block
-            dims = [_dimension(block, name, axis, coords) for axis in range(len(block.shape))]
-            values = (
-                block.values if block.mask is None else np.where(block.mask, np.nan, block.values)
-            )
-            variables[name] = ([*draw_dims, *dims], values[0] if ragged else values)
-        if first.weights is not None:
-            with np.errstate(divide="ignore"):
-                logs = np.log(first.weights)
-            variables[RESERVED] = (draw_dims, logs if ragged else logs.reshape(len(lengths), -1))
-        return xarray.Dataset(variables, coords)  # type: ignore[no-any-return]
+        return to_dataset(list(self._variables().values()))  # type: ignore[no-any-return]
+
+    def to_pandas(self, *, tidy: bool = False) -> pandas.DataFrame:
+        """A data frame with a row for each draw, which `Posterior` takes back.
+
+        It has the columns ``.chain`` and ``.draw``, which count from 0; ``.log_weight`` and
+        ``divergent__`` if there are weights or a record of divergences; and a column for each
+        scalar parameter. Masked values become NaN.
+
+        Parameters
+        ----------
+        tidy
+            If true, there is a row for each draw of each scalar parameter, with the columns
+            ``.variable``, one for each dimension, and ``.value``.
+
+        Returns
+        -------
+        pandas.DataFrame
+
+        Examples
+        --------
+        >>> Posterior({"mu": [[0.5, 0.7], [0.6, 0.8]]}, chain_axis=0).to_pandas()
+           .chain  .draw   mu
+        0       0      0  0.5
+        1       0      1  0.7
+        2       1      0  0.6
+        3       1      1  0.8
+        """
+        return to_frame(self._blocks, tidy)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Posterior.from_blocks, (self._blocks, self._notes, self._dropped)
@@ -246,19 +325,6 @@ class Posterior(Adapted, Mapping[str, Draws]):
         names = listing((name + shapes.get(name, "") for name in self._keys), _SHOWN)
         heading = f"<Posterior: {chains}{'' if block.weights is None else ', weighted'}>"
         return "\n  ".join([heading, names, *self.notes])
-
-
-def _dimension(block: Block, name: str, axis: int, coords: dict[str, Any]) -> str:
-    """The name of a parameter axis, whose labels are added to `coords`.
-
-    It keeps the name it came with, unless another variable has given that other labels.
-    """
-    own = f"{name}_dim_{axis}"
-    dim = block.dims[axis] if block.dims else own
-    if block.coords and (labels := block.coords[axis]) is not None:
-        dim = dim if list(coords.get(dim, labels)) == list(labels) else own
-        coords[dim] = list(labels)
-    return dim
 
 
 def _named(block: Block) -> Block:

@@ -102,6 +102,16 @@ def _unnamed(count: int) -> list[str]:
     return [f"dim_{axis}" for axis in range(count)]
 
 
+def repeated_labels(column: list[Any], times: int) -> Any:
+    """One of `identifiers` as a pandas Series, with each entry on several rows."""
+    import pandas as pd
+
+    # pandas would turn whole numbers into floats to make room for the missing ones.
+    padded_integers = None in column and pd.api.types.infer_dtype(column) == "integer"
+    series = pd.Series(column, dtype="Int64" if padded_integers else None)
+    return series.repeat(times).reset_index(drop=True)
+
+
 def long_frame(
     variables: Sequence[Variable], probs: Sequence[float], columns: Mapping[str, np.ndarray]
 ) -> Any:
@@ -115,10 +125,7 @@ def long_frame(
     count = len(labels["variable"])
     frame: dict[str, Any] = {}
     for name, column in labels.items():
-        # pandas would turn whole numbers into floats to make room for the missing ones.
-        padded_integers = None in column and pd.api.types.infer_dtype(column) == "integer"
-        frame[name] = pd.Series(column, dtype="Int64" if padded_integers else None)
-        frame[name] = frame[name].repeat(len(probs)).reset_index(drop=True)
+        frame[name] = repeated_labels(column, len(probs))
     frame["prob"] = np.tile(np.array(probs, float), count)
     for name, values in columns.items():
         frame[name] = np.broadcast_to(values, (len(probs), count)).T.flatten()

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Never, Self, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, Never, Self
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, NDArray
 
 from credspan import _adapters
 from credspan._adapters import arrays
-from credspan._data.block import Adapted, Block, Source
-from credspan._data.draws import functions, indexing, products, rearrangements, reductions
-from credspan._data.draws.elementwise import apply_ufunc
+from credspan._data.block import Block, Source
+from credspan._data.draws import indexing, rearrangements
 from credspan._data.draws.mapping import map_draws
-from credspan._data.draws.operands import holds_draws, label_fields, refuse_draw_lengths
+from credspan._data.draws.methods import ReducingMethods
+from credspan._data.draws.operands import label_fields
 from credspan._data.draws.padding import padded
 from credspan._data.joined import describe_chains, join
 from credspan._data.names import check_distinct
@@ -41,12 +40,9 @@ from credspan._types.options import (
 )
 from credspan._types.values import PerParameter
 
-_Along: TypeAlias = int | str | None
-_Over: TypeAlias = int | str | tuple[int | str, ...] | None
-
 
 @documented
-class Draws(Adapted, NDArrayOperatorsMixin):
+class Draws(ReducingMethods):
     """One quantity's draws, with their chains and weights.
 
     A `Draws` behaves like a single draw: a number, or an array of the parameters' shape.
@@ -74,8 +70,7 @@ class Draws(Adapted, NDArrayOperatorsMixin):
     (0.0, 100.0)
     """
 
-    __slots__ = ("_block", "_notes")
-    __pandas_priority__ = 5000  # so that `series * draws` comes here
+    __slots__ = ()
 
     def __init__(
         self,
@@ -147,16 +142,6 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         if lengths is None:
             return weights.reshape(self.n_chains, -1)
         return np.asarray(padded(weights, lengths).filled(0))
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The shape of one draw."""
-        return self._block.shape
-
-    @property
-    def ndim(self) -> int:
-        """The number of parameter axes."""
-        return len(self.shape)
 
     @property
     def chain_lengths(self) -> tuple[int, ...]:
@@ -261,171 +246,6 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         """
         return self._new(indexing.select_labels(self._block, labels))
 
-    def sum(self, axis: _Over = None, *, keepdims: bool = False) -> Draws:
-        """The sum within each draw.
-
-        Parameters
-        ----------
-        axis
-            A parameter axis or a tuple of them, by number or by name. By default, all of them.
-        keepdims
-            Whether to keep those axes, with length 1.
-
-        Returns
-        -------
-        Draws
-
-        Examples
-        --------
-        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).sum().values.tolist()
-        [[9, 8, 3]]
-        """
-        return self._call(np.sum, axis, keepdims=keepdims)
-
-    def mean(self, axis: _Over = None, *, keepdims: bool = False) -> Draws:
-        """The mean within each draw. For the posterior mean, see `credspan.mean`.
-
-        Parameters
-        ----------
-        axis
-            A parameter axis or a tuple of them, by number or by name. By default, all of them.
-        keepdims
-            Whether to keep those axes, with length 1.
-
-        Returns
-        -------
-        Draws
-
-        Examples
-        --------
-        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).mean().values.tolist()
-        [[3.0, 2.6666666666666665, 1.0]]
-        """
-        return self._call(np.mean, axis, keepdims=keepdims)
-
-    def min(self, axis: _Over = None, *, keepdims: bool = False) -> Draws:
-        """The smallest entry of each draw.
-
-        Parameters
-        ----------
-        axis
-            A parameter axis or a tuple of them, by number or by name. By default, all of them.
-        keepdims
-            Whether to keep those axes, with length 1.
-
-        Returns
-        -------
-        Draws
-
-        Examples
-        --------
-        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).min().values.tolist()
-        [[1, 2, 0]]
-        """
-        return self._call(np.min, axis, keepdims=keepdims)
-
-    def max(self, axis: _Over = None, *, keepdims: bool = False) -> Draws:
-        """The largest entry of each draw.
-
-        Parameters
-        ----------
-        axis
-            A parameter axis or a tuple of them, by number or by name. By default, all of them.
-        keepdims
-            Whether to keep those axes, with length 1.
-
-        Returns
-        -------
-        Draws
-
-        Examples
-        --------
-        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).max().values.tolist()
-        [[5, 4, 2]]
-        """
-        return self._call(np.max, axis, keepdims=keepdims)
-
-    def argmin(self, axis: _Along = None) -> Draws:
-        """The position of the smallest entry of each draw.
-
-        Parameters
-        ----------
-        axis
-            A parameter axis, by number or by name. By default, the entries of a draw are
-            taken in C order.
-
-        Returns
-        -------
-        Draws
-
-        Examples
-        --------
-        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).argmin().values.tolist()
-        [[0, 1, 0]]
-        """
-        return self._call(np.argmin, axis)
-
-    def argmax(self, axis: _Along = None) -> Draws:
-        """The position of the largest entry of each draw.
-
-        Parameters
-        ----------
-        axis
-            A parameter axis, by number or by name. By default, the entries of a draw are
-            taken in C order.
-
-        Returns
-        -------
-        Draws
-
-        Examples
-        --------
-        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).argmax().values.tolist()
-        [[1, 0, 2]]
-        """
-        return self._call(np.argmax, axis)
-
-    def cumsum(self, axis: _Along = None) -> Draws:
-        """The running total within each draw.
-
-        Parameters
-        ----------
-        axis
-            A parameter axis, by number or by name. By default, the entries of a draw are
-            taken in C order.
-
-        Returns
-        -------
-        Draws
-
-        Examples
-        --------
-        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).cumsum().values.tolist()
-        [[[1, 6, 9], [4, 6, 8], [0, 1, 3]]]
-        """
-        return self._call(np.cumsum, axis)
-
-    def rank(self, axis: _Along = None) -> Draws:
-        """The rank of each entry within its draw: 1 is the smallest, and ties share their mean.
-
-        Parameters
-        ----------
-        axis
-            A parameter axis, by number or by name. By default, all the entries of a draw.
-
-        Returns
-        -------
-        Draws
-
-        Examples
-        --------
-        >>> Draws([[1, 5, 3], [4, 2, 2], [0, 1, 2]]).rank().values.tolist()
-        [[[1.0, 3.0, 2.0], [3.0, 1.5, 1.5], [1.0, 2.0, 3.0]]]
-        """
-        if not self.shape:
-            raise TypeError("Draws of a scalar have no entries to rank; join several with np.stack")
-        return self._new(reductions.rank(self._block, axis))
-
     def map(
         self,
         function: Callable[[Any], ArrayLike],
@@ -460,117 +280,6 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         (block,) = with_support([block], {"bounds": bounds, "period": period})
         return self._new(block)
 
-    def __getitem__(self, key: Any) -> Draws:
-        if _draws_in([key]):
-            raise IndexError(
-                "an index is the same for every draw, so it cannot be Draws. To choose draw by "
-                "draw, use np.where; to condition on an event, pass it as weights"
-            )
-        return self._new(indexing.index(self._block, key))
-
-    def __len__(self) -> int:
-        if not self.shape:
-            raise TypeError("Draws of a scalar have no entries; see .n_draws and .values")
-        return self.shape[0]
-
-    def __iter__(self) -> Iterator[Draws]:
-        return (self[at] for at in range(len(self)))
-
-    def __bool__(self) -> bool:
-        raise TypeError(
-            "Draws are neither true nor false. Combine events with &, | and ~, as in "
-            "(a < x) & (x < b), and measure them with credspan.probability"
-        )
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        if self._block.weights is not None or self._block.mask is not None:
-            lost = "mask" if self._block.weights is None else "weights"
-            raise TypeError(
-                f"a plain array would lose the {lost} of these draws. Use .map(f) to transform "
-                "them and credspan's functions to summarise them, or take .values and .weights"
-            )
-        values = np.asarray(self._block.values, dtype)
-        return values.copy() if copy else values
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **keywords: Any) -> Any:
-        if method != "__call__" or keywords.keys() & {"out", "where", "axes", "axis"}:
-            raise TypeError(
-                f"only a plain call of {ufunc.__name__} applies to Draws; for anything else, "
-                "use .map(f)"
-            )
-        unwrapped = [self._operand(operand) for operand in operands]
-        if ufunc is np.matmul:
-            return self._new(products.matmul(*unwrapped))
-        if ufunc.signature is not None:
-            raise TypeError(f"{ufunc.__name__} does not apply to Draws; use @ or .map(f)")
-        self._refuse_draw_lengths(unwrapped)
-        blocks = apply_ufunc(ufunc, unwrapped, keywords)
-        return self._new(blocks[0]) if len(blocks) == 1 else tuple(map(self._new, blocks))
-
-    def __array_function__(self, function: Any, types: Any, args: Any, keywords: Any) -> Any:
-        given = [*args, *keywords.values()]
-        within_draw = self._function(function, _draws_in(given))
-        if within_draw is None:
-            return function(*_as_arrays(args), **{k: _as_arrays(v) for k, v in keywords.items()})
-        if function in functions.ABOUT_SHAPE:
-            return function(np.broadcast_to(0, self.shape), *given[1:])
-        if any(isinstance(keywords.get(name), Draws | np.ndarray) for name in ("out", "where")):
-            raise TypeError("out= and where= do not apply to Draws; use .map(f)")
-        args = list(map(self._operand, args))
-        named = {name: self._operand(value) for name, value in keywords.items()}
-        if function in functions.ELEMENTWISE:
-            given = [*args, *named.values()]
-            self._refuse_draw_lengths(given[0] if holds_draws(given[0]) else given)
-        return self._new(within_draw(*args, **named))
-
-    def _call(self, function: Any, *args: Any, **keywords: Any) -> Draws:
-        """A NumPy function as a method."""
-        return function(self, *args, **keywords)  # type: ignore[no-any-return]
-
-    def _function(self, function: Any, given: Sequence[Draws]) -> Any:
-        """A NumPy function as it works within each draw; None if it is to see all the draws."""
-        if function in functions.ELEMENTWISE:
-            return functions.ELEMENTWISE[function]
-        if not self.shape and not any(draws.shape for draws in given):
-            return None
-        if function not in functions.WITHIN_DRAW and function not in functions.ABOUT_SHAPE:
-            raise TypeError(
-                f"np.{function.__name__} does not apply to Draws with parameter axes. Use .map(f) "
-                "to apply it to each draw, or .values to apply it to all the draws at once"
-            )
-        return functions.WITHIN_DRAW.get(function, function)
-
-    def _operand(self, operand: Any) -> Any:
-        """Blocks in place of `Draws`, also within lists."""
-        if isinstance(operand, Draws):
-            return operand._block
-        if type(operand) in (list, tuple) and _draws_in(operand):
-            return type(operand)(map(self._operand, operand))
-        return operand
-
-    def _refuse_draw_lengths(self, operands: Sequence[Any]) -> None:
-        refuse_draw_lengths(operands)
-
-    def _new(self, block: Block) -> Self:
-        draws = object.__new__(type(self))
-        draws._block, draws._notes = block, self._notes
-        return draws
-
-    if not TYPE_CHECKING:  # or type checkers would accept any name
-
-        def __getattr__(self, name: str) -> Any:
-            # xarray asks this of the operand on its right, and never lets that operand take over.
-            if name == "variable":
-                raise TypeError("xarray would ignore the labels of Draws; put the Draws first")
-            return object.__getattribute__(self, name)
-
-    def _not_in_place(self, other: Any) -> Any:
-        """Makes ``a += b`` mean ``a = a + b``: the values belong to the user."""
-        return NotImplemented
-
-    __iadd__ = __isub__ = __imul__ = __imatmul__ = __itruediv__ = __ifloordiv__ = _not_in_place
-    __imod__ = __ipow__ = __ilshift__ = __irshift__ = __iand__ = __ixor__ = __ior__ = _not_in_place
-
     def __reduce__(self) -> tuple[Any, ...]:
         return Draws.from_block, (self._block, self._notes)
 
@@ -585,20 +294,3 @@ class Draws(Adapted, NDArrayOperatorsMixin):
         ]
         name = "" if block.name is None else f" of {block.name}"
         return f"<Draws{name}: {', '.join(filter(None, facts))}>"
-
-
-def _draws_in(values: Iterable[Any]) -> list[Draws]:
-    """The `Draws` among `values`, also within lists."""
-    found = []
-    for value in values:
-        if isinstance(value, Draws):
-            found.append(value)
-        elif type(value) in (list, tuple):
-            found += _draws_in(value)
-    return found
-
-
-def _as_arrays(value: Any) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(map(_as_arrays, value))
-    return np.asarray(value) if isinstance(value, Draws) else value

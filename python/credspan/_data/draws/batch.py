@@ -122,7 +122,7 @@ class Batch(Draws):
             return super().__array_ufunc__(ufunc, method, *operands, **keywords)
         return self._new(_plainly(ufunc, *map(self._operand, operands)))
 
-    def _function(self, function: Any, given: Sequence[Draws]) -> Any:
+    def _function(self, function: Any, given: Sequence[Any]) -> Any:
         if function not in _FUNCTIONS and function not in functions.ABOUT_SHAPE:
             raise TypeError(f"np.{function.__name__} cannot be applied to a batch of draws")
         return _FUNCTIONS.get(function, function)
