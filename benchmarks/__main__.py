@@ -19,6 +19,7 @@ TIMED = [
     "regions",
     "distributions",
     "diagnostics",
+    "decisions",
     "joint",
     "command_line",
     "awkward",

@@ -201,3 +201,41 @@ def test_log_densities_are_summarised_on_request_but_not_plotted(run, tmp_path, 
 def test_a_path_is_not_respelt_as_an_option(run, tmp_path):
     (tmp_path / "burn_in.csv").write_text("a\n")
     assert "burn_in.csv" in run(f"summary {tmp_path}/burn_in.csv")[2]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--prob 0.5 0.9 --ref -1e-1 --rope -0.5 0.5 FILES",
+        "FILES --prob 0.5,0.9 --ref=-0.1 --rope -0.5:0.5",
+        "--prob=0.5 --prob 0.9 FILES --ref theta=-0.1 --ref φ=-0.1 --rope=-.5,.5",
+    ],
+)
+def test_levels_and_thresholds(draws, run, options):
+    status, out, _ = run(f"summary {options.replace('FILES', 'output_*.csv')} --format json")
+    row, x = json.loads(out)["parameters"]["theta[1]"], draws[..., 0]
+    assert (status, row["p_above"], row["p_rope"]) == (0, np.mean(x > -0.1), np.mean(abs(x) <= 0.5))
+    assert row["upper_50"] < 1 < row["upper_90"]
+
+
+def test_columns_digits_and_brackets(draws, run):
+    _, out, _ = run("summary output_*.csv --columns sd,mean --digits 1 --format csv")
+    header, first, *_ = csv.reader(out.split())
+    assert (header[1:3], first[1:3]) == (["sd", "mean"], ["1.0", "0.0"])
+    _, out, _ = run("summary output_*.csv --columns median lower upper --digits 0 --brackets")
+    assert "0 [-2, 2]" in out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--columns p_above", "comes with --ref"),
+        ("--rope 1", "LO:HI"),
+        ("--ref 0 --ref φ=1", "once for all"),
+        ("--prob 50 90", "pass 0.5"),
+        ("--brackets --format csv", "printed tables"),
+    ],
+)
+def test_bad_table_options(draws, run, options, message):
+    status, _, err = run(f"summary output_*.csv {options}")
+    assert status == 2 and message in err

@@ -51,3 +51,9 @@ def test_skewed_rate():
     found = run_example("skewed_rate")
     assert_allclose(found["eti"], [0.04088, 0.31479], atol=1e-5)
     assert_allclose(found["hpd"], [0.02207, 0.27396], atol=1e-5)
+
+
+def test_ab_test(capsys):
+    found = run_example("ab_test")
+    assert (found["choice"], found["decision"]) == ("short form", "ship it")
+    assert "0.19 [-0.08, 0.48]" in capsys.readouterr().out

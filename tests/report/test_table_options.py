@@ -103,6 +103,10 @@ def test_columns(draws, form):
     assert not re.search("median|lower|ess|above", text)
 
 
+def test_set_digits_do_not_hide_an_error(draws):
+    assert cs.summary(draws).to_text(columns="mcse_lower", digits=1).split()[-1] == "<0.1"
+
+
 def test_labels_are_markup_and_names_are_text(draws):
     s = cs.summary(draws | {"$a_b$": draws["tau"]})
     labels = {"tau": r"$|\tau|$", "theta": "<i>t</i>", "theta[1]": "*last*"}

@@ -17,12 +17,12 @@ from credspan._exact.best import Figure
 from credspan._types.coercion import Floats
 
 # The cells across the wider posterior's interquartile range, at first.
-_CELLS = 80
+_CELLS = 60
 _MOST_CELLS = 2**18
 # The errors to reach: in a probability, and in an end as a share of the interval's width.
 _PROBABILITY_ERROR, _END_ERROR = 2.5e-5, 5e-5
 # The mass that may be lumped into the outermost cell on each side.
-_TAIL = 1e-10
+_TAIL = 1e-9
 
 
 class Question(NamedTuple):

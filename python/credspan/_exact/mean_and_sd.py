@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from credspan._exact.distribution import adapt
+from credspan._exact import scipy_internals
+from credspan._exact.distribution import Shifted, adapt
 from credspan._exact.grid import Grid
+from credspan._exact.wrappers import Classic
 from credspan._types.coercion import Floats
 
 
@@ -16,7 +18,9 @@ def mean(posterior: Any) -> Floats:
         return np.asarray(origin + _moment(posterior, origin, 1))
     whole = adapt(posterior)
     with np.errstate(all="ignore"):
-        found = whole.loc if whole.period is not None else posterior.mean()
+        found = whole.loc if whole.period is not None else _by_formula(whole)
+        if np.isnan(found).any():
+            found = posterior.mean()
     return np.full(whole.shape, found, np.float64)
 
 
@@ -34,6 +38,14 @@ def sd(posterior: Any) -> Floats:
         else:
             found = posterior.std() if hasattr(posterior, "std") else posterior.standard_deviation()
     return np.full(whole.shape, found, np.float64)
+
+
+def _by_formula(whole: Shifted) -> Floats:
+    """The mean of one classic distribution, many times faster than its `mean` method; else NaN."""
+    standard = whole.standard
+    if not isinstance(standard, Classic) or standard.shape:
+        return np.array(np.nan)
+    return whole.place(scipy_internals.mean(standard.generator, standard.parameters))
 
 
 def _moment(grid: Grid, origin: float, power: int) -> float:

@@ -62,7 +62,10 @@ class Row:
             return rounded(value, max((place_of(value) or 0) - 2, 0) if value < 1e6 else 0)
         if column.startswith("mcse"):
             text = self.text(column, value, place_of(value))
-            return rounded(value, place_of(value)) if value and not float(text) else text
+            is_lost = value and column in self.decimals and not float(text)
+            return (
+                f"<{self.text(column, 10.0 ** -self.decimals[column], None)}" if is_lost else text
+            )
         return self.text(column, value, self.place(column))
 
     def text(self, column: str, value: float, place: int | None) -> str:
@@ -122,7 +125,7 @@ class Row:
 
     def _own_place(self, column: str) -> int | None:
         values = self.values
-        if values["constant"] == 1:
+        if values["constant"] == 1 and column != "expected_loss":
             return None
         if column == "mode" and not values["exact"]:
             # Its error falls like ESS^(−1/3), and the median's like ESS^(−1/2).

@@ -253,8 +253,9 @@ def _contents(
     if rows.baseline is not None:
         figures += _CONTRAST if task.rope is None else (*_CONTRAST, "p_rope")
         name, interval = rows.names[rows.baseline], level_name([task.prob], task.kind)
-        what = f"lift, group / {name} - 1" if task.relative else f"of group - {name}"
-        legend["difference"] = f"difference is the mean {what}, with its {interval} interval."
+        lift = f"the lift: the mean of group / {name} - 1"
+        what = lift if task.relative else f"the mean of group - {name}"
+        legend["difference"] = f"difference is {what}, with its {interval} interval."
     if task.rope is not None:
         what = "lift" if task.relative else "difference"
         legend["p_rope"] = (

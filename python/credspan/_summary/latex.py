@@ -31,6 +31,8 @@ _ESCAPES = str.maketrans(
 )
 _SYMBOLS = {"<=": r"\leq", ">=": r"\geq", "∪": r"\cup", "inf": r"\infty", "%": r"\%", "nan": "?"}
 _SYMBOL = re.compile(r"e([-+]\d+)|[<>]=?|∪|inf|nan|%|-")
+# The space keeps superscripts and hats clear of the rule above them.
+_RULE = r"\hline\noalign{\smallskip}"
 _DOUBTFUL = f"{MARK} Doubtful: the draws fail a check."
 _HEADERS = {
     "prob": "Level",
@@ -60,9 +62,9 @@ def render(sheet: Sheet) -> str:
         [
             f"% {sheet.heading}",
             rf"\begin{{tabular}}{{{alignment}}}",
-            r"\hline",
+            _RULE,
             " & ".join(headers) + r" \\",
-            r"\hline",
+            _RULE,
             *(" & ".join(cells) + r" \\[3pt]" for cells in zip(names, *columns, strict=True)),
             r"\hline",
             *[legend] * ("" in sheet.columns),

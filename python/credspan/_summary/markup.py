@@ -18,7 +18,9 @@ def html(sheet: Sheet) -> str:
     below = [f"<p>{escape(line)}</p>" for line in sheet.footer]
     if notes := _notes(sheet):
         below += ["<ul>", *(f"<li>{escape(note)}</li>" for note in notes), "</ul>"]
-    return html_table(sheet.heading, [*map(_html_name, sheet.names)], sheet.padded(), below)
+    # The marks go first, where a table that is wider than the page still shows them.
+    columns = dict(sorted(sheet.padded().items(), key=lambda column: column[0] != ""))
+    return html_table(sheet.heading, [*map(_html_name, sheet.names)], columns, below)
 
 
 def _html_name(name: DisplayName) -> str:
