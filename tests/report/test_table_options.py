@@ -1,6 +1,7 @@
 """Several levels, `ref` and `rope`, exact posteriors, and the options of the printed forms."""
 
 import json
+import pickle
 import re
 
 import numpy as np
@@ -206,3 +207,29 @@ def test_bad_options(form, options, message):
 def test_bad_thresholds(options):
     with pytest.raises((TypeError, ValueError), match=next(iter(options))):
         cs.summary(COIN, **options)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_variables_choose_rows_and_other_arguments_may_name_the_rest(draws, exact):
+    given = {"tau": stats.gamma(3), "theta": stats.norm([0.3, -1], 0.2)} if exact else draws
+    ref = {"tau": 1, "theta": [0, -1]}
+    s = pickle.loads(pickle.dumps(cs.summary(given, variables="theta[1]", ref=ref)))
+    assert s.names == ["theta[1]"] and s["theta[1]"] == pytest.approx(
+        cs.summary(given, ref=ref)["theta[1]"], nan_ok=True
+    )
+    assert "\nT[1] " in s.to_text(labels={"tau": "t", "theta": "T"})
+    assert cs.compare_groups(given, "theta[0]", variables="~tau").names == ["theta[0]", "theta[1]"]
+    assert list(cs.hpd(given, variables=["~theta[0]"]).lower) == ["tau", "theta[1]"]
+    with pytest.raises(ValueError, match="taw"):
+        s.to_text(labels={"taw": "t"})
+
+
+def test_resampled_draws_do_not_shrink_the_error_of_a_probability():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(200, 2))[rng.integers(200, size=8000)]
+    table = cs.compare_groups(rows, 0, rope=(-1, 1))
+    for column in ("mcse_p_best", "mcse_p_better", "mcse_p_rope"):
+        assert table[column][1] == pytest.approx(0.5 / 200**0.5, rel=0.3)
+    assert re.fullmatch(
+        r"0\.\d\d", cs.summary(rows, ref=0).to_text(columns="p_above").split("x[0]")[1].split()[0]
+    )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from credspan._data.block import Block
 from credspan._data.names import Index
 from credspan._data.per_parameter import objects_per_parameter
+from credspan._data.selection import Selection
 
 
 class DisplayName(NamedTuple):
@@ -23,8 +24,13 @@ class _VariableLabel:
     markup: str
 
 
-def row_labels(blocks: Sequence[Block], labels: Mapping[Any, Any] | None) -> list[DisplayName]:
-    """For each scalar parameter, its label or else its name: ("$\\theta$", "[0]"), ("", "mu")."""
+def row_labels(
+    blocks: Sequence[Block], labels: Mapping[Any, Any] | None, selection: Selection | None = None
+) -> list[DisplayName]:
+    """For each scalar parameter, its label or else its name: ("$\\theta$", "[0]"), ("", "mu").
+
+    `labels` may name parameters that `selection` has left out.
+    """
     names = [name for block in blocks for name in block.row_names()]
     if labels is None:
         return [DisplayName("", name) for name in names]
@@ -36,7 +42,9 @@ def row_labels(blocks: Sequence[Block], labels: Mapping[Any, Any] | None) -> lis
         for key, label in labels.items()
     }
     shown = []
-    for name, label in zip(names, objects_per_parameter(blocks, marked, "labels"), strict=True):
+    for name, label in zip(
+        names, objects_per_parameter(blocks, marked, "labels", selection), strict=True
+    ):
         if isinstance(label, _VariableLabel):
             shown.append(DisplayName(label.markup, "".join(name.partition("[")[1:])))
         else:

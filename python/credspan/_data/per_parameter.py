@@ -48,7 +48,9 @@ def per_parameter(
     return [part.reshape(block.shape + part.shape[1:]) for block, part in parts]
 
 
-def numbers_per_parameter(blocks: Sequence[Block], given: Any, keyword: str) -> list[Floats]:
+def numbers_per_parameter(
+    blocks: Sequence[Block], given: Any, keyword: str, chosen: Selection | None = None
+) -> list[Floats]:
     """For each block, a number for each parameter, with NaN where `given` has none or None."""
 
     def read(value: Any, shape: tuple[int, ...]) -> Floats:
@@ -60,11 +62,13 @@ def numbers_per_parameter(blocks: Sequence[Block], given: Any, keyword: str) -> 
     def absent(block: Block) -> Floats:
         return np.full(block.shape, np.nan)
 
-    found = per_parameter(blocks, given, keyword, read, absent)
+    found = per_parameter(blocks, given, keyword, read, absent, chosen)
     return [absent(b) if array is None else array for b, array in zip(blocks, found, strict=True)]
 
 
-def objects_per_parameter(blocks: Sequence[Block], given: Any, keyword: str) -> list[Any]:
+def objects_per_parameter(
+    blocks: Sequence[Block], given: Any, keyword: str, chosen: Selection | None = None
+) -> list[Any]:
     """Any object, such as a label, for each parameter in the order of `row_names`, or None."""
 
     def read(value: Any, shape: tuple[int, ...]) -> np.ndarray:
@@ -73,7 +77,7 @@ def objects_per_parameter(blocks: Sequence[Block], given: Any, keyword: str) -> 
     def absent(block: Block) -> np.ndarray:
         return np.full(block.shape, None)
 
-    found = zip(blocks, per_parameter(blocks, given, keyword, read, absent), strict=True)
+    found = zip(blocks, per_parameter(blocks, given, keyword, read, absent, chosen), strict=True)
     return [entry for b, array in found for entry in (absent(b) if array is None else array).flat]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from credspan._data.block import Block
+from credspan._types.options import Options, changed
 from credspan._words import listing, suggest
 
 
@@ -144,6 +145,12 @@ class Selection:
             name.partition("[")[0] for name in [*names, *self._left_out]
         )
         return ValueError(f"no parameter matches {asked!r}; {suggest(asked, known, 'the names')}")
+
+
+def with_selection(options: Options) -> tuple[Selection, Options]:
+    """A selection, and options that use it, so that it learns which names were left out."""
+    selection = Selection(options.get("variables"))
+    return selection, changed(options, variables=selection) if selection.patterns else options
 
 
 def matching(expression: str, names: Iterable[str]) -> list[str]:

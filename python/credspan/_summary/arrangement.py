@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from credspan._data.display_names import DisplayName, row_labels
+from credspan._data.display_names import DisplayName
 from credspan._results.digits import aligned
 from credspan._summary.cells import Row
 from credspan._summary.contents import BY_LEVEL, Contents, level_name
@@ -75,7 +75,7 @@ def arrange(contents: Contents, request: Request, interval: IntervalText | None 
         arrangement: _ByNumber | _ByInterval = _ByNumber(contents, columns)
     else:
         arrangement = _ByInterval(contents, columns, request, interval)
-    names, doubtful = row_labels(contents.blocks, request.labels), contents.verdict.doubtful
+    names, doubtful = contents.display_names(request.labels), contents.verdict.doubtful
     shown = _shown(contents.names, request)
     lines: list[Line] = []
     previous = -1

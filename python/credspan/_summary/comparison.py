@@ -10,6 +10,7 @@ import numpy as np
 from credspan import _adapters, _exact
 from credspan._data.block import Block
 from credspan._data.names import check_distinct
+from credspan._data.selection import with_selection
 from credspan._exact.families import style_of
 from credspan._stats.diagnostics import IntervalKind, read_kind
 from credspan._summary.contents import Contents, Level, Verdict, level_name, without_draws
@@ -112,7 +113,7 @@ def compare_groups(
     >>> table["p_best"].round(4).tolist(), round(table["B"]["difference"], 3)
     ([0.0801, 0.9199], 0.193)
     """
-    options = options_from(locals())
+    selection, options = with_selection(options_from(locals()))
     if best not in ("max", "min"):
         raise ValueError(f'best must be "max" or "min", not {best!r}')
     if baseline is None and (relative or rope is not None):
@@ -124,7 +125,7 @@ def compare_groups(
     task = _Task(baseline, level, limits, 1 if best == "max" else -1, relative, read_kind(kind))
     with np.errstate(all="ignore"):
         compare = _of_exact if _exact.recognises(groups) else _of_draws
-        return Comparison(compare(groups, task, names, options))
+        return Comparison(compare(groups, task, names, options)._replace(selection=selection))
 
 
 class Comparison(Table):

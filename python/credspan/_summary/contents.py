@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from credspan._data.block import Block
+from credspan._data.display_names import DisplayName, row_labels
+from credspan._data.selection import Selection
 from credspan._results.region import Region
 from credspan._types.coercion import Floats
 from credspan._types.levels import percent
@@ -65,6 +67,8 @@ class Contents(NamedTuple):
     lengths: tuple[int, ...]
     """The draws in each chain. An exact posterior has none."""
     verdict: Verdict
+    selection: Selection | None = None
+    """What `variables` left out, which `labels` may still name."""
 
     @property
     def prob(self) -> Any:
@@ -78,6 +82,10 @@ class Contents(NamedTuple):
         if self.listed and name in BY_LEVEL:
             return np.array([level.fields[name] for level in self.levels])
         return self.levels[0].fields[name]
+
+    def display_names(self, labels: Mapping[Any, Any] | None) -> list[DisplayName]:
+        """What to show for each row."""
+        return row_labels(self.blocks, labels, self.selection)
 
     def chosen(self, columns: str | Sequence[str]) -> tuple[str, ...]:
         """The columns that the user asked for, checked. ``"doubtful"`` shows in any case."""

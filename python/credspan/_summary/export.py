@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from credspan._data.display_names import row_labels
 from credspan._results.tidy import long_frame, variables_of
 from credspan._summary.arrangement import Request, read_digits
 from credspan._summary.contents import Contents
@@ -27,7 +26,7 @@ def to_csv(contents: Contents, request: Request) -> str:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow([contents.subject, *columns])
-    names = map("".join, row_labels(contents.blocks, request.labels))
+    names = map("".join, contents.display_names(request.labels))
     for name, *numbers in zip(names, *columns.values(), strict=True):
         writer.writerow([f"'{name}" if name.lstrip(" ").startswith(_FORMULA) else name, *numbers])
     return out.getvalue().removesuffix("\n")
@@ -46,7 +45,7 @@ def to_json(contents: Contents, request: Request) -> str:
     entries = "".join(f'  "{key}": {json.dumps(value)},\n' for key, value in head.items())
     columns = _texts(contents, request, _JSON_WORDS)
     if request.labels is not None:
-        labels = row_labels(contents.blocks, request.labels)
+        labels = contents.display_names(request.labels)
         columns["label"] = [json.dumps("".join(label)) for label in labels]
     template = ", ".join(f'"{column}": %s' for column in columns)
     rows = ",\n".join(

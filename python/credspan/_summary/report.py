@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from credspan import _adapters, _exact
 from credspan._data.block import Block
 from credspan._data.names import check_distinct
+from credspan._data.selection import with_selection
 from credspan._stats.diagnostics import IntervalKind, read_kind
 from credspan._summary import latex
 from credspan._summary.arrangement import rows_of
@@ -104,6 +105,7 @@ def summary(
     (['a', 'b'], [2.0, 17.5], [])
     """
     options = options_from(locals())
+    selection, options = with_selection(options)
     kind, levels = read_kind(kind), read_probs(prob)
     if len(set(levels.values)) < len(levels.values):
         raise ValueError(f"prob lists a level twice: {list(levels.values)}")
@@ -111,15 +113,17 @@ def summary(
         from credspan._summary.exact_rows import exact_levels
 
         rows = _exact.collect(draws, options, names)
-        thresholds = read_thresholds(rows.blocks, ref, rope)
+        thresholds = read_thresholds(rows.blocks, ref, rope, selection)
         numbers = exact_levels(rows, kind, levels, thresholds)
-        return Summary(_contents(rows.blocks, kind, numbers, levels.listed, thresholds))
+        contents = _contents(rows.blocks, kind, numbers, levels.listed, thresholds)
+        return Summary(contents._replace(selection=selection))
     source = _adapters.adapt(draws, options, names)
-    thresholds = read_thresholds(source.blocks, ref, rope)
+    thresholds = read_thresholds(source.blocks, ref, rope, selection)
     found = find(source.blocks, kind, levels.values)
     numbers = drawn_levels(found, of_draws(source.blocks, thresholds))
     contents = _contents(source.blocks, kind, numbers, levels.listed, thresholds, found[0])
-    return Summary(contents._replace(verdict=verdict_on(found, source.notes)), found[0])
+    verdict = verdict_on(found, source.notes)
+    return Summary(contents._replace(verdict=verdict, selection=selection), found[0])
 
 
 class Summary(Table):

@@ -11,6 +11,7 @@ from credspan._data.block import Block
 from credspan._data.compute import compute, materialize
 from credspan._data.per_parameter import broadcast_numbers, numbers_per_parameter, per_parameter
 from credspan._data.sample_stats import with_repeats
+from credspan._data.selection import Selection
 from credspan._data.support import filled
 from credspan._types.coercion import Floats
 
@@ -51,7 +52,7 @@ def describe_range(rope: Sequence[float]) -> str:
     return f"from {rope[0]:.12g} to {rope[1]:.12g}"
 
 
-def read_thresholds(blocks: Sequence[Block], ref: Any, rope: Any) -> Thresholds:
+def read_thresholds(blocks: Sequence[Block], ref: Any, rope: Any, chosen: Selection) -> Thresholds:
     """The user's `ref` and `rope`, each one for all parameters or a dict by name."""
 
     def absent(block: Block) -> Floats:
@@ -59,10 +60,12 @@ def read_thresholds(blocks: Sequence[Block], ref: Any, rope: Any) -> Thresholds:
 
     found = {}
     if ref is not None:
-        values = numbers_per_parameter(blocks, ref, "ref")
+        values = numbers_per_parameter(blocks, ref, "ref", chosen)
         found["p_above"] = np.concatenate([each.reshape(-1, 1) for each in values])
     if rope is not None:
-        given = zip(blocks, per_parameter(blocks, rope, "rope", read_rope, absent), strict=True)
+        given = zip(
+            blocks, per_parameter(blocks, rope, "rope", read_rope, absent, chosen), strict=True
+        )
         values = [absent(block) if pairs is None else pairs for block, pairs in given]
         found["p_rope"] = np.concatenate([each.reshape(-1, 2) for each in values])
     return Thresholds({name: rows for name, rows in found.items() if not np.isnan(rows).all()})
