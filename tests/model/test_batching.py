@@ -26,6 +26,9 @@ BATCHED = {
     "choice": lambda a, v: np.where(v > a, special.expit(v), 0),
     "event": lambda a, v: (a > 0) & (v[0] > 0),
     "constant": lambda a: X[0],
+    "copies": lambda a, v: np.repeat(a, SIZE) + np.tile(v[:2], 16) + np.broadcast_to(a, SIZE),
+    "moves": lambda v: np.roll(v, 1) + np.flip(v) + np.repeat(v[:2], [2, 30]),
+    "polynomials": lambda a, v: np.polyval(v[:3], X[0]) + np.polyval([1, 2], a),
 }
 
 

@@ -124,6 +124,12 @@ def test_overflow_is_allowed_but_an_invalid_parameter_is_not():
         at(-2, lambda a: stats.norm(0, a))
 
 
+def test_a_scale_that_is_never_valid_is_not_blamed_on_the_data():
+    model = cs.Model({"s": stats.expon()}, observed={"y": (1.0, lambda s: stats.norm(0, -s))})
+    with pytest.raises(ValueError, match="'y' has invalid parameters at s="):
+        model.sample(seed=1)
+
+
 NORMAL = {"a": stats.norm()}
 
 

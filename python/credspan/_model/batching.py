@@ -160,9 +160,9 @@ class BatchedFunction:
         self.looped = True
         logging.getLogger("credspan").warning(
             f"{self._label[0].upper()}{self._label[1:]} is computed one draw at a time, which is "
-            f"slow. Given many draws at once, {reason}. Arithmetic, indexing, NumPy's common "
-            "functions (np.where for `if`, np.stack for np.array) and distributions such as "
-            "stats.norm(...) work on many at once."
+            f"slow. Given many draws at once, {reason}. Write np.where for `if`, np.stack for "
+            "np.array and x * np.ones(n) for np.full, keep data in NumPy arrays, and return a "
+            "univariate family such as stats.norm(...)."
         )
 
 

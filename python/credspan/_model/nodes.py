@@ -15,6 +15,7 @@ from credspan._model.batching import BatchedFunction, LinearTerm
 from credspan._model.conditional import Conditional, Deterministic, Shape
 from credspan._model.ordering import Ordered
 from credspan._model.priors import Flat, read_distribution
+from credspan._model.univariate import Elementwise
 from credspan._types.coercion import Floats, real_numbers
 from credspan._words import suggest
 
@@ -64,7 +65,8 @@ class Node:
         return self.example.shape
 
     def _take_data(self, given: Any) -> Any:
-        if not isinstance(given, tuple | list) or len(given) != 2 or isinstance(given[1], Real):
+        is_pair = isinstance(given, tuple | list) and len(given) == 2
+        if not is_pair or callable(given[0]) or isinstance(given[1], Real):
             raise TypeError(
                 f"observed[{self.name!r}] must be a pair of the data and their distribution, such "
                 "as (y, lambda mu, sigma: stats.norm(mu, sigma))"
@@ -142,15 +144,21 @@ class Node:
         return conditional.repeated_to(wanted)
 
     def learn_support(self, conditional: Conditional, rows: Any) -> None:
-        """Keep the bounds and period that are the same in all of `rows`."""
+        """Keep the bounds and period that are the same in all the valid ones of `rows`."""
         self.example = conditional
+        if isinstance(conditional, Elementwise):
+            valid = conditional.validity() & np.isfinite(conditional.loc)
+            rows = rows & valid.reshape(len(valid), -1).all(axis=1)
 
         def steady(array: Any, otherwise: float) -> Floats:
             array = np.asarray(array, float)
             array = np.broadcast_to(array, np.broadcast_shapes(array.shape, (1, *self.shape)))
+            if not rows.any():
+                return np.full(self.shape, otherwise)
             array = array if len(array) == 1 else array[rows]
             # A bound at zero may be a difference, as that of `truncnorm` is, and so be rounded.
-            size = np.abs(getattr(conditional, "loc", np.zeros(1))).max(axis=0)
+            size = np.abs(getattr(conditional, "loc", np.zeros(1)))
+            size = size.max(axis=0, initial=0, where=np.isfinite(size))
             is_zero = len(array) > 1 and (np.abs(array) <= 1e-15 * size).all(axis=0)
             return np.where(is_zero, 0.0, np.where((array == array[0]).all(0), array[0], otherwise))
 

@@ -85,7 +85,7 @@ class Ordered(Conditional):
         ]
 
     def __repr__(self) -> str:
-        return f"ordered({self.parts!r})"
+        return f"<{self.family} of {self.shape[0]} elements>"
 
 
 def _rows(parts: Elementwise) -> int:

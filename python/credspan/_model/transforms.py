@@ -77,8 +77,8 @@ def _always_finite(bound: Any, shape: Shape) -> Any:
 class LocationScale(_Box):
     """A prior that depends on other parameters, in a form between non-centred and centred.
 
-    With centring w, the coordinate is ``w · loc + scale^w · z``, where z is the standard variable
-    (Papaspiliopoulos, Roberts and Sköld, 2007). It is z at w = 0, and the value itself at w = 1.
+    With centring w, the coordinate is ``w · loc + scale^w · z``, where z is the standard variable.
+    It is z at w = 0, and the value itself at w = 1.
     """
 
     def __init__(self, prior: Elementwise) -> None:

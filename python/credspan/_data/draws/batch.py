@@ -38,6 +38,19 @@ def _take(a: Block, indices: Any, axis: int | None = None) -> Block:
     return index(a, (*[slice(None)] * axis_number(a, axis), np.asarray(indices)))
 
 
+def _rearranged(function: Any, a: Block, *args: Any, **keywords: Any) -> Block:
+    """A function that only moves and copies entries, applied to their positions."""
+    return _take(a, function(np.arange(a.size).reshape(a.shape), *args, **keywords))
+
+
+def _polyval(p: Any, x: Any) -> Block:
+    terms = [index(p, at) for at in range(p.shape[0])] if isinstance(p, Block) else p
+    total: Any = 0.0
+    for term in terms:
+        total = _plainly(lambda total, x, term: total * x + term, total, x, term)
+    return total  # type: ignore[no-any-return]
+
+
 def _filled(fill: Any, a: Block, dtype: Any = None) -> Block:
     return derived(a, fill(a.values, dtype))
 
@@ -67,6 +80,10 @@ def _solve(a: Any, b: Any) -> Block:
 _FUNCTIONS: functions.Functions = {
     **functions.ELEMENTWISE,
     **functions.WITHIN_DRAW,
+    **{
+        function: partial(_rearranged, function)
+        for function in (np.broadcast_to, np.flip, np.repeat, np.roll, np.tile)
+    },
     np.append: lambda arr, values, axis=None: rearrangements.concatenate([arr, values], axis),
     np.cumprod: partial(reductions.accumulation, np.cumprod),
     np.linalg.cholesky: partial(_of_matrices, np.linalg.cholesky),
@@ -75,6 +92,7 @@ _FUNCTIONS: functions.Functions = {
     np.linalg.solve: _solve,
     np.ones_like: partial(_filled, np.ones_like),
     np.outer: _outer,
+    np.polyval: _polyval,
     np.ravel: _flat,
     np.take: _take,
     np.where: partial(_plainly, np.where),
