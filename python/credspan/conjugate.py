@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Any, TypeAlias, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,14 +22,26 @@ __all__ = [
     "scaled_inv_chi2",
 ]
 
+ByName: TypeAlias = dict[Any, Any]
+
 
 def __dir__() -> list[str]:
     return __all__
 
 
+@overload
 def binomial(
-    successes: ArrayLike, trials: ArrayLike, prior: tuple[ArrayLike, ArrayLike] = (1, 1)
-) -> Frozen:
+    successes: ByName, trials: ArrayLike | ByName, prior: tuple[ArrayLike, ArrayLike] = ...
+) -> dict[Any, Frozen]: ...
+@overload
+def binomial(
+    successes: ArrayLike, trials: ArrayLike, prior: tuple[ArrayLike, ArrayLike] = ...
+) -> Frozen: ...
+def binomial(
+    successes: ArrayLike | ByName,
+    trials: ArrayLike | ByName,
+    prior: tuple[ArrayLike, ArrayLike] = (1, 1),
+) -> Frozen | dict[Any, Frozen]:
     """The beta posterior of a probability of success.
 
     Parameters
@@ -42,7 +55,7 @@ def binomial(
     Returns
     -------
     distribution
-        A frozen ``scipy.stats.beta``.
+        A frozen ``scipy.stats.beta``; or a dict of them, if `successes` is a dict by name.
 
     See Also
     --------
@@ -64,12 +77,22 @@ def binomial(
             "the posterior is improper: with no successes or no failures, the prior's parameters "
             "must be positive, such as (0.5, 0.5)"
         )
-    return cast(Frozen, stats.beta(a, b))
+    return _frozen(stats.beta, successes, a, b)
 
 
+@overload
 def poisson(
-    counts: ArrayLike, exposure: ArrayLike = 1, prior: tuple[ArrayLike, ArrayLike] = (1, 0)
-) -> Frozen:
+    counts: ByName, exposure: ArrayLike | ByName = ..., prior: tuple[ArrayLike, ArrayLike] = ...
+) -> dict[Any, Frozen]: ...
+@overload
+def poisson(
+    counts: ArrayLike, exposure: ArrayLike = ..., prior: tuple[ArrayLike, ArrayLike] = ...
+) -> Frozen: ...
+def poisson(
+    counts: ArrayLike | ByName,
+    exposure: ArrayLike | ByName = 1,
+    prior: tuple[ArrayLike, ArrayLike] = (1, 0),
+) -> Frozen | dict[Any, Frozen]:
     """The gamma posterior of a rate of events per unit of exposure.
 
     Parameters
@@ -85,7 +108,8 @@ def poisson(
     Returns
     -------
     distribution
-        A frozen ``scipy.stats.gamma``, of shape ``shape + counts`` and rate ``rate + exposure``.
+        A frozen ``scipy.stats.gamma``, of shape ``shape + counts`` and rate ``rate + exposure``;
+        or a dict of them, if `counts` is a dict by name.
 
     See Also
     --------
@@ -108,7 +132,7 @@ def poisson(
             "the posterior is improper: with no events the prior's shape must be positive, and "
             "with no exposure its rate must be"
         )
-    return cast(Frozen, stats.gamma(shape, scale=1 / rate))
+    return _frozen(lambda shape, rate: stats.gamma(shape, scale=1 / rate), counts, shape, rate)
 
 
 def multinomial(counts: ArrayLike, prior: ArrayLike = 1) -> Frozen:
@@ -259,6 +283,16 @@ def _with_prior(data: dict[str, Any], prior: Any, what: str) -> list[Floats]:
     if any(np.any(parameter < 0) for parameter in numbers[-2:]):
         raise ValueError(f"the parameters of the prior cannot be negative: {prior!r}")
     return numbers
+
+
+def _frozen(
+    family: Callable[..., Frozen], counts: Any, *parameters: Floats
+) -> Frozen | dict[Any, Frozen]:
+    """One distribution, or if the counts are a dict, a dict with one for each name."""
+    if not isinstance(counts, dict):
+        return family(*parameters)
+    by_name = zip(counts, *(each.T for each in np.broadcast_arrays(*parameters)), strict=True)
+    return {name: family(*(each.T for each in own)) for name, *own in by_name}
 
 
 def _require_counts(counts: Floats) -> None:

@@ -35,6 +35,7 @@ def test_errors_name_the_entry():
 
 def test_an_exact_mean_has_no_error():
     assert tuple(cs.mean(stats.gamma(3, scale=2))) == (6, 0)
+    assert repr(cs.mean(stats.beta(4, 8))) == "Estimate(value=0.33333333, mcse=0.0)"
 
 
 def test_poisson_is_prior_times_likelihood():
@@ -49,6 +50,12 @@ def test_a_dirichlet_is_summarised_by_its_marginals():
     assert_allclose(np.array(cs.hpd(shares))[:, 0], [0.093372, 0.587953], atol=1e-6)
     s = cs.summary(shares, names=["a", "b", "c"])
     assert_allclose([s["mean"], s["sd"] ** 2], [shares.mean(), shares.var()])
+
+
+def test_counts_by_name_give_posteriors_by_name():
+    arms = cs.conjugate.binomial({"a": 1, "b": 8}, {"b": 98, "a": 8})
+    assert cs.mean(arms).value == pytest.approx({"a": 0.2, "b": 0.09})
+    assert cs.mean(cs.conjugate.poisson({"a": 1, "b": 3}, 4)).value == {"a": 0.5, "b": 1}
 
 
 def test_counts_are_paired_by_label():

@@ -212,7 +212,7 @@ def test_bad_thresholds(options):
 @pytest.mark.parametrize("exact", [False, True])
 def test_variables_choose_rows_and_other_arguments_may_name_the_rest(draws, exact):
     given = {"tau": stats.gamma(3), "theta": stats.norm([0.3, -1], 0.2)} if exact else draws
-    ref = {"tau": 1, "theta": [0, -1]}
+    ref = {"tau": 1, "theta[0]": 0, "theta[1]": -1}
     s = pickle.loads(pickle.dumps(cs.summary(given, variables="theta[1]", ref=ref)))
     assert s.names == ["theta[1]"] and s["theta[1]"] == pytest.approx(
         cs.summary(given, ref=ref)["theta[1]"], nan_ok=True

@@ -25,7 +25,7 @@ def rounded(value: float, place: int | None) -> str:
     if size < 10.0**place / 2 or size == 0:
         return "0"
     # Such as a Julian date, whose digits an exponent would not make fewer.
-    if 1e-4 <= size < 1e6 or (place < 0 and 1 < size < 1e11):
+    if 1e-5 <= size < 1e6 or (place < 0 and 1 < size < 1e11):
         return f"{round(value, -place):.{min(max(-place, 0), _FLOAT_DIGITS)}f}"
     size = round(size, -place) if size < 1e307 else size
     decimals = int(f"{size:e}".partition("e")[2]) - place

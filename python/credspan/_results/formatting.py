@@ -8,6 +8,9 @@ import numpy as np
 
 from credspan._types.coercion import is_instance
 
+# The digits of a value that has no error or width to set them.
+_EXACT_DIGITS = 8
+
 
 def formatted(text_of: Callable[..., str], *parts: Any) -> str:
     """`text_of` each parameter's numbers, nested as the parts are: in dicts, lists or neither."""
@@ -29,6 +32,8 @@ def shortened(value: Any, scale: Any, digits: int) -> Any:
     """
     if isinstance(value, dict) and isinstance(scale, dict):
         return {name: shortened(value[name], scale[name], digits) for name in value}
+    if isinstance(value, float) and isinstance(scale, float) and scale == 0:
+        return float(f"{value:.{_EXACT_DIGITS}g}")
     if not (isinstance(value, float) and isinstance(scale, float) and 0 < scale < math.inf):
         return value
     places = digits - 1 - math.floor(math.log10(scale))
