@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 #[pymodule]
 pub mod text {
-    use std::collections::BTreeMap;
+    use std::collections::{BTreeMap, HashMap};
     use std::path::PathBuf;
     use std::thread;
 
@@ -23,15 +23,20 @@ pub mod text {
     #[pymodule_export]
     const EMPTY_BITS: u64 = text::EMPTY.to_bits();
 
-    /// The separator, whether commas are decimal, and the last character of a line.
+    #[pymodule_export]
+    const TEXT_BITS: u64 = text::TEXT_BITS;
+
+    /// The separator, whether commas are decimal, the last character of a line, and whether the
+    /// decimal mark is known.
     #[derive(FromPyObject)]
-    struct Dialect(char, bool, char);
+    struct Dialect(char, bool, char, bool);
 
     impl From<Dialect> for text::Dialect {
-        fn from(Dialect(separator, decimal_comma, newline): Dialect) -> Self {
+        fn from(Dialect(separator, decimal_comma, newline, known_decimal): Dialect) -> Self {
             Self {
                 separator: separator as u8,
                 decimal_comma,
+                known_decimal,
                 newline: newline as u8,
             }
         }
@@ -64,7 +69,7 @@ pub mod text {
     #[pyfunction]
     fn kinds(line: &str, dialect: Dialect, limit: usize) -> String {
         let dialect = text::Dialect::from(dialect);
-        let kind = |cell| match Value::of(cell, dialect.decimal_comma) {
+        let kind = |cell| match Value::of(cell, dialect) {
             Value::Number(_) => 'n',
             Value::Empty => 'e',
             Value::Text => 't',
@@ -105,15 +110,16 @@ pub mod text {
     struct PartSpec(Py<Rows>, usize, usize, Vec<Option<usize>>);
 
     type TextCells = BTreeMap<usize, (usize, usize, String)>;
+    type Labels = BTreeMap<usize, HashMap<u64, String>>;
 
     #[pyfunction]
     fn parse(
         py: Python<'_>,
         mut parts: Vec<PartSpec>,
-        labels: Option<usize>,
+        labels: bool,
         mut out: PyReadwriteArray2<f64>,
         progress: Py<PyAny>,
-    ) -> PyResult<(TextCells, bool)> {
+    ) -> PyResult<(TextCells, Labels, bool)> {
         if !out.is_c_contiguous() {
             return Err(PyValueError::new_err("the output must be in C order"));
         }
@@ -144,6 +150,6 @@ pub mod text {
         let findings = detached(py, || text::parse(&parts, width, labels, out, report))?;
         let cells = findings.text.into_iter();
         let cells = cells.map(|(slot, cell)| (slot, (cell.part, cell.line, cell.text)));
-        Ok((cells.collect(), findings.empty))
+        Ok((cells.collect(), findings.labels, findings.empty))
     }
 }

@@ -10,6 +10,8 @@ pub struct Dialect {
     /// A space stands for any run of spaces and tabs.
     pub separator: u8,
     pub decimal_comma: bool,
+    /// Whether the decimal mark was given rather than guessed, so that `1,234` can be trusted.
+    pub known_decimal: bool,
     /// The last byte of a line: `\n`, or `\r` where there is no `\n` after it.
     pub newline: u8,
 }
@@ -24,17 +26,21 @@ impl Dialect {
             Some(at) if line[at] == b'#' => self
                 .cells(&line[at..])
                 .next()
-                .is_some_and(|cell| Value::of(cell, false) != Value::Text),
+                .is_some_and(|cell| Value::of(cell, self.with_decimal_points()) != Value::Text),
             Some(_) => true,
         }
     }
 
     /// The dialect of a row whose commas and points are swapped, if that gives it decimal points.
     pub(super) fn swapped(self) -> Option<Self> {
-        (self.decimal_comma && self.separator != b',').then_some(Self {
+        (self.decimal_comma && self.separator != b',').then_some(self.with_decimal_points())
+    }
+
+    fn with_decimal_points(self) -> Self {
+        Self {
             decimal_comma: false,
             ..self
-        })
+        }
     }
 
     pub fn cells(self, line: &[u8]) -> Cells<'_> {

@@ -12,7 +12,7 @@ mod scan;
 mod tests;
 
 pub use cells::{Cells, Dialect};
-pub use number::{EMPTY, Value};
+pub use number::{EMPTY, TEXT_BITS, Value};
 pub use parse::{Findings, Part, TextCell, parse};
 pub use scan::{Body, Input, MAX_LINE, Rows, scan};
 
@@ -34,6 +34,6 @@ pub fn parse_bytes(text: &[u8], dialect: Dialect, width: usize) -> Result<Vec<f6
         range: 0..rows.count(),
         slots: memory::collect((0..width).map(Some))?,
     };
-    parse(&[part], width, None, &mut values, |_| Ok(()))?;
+    parse(&[part], width, false, &mut values, |_| Ok(()))?;
     Ok(values)
 }

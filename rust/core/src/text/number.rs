@@ -1,9 +1,13 @@
 //! What one cell means, in the spellings of C, Fortran, Java, R and spreadsheets.
 
+use super::Dialect;
 use crate::{Result, memory};
 
 /// The NaN that stands for an empty cell, which no number's text gives.
 pub const EMPTY: f64 = f64::from_bits(0x7ff8_0000_0000_0e00);
+
+/// A cell of text is the NaN with these bits, and a hash of the text in the bits below them.
+pub const TEXT_BITS: u64 = 0x7ffc << 48;
 
 /// No double needs more characters than this, short of padding.
 const LONGEST_RESPELT: usize = 64;
@@ -37,7 +41,7 @@ pub enum Value {
 }
 
 impl Value {
-    pub fn of(cell: &[u8], decimal_comma: bool) -> Self {
+    pub fn of(cell: &[u8], dialect: Dialect) -> Self {
         let Ok(cell) = std::str::from_utf8(cell) else {
             return Self::Text;
         };
@@ -49,9 +53,9 @@ impl Value {
             Some(digits) if !digits.starts_with(['-', '+']) => (-1.0, digits),
             _ => (1.0, cell),
         };
-        magnitude(digits.as_bytes(), decimal_comma)
+        magnitude(digits.as_bytes(), dialect.decimal_comma)
             .or_else(|| word(digits))
-            .or_else(|| grouped(digits, decimal_comma))
+            .or_else(|| grouped(digits, dialect))
             .map_or(Self::Text, |magnitude| Self::Number(sign * magnitude))
     }
 }
@@ -74,15 +78,17 @@ fn word(text: &str) -> Option<f64> {
     known.map(|&(_, value)| value)
 }
 
-/// A number with marks between its thousands. Without decimals, `1,234` is too doubtful to take.
-fn grouped(text: &str, decimal_comma: bool) -> Option<f64> {
-    let (decimal, other) = if decimal_comma {
+/// A number with marks between its thousands. Without decimals, `1,234` is too doubtful to take
+/// unless the decimal mark is known.
+fn grouped(text: &str, dialect: Dialect) -> Option<f64> {
+    let (decimal, other) = if dialect.decimal_comma {
         (',', '.')
     } else {
         ('.', ',')
     };
     let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
-    let is_mark = |c: char| c.is_whitespace() || c == '\'' || (c == other && !fraction.is_empty());
+    let other_groups = dialect.known_decimal || !fraction.is_empty();
+    let is_mark = |c: char| c.is_whitespace() || c == '\'' || (c == other && other_groups);
     let valid = whole.split(is_mark).enumerate().all(|(at, group)| {
         group.bytes().all(|b| b.is_ascii_digit())
             && (group.len() == 3 || (at == 0 && (1..3).contains(&group.len())))

@@ -1,6 +1,6 @@
 //! The second pass: rows of text to rows of numbers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
 use std::sync::Mutex;
@@ -10,7 +10,7 @@ use memchr::memchr_iter;
 
 use super::number::swap_marks;
 use super::scan::{Chunk, Rows};
-use super::{EMPTY, Value};
+use super::{EMPTY, TEXT_BITS, Value};
 use crate::batch::threads;
 use crate::{Error, Result};
 
@@ -19,6 +19,11 @@ const NANOSECONDS_PER_BYTE: usize = 2;
 
 /// How many bytes of a cell an error may quote.
 const QUOTED: usize = 40;
+
+/// How many distinct labels of one column each thread keeps, and how many bytes of each. A column
+/// of dates or trees would otherwise be held in memory whole.
+const MOST_LABELS: usize = 1 << 18;
+const LONGEST_LABEL: usize = 200;
 
 /// Some rows of a file, and where their cells go.
 pub struct Part<'a> {
@@ -41,6 +46,8 @@ pub struct TextCell {
 pub struct Findings {
     /// The first cell of text in each column of the output that has one. Such cells are NaN.
     pub text: BTreeMap<usize, TextCell>,
+    /// If asked for, the text that each of those NaNs stands for, by its column and its bits.
+    pub labels: BTreeMap<usize, HashMap<u64, String>>,
     /// Whether some cell is [`EMPTY`].
     pub empty: bool,
 }
@@ -48,12 +55,12 @@ pub struct Findings {
 /// Fills `out`, which has `width` columns, with the rows of one part after another. Columns that a
 /// part has no cell for are left as they are.
 ///
-/// In the column `labels`, equal text becomes equal whole numbers. `progress` is told, from any
-/// thread, what share of the work is done.
+/// Equal text becomes NaNs with equal bits, and with `labels` the text itself is kept too.
+/// `progress` is told, from any thread, what share of the work is done.
 pub fn parse(
     parts: &[Part],
     width: usize,
-    labels: Option<usize>,
+    labels: bool,
     out: &mut [f64],
     progress: impl Fn(f64) -> Result<()> + Sync,
 ) -> Result<Findings> {
@@ -71,6 +78,9 @@ pub fn parse(
     let mut all = Findings::default();
     for (_, findings) in states {
         all.empty |= findings.empty;
+        for (slot, labels) in findings.labels {
+            all.labels.entry(slot).or_default().extend(labels);
+        }
         for (slot, cell) in findings.text {
             if all.text.get(&slot).is_none_or(|first| cell < *first) {
                 all.text.insert(slot, cell);
@@ -86,14 +96,14 @@ struct Task<'a> {
     part: &'a Part<'a>,
     chunk: &'a Chunk,
     width: usize,
-    labels: Option<usize>,
+    labels: bool,
     out: &'a mut [f64],
 }
 
 fn plan<'a>(
     parts: &'a [Part],
     width: usize,
-    labels: Option<usize>,
+    labels: bool,
     mut out: &'a mut [f64],
 ) -> Result<Vec<Mutex<Task<'a>>>> {
     let misfit = || Error::invalid("the output does not fit the rows and columns asked for");
@@ -193,25 +203,40 @@ impl Task<'_> {
 
     /// The value of a cell that is not a bare number.
     fn unusual(&self, cell: &[u8], slot: usize, line: usize, findings: &mut Findings) -> f64 {
-        match Value::of(cell, self.part.rows.body.dialect.decimal_comma) {
+        let as_text = || {
+            let mut hasher = DefaultHasher::new();
+            hasher.write(cell);
+            TEXT_BITS | hasher.finish() >> (u64::BITS - TEXT_BITS.trailing_zeros())
+        };
+        // Most cells of a column of labels repeat an earlier one, and need not be parsed again.
+        if let Some(known) = findings.labels.get(&slot)
+            && let bits = as_text()
+            && known.contains_key(&bits)
+        {
+            return f64::from_bits(bits);
+        }
+        let start = |bytes: usize| String::from_utf8_lossy(&cell[..cell.len().min(bytes)]).into();
+        match Value::of(cell, self.part.rows.body.dialect) {
             Value::Number(number) => number,
             Value::Empty => {
                 findings.empty = true;
                 EMPTY
-            }
-            Value::Text if self.labels == Some(slot) => {
-                let mut hasher = DefaultHasher::new();
-                hasher.write(cell);
-                (hasher.finish() >> (u64::BITS - f64::MANTISSA_DIGITS)) as f64
             }
             Value::Text => {
                 // A thread takes its chunks in order, so the first that it meets is its earliest.
                 findings.text.entry(slot).or_insert_with(|| TextCell {
                     part: self.index,
                     line,
-                    text: String::from_utf8_lossy(&cell[..cell.len().min(QUOTED)]).into(),
+                    text: start(QUOTED),
                 });
-                f64::NAN
+                let bits = as_text();
+                if self.labels {
+                    let known = findings.labels.entry(slot).or_default();
+                    if known.len() < MOST_LABELS {
+                        known.insert(bits, start(LONGEST_LABEL));
+                    }
+                }
+                f64::from_bits(bits)
             }
         }
     }

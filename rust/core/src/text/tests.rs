@@ -5,6 +5,7 @@ fn dialect(separator: u8, decimal_comma: bool) -> Dialect {
     Dialect {
         separator,
         decimal_comma,
+        known_decimal: false,
         newline: b'\n',
     }
 }
@@ -60,14 +61,17 @@ fn other_spellings_of_numbers() {
         ("-1,234,567.5", -1_234_567.5),
         ("12\u{a0}345", 12_345.0),
     ] {
-        assert_eq!(Value::of(cell.as_bytes(), false), Value::Number(number));
+        assert_eq!(Value::of(cell.as_bytes(), dialect(b';', false)), Value::Number(number));
     }
     for cell in [
         "2024-001", "1.5e", "--1", "-", "1,234", "1,5.0", "0x10", "1.2.3", "d",
     ] {
-        assert_eq!(Value::of(cell.as_bytes(), false), Value::Text, "{cell}");
+        assert_eq!(Value::of(cell.as_bytes(), dialect(b';', false)), Value::Text, "{cell}");
     }
-    assert_eq!(Value::of(b"1.234", true), Value::Text);
+    let guessed = dialect(b';', true);
+    assert_eq!(Value::of(b"1.234", guessed), Value::Text);
+    let known = Dialect { known_decimal: true, ..guessed };
+    assert_eq!(Value::of(b"1.234", known), Value::Number(1234.0));
 }
 
 #[test]
@@ -83,7 +87,7 @@ fn only_the_wanted_rows_and_columns_are_kept() {
     let findings = parse(
         &[part(50..52), part(99..100)],
         2,
-        None,
+        false,
         &mut out,
         |_| Ok(()),
     );
@@ -101,11 +105,13 @@ fn text_and_empty_cells_are_reported() {
         slots: vec![Some(0), Some(1), Some(2)],
     };
     let mut out = [0.0; 9];
-    let findings = parse(&[part], 3, Some(1), &mut out, |_| Ok(())).unwrap();
+    let findings = parse(&[part], 3, true, &mut out, |_| Ok(())).unwrap();
     assert!(findings.empty && out[0].is_nan());
     assert_eq!(out[6].to_bits(), EMPTY.to_bits());
-    assert!(out[1] == out[7] && out[1] != out[4]);
-    assert_eq!(findings.text.len(), 1);
+    let label = |at: usize| &*findings.labels[&1][&out[at].to_bits()];
+    assert_eq!([label(1), label(4), label(7)], ["a", "b", "a"]);
+    assert!(out[1].is_nan());
+    assert_eq!(findings.text.len(), 2);
     assert_eq!(
         (findings.text[&2].line, &*findings.text[&2].text),
         (4, "oops")

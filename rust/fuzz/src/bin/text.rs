@@ -15,6 +15,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let dialect = Dialect {
         separator,
         decimal_comma: flags & 4 != 0 && separator != b',',
+        known_decimal: repeat & 1 != 0,
         newline: if flags & 8 == 0 { b'\n' } else { b'\r' },
     };
     let width = usize::from(flags >> 4);
@@ -27,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     assert_eq!(values.len(), rows.len() * width);
     let cells = rows.iter().flat_map(|row| dialect.cells(row).take(width));
     for (&value, cell) in values.iter().zip(cells) {
-        match Value::of(cell, dialect.decimal_comma) {
+        match Value::of(cell, dialect) {
             Value::Number(number) if !number.is_nan() => assert_eq!(value, number),
             _ => assert!(value.is_nan()),
         }
