@@ -66,17 +66,17 @@ def test_chains_are_found_in_the_index_or_where_the_count_restarts():
     assert_array_equal(cs.Draws(pd.DataFrame(COLUMNS | {".iteration": TIME})).values, X)
 
 
-def test_runs_laid_end_to_end_are_not_shuffled_together():
-    frame = pd.DataFrame(COLUMNS | {".chain": 1, ".iteration": TIME})
-    assert_array_equal(cs.Draws(frame).values[0], FLAT)
+def test_runs_laid_end_to_end_under_one_chain_are_refused():
+    with pytest.raises(ValueError, match="no other column tells them apart"):
+        cs.Draws(pd.DataFrame(COLUMNS | {".chain": 1, ".iteration": TIME}))
 
 
-def test_a_long_table_is_refused():
+def test_another_level_of_the_index_labels_entries():
     index = pd.MultiIndex.from_product(
-        [range(3), range(50), range(2)], names=["chain", "draw", "k"]
+        [range(3), range(50), ["u", "v"]], names=["chain", "draw", "k"]
     )
-    with pytest.raises(ValueError, match="unstack"):
-        cs.hpd(pd.Series(X.ravel(), index))
+    found = cs.quantile(pd.Series(X.ravel(), index, name="t"), 0.5)
+    assert found.to_dict() == {"t[u]": np.median(X[..., 0]), "t[v]": np.median(X[..., 1])}
 
 
 @tables
@@ -142,7 +142,7 @@ def test_missing_values_are_nan_and_integers_stay_integers(frame):
 @pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame])
 def test_bad_tables_name_the_cause(table):
     with pytest.raises(TypeError, match="column 'model'"):
-        cs.hpd(table({"a": [1.0], "model": ["m1"]}))
+        cs.hpd(table({"a": [1.0], "model": ["2.5"]}))
     with pytest.raises(ValueError, match="empty"):
         cs.hpd(table({"a": []}))
     with pytest.raises(ValueError, match="chain column has missing"):

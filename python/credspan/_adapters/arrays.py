@@ -106,7 +106,7 @@ def draw_axes(shape: tuple[int, ...], axis: Any, chain_axis: Any) -> tuple[int, 
     if ndim == 0:
         raise ValueError("draws must be an array with at least one axis, not a single number")
     if axis is None and chain_axis is None:
-        if ndim > 2 or (ndim == 2 and shape[0] < min(_FEW_ROWS, shape[1])):
+        if ndim > 2 or may_start_with_chains(shape):
             raise ValueError(
                 f"an array of shape {shape} does not say where its draws are. Pass "
                 "chain_axis=0 for (chain, draw, ...) as in ArviZ and NumPyro, "
@@ -124,6 +124,11 @@ def draw_axes(shape: tuple[int, ...], axis: Any, chain_axis: Any) -> tuple[int, 
     if not pooled or len(set(axes)) < len(axes):
         raise ValueError(f"axis={axis!r} and chain_axis={chain_axis!r} must name distinct axes")
     return tuple(axes)
+
+
+def may_start_with_chains(shape: tuple[int, ...]) -> bool:
+    """Whether the first axis is so short, beside the second, that it may not be the draws."""
+    return len(shape) > 1 and shape[0] < min(_FEW_ROWS, shape[1])
 
 
 def _index(axis: Any, name: str, ndim: int) -> int:

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from credspan._adapters import arrays, named
-from credspan._adapters.columns import group_rows, is_reserved
+from credspan._adapters.tabular import Tabulated, part_of, sample_stats, tabulate
+from credspan._adapters.tabular.columns import Part, is_reserved, special_columns
 from credspan._data.block import Block, Source
+from credspan._data.sample_stats import with_stats
 from credspan._data.selection import Selection
-from credspan._data.weights import flatten, is_candidate, is_weights, weight_column
+from credspan._data.weights import is_candidate, is_weights, weight_column
 from credspan._types.coercion import is_instance
 from credspan._types.levels import Levels
 from credspan._types.options import Options, changed
@@ -46,7 +48,34 @@ def adapt_group(tree: Any, options: Options) -> Source:
     suspects = [name for name in node.data_vars if is_candidate(name, options)]
     if suspects == ["weight"] and options.get("weights") is None:
         options = options | {"weights": False}
-    return adapt_dataset(node.to_dataset() if is_tree else node, options)
+    source = adapt_dataset(node.to_dataset() if is_tree else node, options)
+    groups = tree.children if is_tree else tree.groups()
+    if str(group).strip("/") != "posterior" or "sample_stats" not in groups:
+        return source
+    return source._replace(blocks=_with_sample_stats(source.blocks, node, tree["sample_stats"]))
+
+
+def _with_sample_stats(blocks: Sequence[Block], posterior: Any, stats: Any) -> Sequence[Block]:
+    """The blocks with ArviZ's records of the same chains and draws."""
+    dims = ("chain", "draw")
+    if not set(dims) <= set(posterior.dims):
+        return blocks
+    records = {}
+    for field, name in (("divergent", "diverging"), ("log_density", "lp")):
+        if name in stats.data_vars and set(stats[name].dims) == set(dims):
+            record = stats[name].transpose(*dims)
+            # The posterior may have been thinned or cut without its records.
+            own = {
+                d: posterior.indexes[d]
+                for d in dims
+                if d in posterior.indexes and d in record.indexes
+            }
+            if not all(index.equals(record.indexes[dim]) for dim, index in own.items()):
+                if not all(record.indexes[dim].is_unique for dim in own):
+                    continue
+                record = record.reindex(own)
+            records[field] = record.values
+    return with_stats(blocks, **records)
 
 
 def adapt_array(array: Any, options: Options) -> Source:
@@ -54,7 +83,14 @@ def adapt_array(array: Any, options: Options) -> Source:
     draw_dims = _draw_dims(array.sizes, options)
     options, _ = _with_weights(array, {}, draw_dims, options)
     name = None if array.name is None else str(array.name)
-    block = _block(array, array.variable, name, draw_dims, options)
+    notes: tuple[str, ...] = ()
+    if table := _as_table(array, {name or "x": array.variable}, draw_dims, options, whole=False):
+        (block,), notes, is_long = table
+        if is_long:
+            return Source([block], arrays.label, notes)
+        block = block._replace(name=name or (block.name if block.shape else None))
+    else:
+        block = _block(array, array.variable, name, draw_dims, options)
     dims = [dim for dim in array.dims if dim not in draw_dims]
     kept = _kept_coords(array, draw_dims)
 
@@ -64,7 +100,7 @@ def adapt_array(array: Any, options: Options) -> Source:
         leading, coords = _with_levels(kept, levels, array.dims)
         return sys.modules["xarray"].DataArray(results[0], coords, leading + dims, array.name)
 
-    return Source([block], label)
+    return Source([block], label, notes)
 
 
 def adapt_dataset(dataset: Any, options: Options) -> Source:
@@ -73,30 +109,43 @@ def adapt_dataset(dataset: Any, options: Options) -> Source:
     variables = {name: dataset.variables[name] for name in dataset.data_vars}
     options, weights_name = _with_weights(dataset, variables, draw_dims, options)
     constants = [name for name, v in variables.items() if draw_dims[-1] not in v.dims]
-    for name in list(variables):
-        if name in (weights_name, *constants) or is_reserved(name):
-            del variables[name]
-    if not variables:
+    variables = {n: v for n, v in variables.items() if n not in (weights_name, *constants)}
+    if all(map(is_reserved, variables)):
         raise ValueError(f"there are no draws: no variable has the dimensions {draw_dims}")
-    if options.get("variables") is not None:
-        variables = _chosen(dataset, variables, draw_dims, Selection(options["variables"]))
-        constants = []
-    blocks = []
-    for name, variable in variables.items():
-        try:
-            blocks.append(_block(dataset, variable, str(name), draw_dims, options))
-        except TypeError as error:
-            raise named.about(name, error) from None
+    left_out = f"Left out {', '.join(map(str, constants))}: no {draw_dims[-1]!r} dimension."
+    notes = (left_out,) if constants and options.get("variables") is None else ()
+    if table := _as_table(dataset, variables, draw_dims, options, whole=True):
+        blocks, notes = table.blocks, notes + table.notes
+        if table.is_long:
+            return named.source(blocks, notes)
+        kept = {block.name for block in blocks}
+        variables = {name: variable for name, variable in variables.items() if str(name) in kept}
+        variables = _chosen(dataset, variables, draw_dims, options)
+        blocks = [block for block in blocks if block.name in map(str, variables)]
+    else:
+        records = {n: variables.pop(n) for n in list(variables) if is_reserved(n)}
+        variables = _chosen(dataset, variables, draw_dims, options)
+        blocks = []
+        for name, variable in variables.items():
+            try:
+                blocks.append(_block(dataset, variable, str(name), draw_dims, options))
+            except TypeError as error:
+                raise named.about(name, error) from None
+        if per_draw := [name for name, v in records.items() if set(v.dims) == set(draw_dims)]:
+            stats = sample_stats(per_draw, lambda name: records[name].transpose(*draw_dims).values)
+            blocks = with_stats(blocks, **stats)
     dims = {name: [d for d in v.dims if d not in draw_dims] for name, v in variables.items()}
     label = partial(_label_dataset, blocks, dims, _kept_coords(dataset, draw_dims))
-    left_out = f"Left out {', '.join(map(str, constants))}: no {draw_dims[-1]!r} dimension."
-    return Source(blocks, label, (left_out,) if constants else ())
+    return Source(blocks, label, notes)
 
 
 def _chosen(
-    dataset: Any, variables: Mapping[Hashable, Any], draw_dims: Dims, selection: Selection
+    dataset: Any, variables: Mapping[Hashable, Any], draw_dims: Dims, options: Options
 ) -> dict[Hashable, Any]:
     """The variables that have a wanted element. None is loaded to find out."""
+    if options.get("variables") is None:
+        return dict(variables)
+    selection = Selection(options["variables"])
     by_text = {str(name): variable for name, variable in variables.items()}
 
     def elements(name: str) -> list[str]:
@@ -193,23 +242,51 @@ def _block(data: Any, variable: Any, name: str | None, draw_dims: Dims, options:
     values = variable.data.transpose(variable.get_axis_num(present + dims))
     layout: Options = {"axis": tuple(range(len(present))), "chain_axis": None}
     block = arrays.array_block(values, options | layout)
-    coords = data.coords.variables
-    if len(present) == 1 and "chain" in coords and coords["chain"].dims == (present[0],):
-        block = _unstacked(block, coords["chain"], coords.get("draw"))
+    return _with_dims(block._replace(name="x" if name is None and dims else name), data, dims)
+
+
+def _with_dims(block: Block, data: Any, dims: Sequence[Hashable]) -> Block:
     indexes = data.indexes if dims else {}
-    return block._replace(
-        name="x" if name is None and dims else name,
-        dims=tuple(map(str, dims)),
-        coords=tuple(indexes.get(dim) for dim in dims),
-    )
+    return block._replace(dims=tuple(map(str, dims)), coords=tuple(map(indexes.get, dims)))
 
 
-def _unstacked(block: Block, chain: Any, draw: Any) -> Block:
-    """Chains again, from the one dimension that `stack` or `arviz.extract` made of them."""
-    time = draw.values if draw is not None and draw.dims == chain.dims else None
-    rows = group_rows(chain.size, chain.values, time)
-    weights = None if block.weights is None else flatten(rows.arrange(block.weights))
-    return rows.block(block.values[0], weights)
+def _as_table(
+    data: Any, variables: Mapping[Any, Any], draw_dims: Dims, options: Options, whole: bool
+) -> Tabulated | None:
+    """Variables along one dimension of draws, if something along it may not be a parameter.
+
+    `stack`, `arviz.extract` and a data frame's `to_xarray` make these. Unless the variables are
+    those of a `whole` Dataset, their own names say nothing.
+    """
+    if len(draw_dims) > 1:
+        return None
+    (dim,) = draw_dims
+    coords = {n: v for n, v in data.coords.variables.items() if v.dims == (dim,) and n != dim}
+    coords = {name: v for name, v in coords.items() if not is_candidate(name, options)}
+    has_text = whole and any(v.dtype.kind in "OSUT" and v.ndim == 1 for v in variables.values())
+    if not (has_text or special_columns([*coords, *(variables if whole else ())], options)):
+        return None
+    parts = []
+    for name, variable in variables.items():
+        values = variable.transpose(dim, ...).data
+        is_record = variable.ndim == 1 and (special_columns([name], options) or has_text)
+        parts.append(
+            part_of(name, np.asarray(values))
+            if whole and is_record
+            else Part([name if whole else "x"], values, "variable")
+        )
+    parts += [part_of(name, variable.values, "index") for name, variable in coords.items()]
+    table = tabulate(parts, changed(options, variables=None))
+    names = {str(name if whole else "x"): name for name in variables}
+    blocks = []
+    for block in table.blocks:
+        if not whole:
+            block = block._replace(name=names["x"])
+        if not table.is_long:
+            variable = variables[names[str(block.name)] if whole else block.name]
+            block = _with_dims(block, data, [d for d in variable.dims if d != dim])
+        blocks.append(block)
+    return table._replace(blocks=blocks)
 
 
 def _kept_coords(data: Any, draw_dims: Dims) -> Any:

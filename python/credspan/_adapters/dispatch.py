@@ -1,15 +1,24 @@
 """Choosing the adapter for an input, without importing any library that the user has not."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from credspan._adapters import arrays, dimensions, ensemble, frames, named
+from credspan._adapters import arrays, dimensions, ensemble, frames, named, nested, numpyro, stan
 from credspan._data.block import Adapted, Source
 from credspan._data.names import check_distinct
 from credspan._types.coercion import is_instance
 from credspan._types.options import Options
+
+_ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__buffer__")
+_SAMPLERS = (
+    ("numpyro.infer", ("MCMC",), numpyro.adapt),
+    ("cmdstanpy", stan.FITS, stan.adapt),
+    ("dynesty.utils", ("Results",), nested.adapt_dynesty),
+    ("nautilus", ("Sampler",), nested.adapt_nautilus),
+)
 
 
 def to_source(posterior: Any, options: Options) -> Source:
@@ -30,6 +39,8 @@ def to_source(posterior: Any, options: Options) -> Source:
         return dimensions.adapt_dataset(posterior, options)
     if is_instance(posterior, "dask.dataframe", "DataFrame", "Series"):
         posterior = posterior.compute()
+    if is_instance(posterior, "anesthetic.weighted_pandas", "WeightedDataFrame", "WeightedSeries"):
+        return nested.adapt_anesthetic(posterior, options)
     if is_instance(posterior, "pandas", "DataFrame", "Series"):
         return frames.adapt_pandas(posterior, options)
     if is_instance(posterior, "polars", "DataFrame", "LazyFrame", "Series"):
@@ -47,4 +58,24 @@ def to_source(posterior: Any, options: Options) -> Source:
         )
     if isinstance(posterior, Mapping):
         return named.adapt(posterior, options, to_source)
+    if not isinstance(posterior, list | tuple):
+        for module, classes, adapt in _SAMPLERS:
+            if is_instance(posterior, module, *classes):
+                return adapt(posterior, options)
+        _refuse_unknown(posterior)
     return arrays.adapt(posterior, options)
+
+
+def _refuse_unknown(posterior: Any) -> None:
+    """Refuse an object that NumPy would only wrap, rather than read as an array."""
+    kind = type(posterior)
+    is_array = any(hasattr(kind, name) for name in _ARRAY_PROTOCOLS)
+    if is_array or isinstance(posterior, Number | Sequence):
+        return
+    raise TypeError(
+        f"cannot find draws in a {kind.__module__.partition('.')[0]} {kind.__name__}. Pass an "
+        "array or a list; a dict of arrays; a pandas, polars or Arrow table; an xarray or ArviZ "
+        "object; Draws or a Posterior; emcee's sampler or backend; NumPyro's MCMC; a CmdStanPy "
+        "fit; dynesty's Results; nautilus's Sampler; or anesthetic's samples. To load a file, "
+        "use credspan.read"
+    )

@@ -6,6 +6,7 @@ import numpy as np
 
 from credspan._adapters import arrays, named
 from credspan._data.block import Block, Source
+from credspan._data.sample_stats import with_stats
 from credspan._types.options import Options, refuse_axes
 
 # In a shorter run, a healthy walker can go half the steps without an accepted move.
@@ -20,6 +21,8 @@ def adapt(sampler: Any, options: Options) -> Source:
         raise ValueError("there are no draws: the emcee run has no stored steps; call run_mcmc")
     block = arrays.array_block(backend.get_chain(), options | {"chain_axis": 1})
     block = block._replace(ensemble=True)
+    if np.size(log_prob := backend.get_log_prob()):
+        (block,) = with_stats([block], log_density=log_prob.T)
     if getattr(sampler, "params_are_named", False):
         source = named.source(_variables(block, sampler.parameter_names))
     else:

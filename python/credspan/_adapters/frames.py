@@ -2,14 +2,17 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from credspan._adapters import arrays, named
-from credspan._adapters.columns import steers_rows, table_blocks
-from credspan._data.block import Source
+from credspan._adapters.tabular import tabulate, tabulate_chosen
+from credspan._adapters.tabular.codes import Coded, only_text
+from credspan._adapters.tabular.columns import Part, steers_rows
+from credspan._data.block import Block, Source
 from credspan._types.coercion import is_instance, real_array
 from credspan._types.levels import Levels
 from credspan._types.options import Options, changed, refuse_axes
@@ -17,7 +20,6 @@ from credspan._types.options import Options, changed, refuse_axes
 
 def adapt_pandas(frame: Any, options: Options) -> Source:
     """Rows are draws; chains and their order may be columns or levels of the index."""
-    pandas = sys.modules["pandas"]
     is_wide = frame.ndim == 2 and {frame.index.name, frame.columns.name} == {"chain", "draw"}
     if is_wide and options.get("axis") is None and options.get("chain_axis") is None:
         options = changed(options, chain_axis=int(frame.columns.name == "chain"))
@@ -26,49 +28,56 @@ def adapt_pandas(frame: Any, options: Options) -> Source:
             return arrays.adapt(_from_pandas(frame), options)
         frame = frame.T
     options = _aligned(options, frame.index)
-    levels = [name for name in frame.index.names if isinstance(name, str) and steers_rows(name)]
-    if levels and frame.index.nlevels > len(levels) and _repeats_draws(frame.index, levels):
-        raise ValueError(
-            f"the index {list(frame.index.names)} gives each draw several rows; "
-            "unstack the other levels, so that each parameter has a column"
-        )
     if frame.ndim == 1:
-        return _series(frame, levels, options)
+        return _series(frame, options)
     names = frame.columns.tolist()
-    levels = [level for level in levels if level not in names]
-    parts = _parts(frame, frame.dtypes.tolist(), frame.iloc, _from_pandas)
-    blocks = table_blocks(names + levels, parts + _index_parts(frame.index, levels), options)
-    blocks = [block for block in blocks if block.row_name(0) not in levels] if levels else blocks
-    columns = _kept_columns(frame.columns, names, blocks)
+    parts = _parts(names, frame.dtypes.tolist(), frame, frame.iloc, _from_pandas, _pandas_column)
+    blocks, notes, is_long = tabulate(parts + _index_parts(frame.index, names), options)
+    if is_long:
+        return Source(blocks, partial(_label_rows, blocks, None), notes)
+    return Source(
+        blocks, partial(_label_rows, blocks, _kept_columns(frame.columns, names, blocks)), notes
+    )
 
-    def label(results: Sequence[Any], levels: Levels | None) -> Any:
-        if results[0].dtype == object:
-            return named.label(blocks, results, levels)
-        values = np.concatenate(results, axis=-1)
-        if values.ndim == 1:
-            return pandas.Series(values, columns, copy=False)
-        assert levels is not None
-        return pandas.DataFrame(values, pandas.Index(levels.values, name=levels.name), columns)
 
-    return Source(blocks, label)
+def _label_rows(
+    blocks: Sequence[Block], index: Any, results: Sequence[Any], levels: Levels | None
+) -> Any:
+    """A Series with an entry for each scalar parameter; a DataFrame for a list of levels."""
+    if results[0].dtype == object:
+        return named.label(blocks, results, levels)
+    pandas = sys.modules["pandas"]
+    if index is None:
+        index = [name for block in blocks for name in block.row_names()]
+        leading = () if levels is None else levels.shape
+        results = [result.reshape(*leading, -1) for result in results]
+    values = np.concatenate(results, axis=-1)
+    if values.ndim == 1:
+        return pandas.Series(values, index, copy=False)
+    assert levels is not None
+    return pandas.DataFrame(values, pandas.Index(levels.values, name=levels.name), index)
 
 
 def _kept_columns(columns: Any, names: list[Any], blocks: Sequence[Any]) -> Any:
     """The part of the column index that the blocks hold, with its type and its name."""
-    parts, stop = [], 0
-    for block in blocks:
-        start = names.index(block.coords[0][0], stop)
-        stop = start + block.size
-        parts.append(columns[start:stop])
-    return parts[0].append(parts[1:]) if len(parts) > 1 else parts[0]
+    kept = [name for block in blocks for name in block.coords[0]]
+    if len(kept) == len(names):
+        return columns
+    start = names.index(kept[0])
+    if names[start : start + len(kept)] == kept:
+        return columns[start : start + len(kept)]
+    positions = {name: at for at, name in enumerate(names)}
+    return columns[[positions[name] for name in kept]]
 
 
-def _series(series: Any, levels: list[str], options: Options) -> Source:
-    parts = [real_array(_from_pandas(series))[:, None], *_index_parts(series.index, levels)]
-    block = table_blocks(["x", *levels], parts, options)[0]
-    name = None if series.name is None else str(series.name)
+def _series(series: Any, options: Options) -> Source:
+    values = real_array(_from_pandas(series))
+    parts = [Part(["x"], values, "variable"), *_index_parts(series.index, ["x"])]
+    (block,), notes, is_long = tabulate(parts, changed(options, variables=None))
+    if series.name is not None or not is_long:
+        block = block._replace(name=None if series.name is None else str(series.name))
     return Source(
-        [block._replace(values=block.values[..., 0], name=name, coords=None)], arrays.label
+        [block], partial(_label_rows, [block], None) if block.shape else arrays.label, notes
     )
 
 
@@ -102,28 +111,63 @@ def _aligned(options: Options, index: Any) -> Options:
     return options
 
 
-def _repeats_draws(index: Any, levels: list[str]) -> bool:
-    others = [at for at, name in enumerate(index.names) if name not in levels]
-    is_named = any(index.names[at] is not None for at in others)
-    return is_named and len(levels) > 1 and index.droplevel(others).has_duplicates
+def _index_parts(index: Any, columns: list[Any]) -> list[Part]:
+    """The levels of the index, if they or the columns may number the draws."""
+    if index.nlevels == 1 and index.name is None:
+        return []
+    if not any(isinstance(name, str) and steers_rows(name) for name in [*index.names, *columns]):
+        return []
+    names = [f"level_{at}" if name is None else name for at, name in enumerate(index.names)]
+    return [
+        Part(
+            [name],
+            _pandas_column(index.get_level_values(at).to_series(index=range(len(index)))),
+            "index",
+        )
+        for at, name in enumerate(names)
+        if name not in columns
+    ]
 
 
-def _index_parts(index: Any, levels: list[str]) -> list[Any]:
-    return [index.get_level_values(level).to_numpy()[:, None] for level in levels]
-
-
-def _parts(frame: Any, dtypes: list[Any], select: Any, convert: Callable[[Any], Any]) -> list[Any]:
-    """An array for each run of columns of one dtype, which keeps integers apart from floats."""
+def _parts(
+    names: list[Any],
+    dtypes: list[Any],
+    frame: Any,
+    select: Any,
+    convert: Callable[[Any], Any],
+    convert_one: Callable[[Any], Any],
+) -> list[Part]:
+    """A part for each run of columns of one dtype, which keeps integers apart from floats."""
     parts, start = [], 0
     for dtype, run in groupby(dtypes):
         stop = start + len(list(run))
-        part = convert(frame if stop - start == len(dtypes) else select[:, start:stop])
-        if part.dtype.kind in "iub" or stop - start == 1 or "float" in str(dtype).lower():
-            parts.append(part)
-        else:  # a missing value or text in one column must not change its neighbours' dtype
-            parts += [convert(select[:, at : at + 1]) for at in range(start, stop)]
+        word = str(dtype).lower()
+        if word.startswith(("float", "double", "int", "uint", "bool")):
+            values = convert(frame if stop - start == len(dtypes) else select[:, start:stop])
+            if values.dtype.kind in "iub" or word.startswith(("float", "double")):
+                parts.append(Part(names[start:stop], values))
+                start = stop
+        # A missing value or text in one column must not change its neighbours' dtype.
+        for at in range(start, stop):
+            column = convert_one(select[:, at])
+            parts.append(
+                Part([names[at]], column if isinstance(column, Coded) else column[:, None])
+            )
         start = stop
     return parts
+
+
+def _pandas_column(series: Any) -> Any:
+    """A Series as an array of numbers, or as labels if it holds text."""
+    if series.dtype.kind in "fiubc" or not len(series):
+        return _from_pandas(series)
+    try:
+        codes, found = series.factorize(use_na_sentinel=False)
+    except TypeError:  # lists or arrays, which are refused as not being numbers
+        return series.to_numpy()
+    labels = np.where(found.isna(), None, np.asarray(found.astype(object))).tolist()
+    text = only_text(Coded(codes, labels))
+    return _from_pandas(series) if text is None else text
 
 
 def _from_pandas(data: Any) -> Any:
@@ -145,12 +189,35 @@ def adapt_polars(frame: Any, options: Options) -> Source:
     if is_instance(frame, "polars", "Series"):
         block = arrays.array_block(_from_polars(frame.to_frame())[:, 0], options)
         return Source([block._replace(name=frame.name or None)], arrays.label)
-    if is_instance(frame, "polars", "LazyFrame"):
-        frame = frame.collect()
-    if not _rows_are_draws(frame, options):
-        return arrays.adapt(_from_polars(frame), options)
-    parts = _parts(frame, frame.dtypes, frame, _from_polars)
-    return named.source(table_blocks(frame.columns, parts, options))
+    is_lazy = is_instance(frame, "polars", "LazyFrame")
+    if options.get("axis") is not None or options.get("chain_axis") is not None:
+        frame, is_lazy = frame.collect() if is_lazy else frame, False
+        if not _rows_are_draws(frame, options):
+            return arrays.adapt(_from_polars(frame), options)
+
+    def load(names: list[str]) -> list[Part]:
+        chosen = (
+            frame if len(names) == len(schema) else frame.select(polars.selectors.by_name(names))
+        )
+        chosen = chosen.collect() if is_lazy else chosen
+        return _parts(names, chosen.dtypes, chosen, chosen, _from_polars, _polars_column)
+
+    polars, schema = sys.modules["polars"], frame.collect_schema()
+    text = (name for name, dtype in schema.items() if not dtype.is_numeric())
+    blocks, notes, _ = tabulate_chosen(schema.names(), text, load, options)
+    return named.source(blocks, notes)
+
+
+def _polars_column(series: Any) -> Any:
+    """A Series as an array of numbers, or as labels if it holds text."""
+    polars, dtype = sys.modules["polars"], series.dtype
+    if not (dtype in (polars.String, polars.Categorical, polars.Enum) or dtype.is_temporal()):
+        return _from_polars(series.to_frame())[:, 0]
+    text = series.cast(polars.String)
+    found = text.drop_nulls().unique(maintain_order=True)
+    codes = text.cast(polars.Enum(found)).to_physical().cast(polars.Int64).fill_null(len(found))
+    labels = found.to_list() + [None] * bool(text.null_count())
+    return Coded(codes.to_numpy(), labels).in_order_of_rows()
 
 
 def _from_polars(frame: Any) -> Any:

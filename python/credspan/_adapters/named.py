@@ -7,14 +7,23 @@ from typing import Any
 import numpy as np
 
 from credspan._adapters import arrays
-from credspan._adapters.columns import is_reserved, orders_rows, read_rows, special_columns
 from credspan._adapters.row_index import with_rows_matched
+from credspan._adapters.tabular import part_of, sample_stats, tabulate_chosen
+from credspan._adapters.tabular.columns import (
+    ROW_NAMES,
+    Part,
+    is_reserved,
+    may_count_rows,
+    orders_rows,
+    special_columns,
+)
 from credspan._data.block import Adapted, Block, Source
 from credspan._data.burn_in import drop_burn_in
 from credspan._data.names import check_distinct
+from credspan._data.sample_stats import with_stats
 from credspan._data.selection import Selection
 from credspan._data.weights import is_weights, may_be_weights, named_columns, weight_column
-from credspan._types.coercion import real_array
+from credspan._types.coercion import is_instance, real_array
 from credspan._types.levels import Levels
 from credspan._types.options import Options, changed
 
@@ -48,8 +57,9 @@ def adapt(
     variables = dict(with_rows_matched(dict(variables)))
     check_distinct(list(map(str, variables)))
     special = special_columns(list(variables), options)
-    if options.get("chain_axis") is None and _is_table(variables, special):
-        return _adapt_table(variables, special, options)
+    if _is_table(variables, special, options):
+        return _adapt_table(variables, options)
+    records = {key: variables[key] for key in special if key.endswith("__")}
     variables, options = _split_weights(variables, special, options)
     _require_parameters(variables)
     options = _with_evident_axis(variables, options)
@@ -65,6 +75,9 @@ def adapt(
                 blocks.append(labelled[key].blocks[0]._replace(name=str(key)))
         except (TypeError, ValueError) as error:
             raise about(key, error) from None
+
+    if records:
+        blocks = _with_records(blocks, records, options)
 
     def label_each(results: Sequence[Any], levels: Levels | None) -> Any:
         return {
@@ -97,23 +110,33 @@ def _require_parameters(variables: Mapping[Any, Any]) -> None:
         raise ValueError("there are no draws: the mapping holds no parameters")
 
 
-def _adapt_table(
-    variables: Mapping[Any, Any], special: Collection[str], options: Options
-) -> Source:
-    """Entries of (row, ...), some of which say how the rows fall into chains."""
-    columns = {key: np.asanyarray(value) for key, value in variables.items()}
-    scalars = {key: columns[key] for key in special if columns[key].ndim == 1}
-    rows, weights, left_out = read_rows(scalars, len(next(iter(columns.values()))), options)
-    kept = {k: v for k, v in columns.items() if k not in left_out and not is_reserved(k)}
-    _require_parameters(kept)
-    blocks = []
-    for key, column in kept.items():
-        try:
-            blocks.append(rows.block(column, weights, name=str(key)))
-        except TypeError as error:
-            raise about(key, error) from None
+def _with_records(blocks: list[Block], records: Mapping[str, Any], options: Options) -> list[Block]:
+    """The blocks with the divergences and log densities that lie beside them, in the same axes."""
+    stats = sample_stats(records, records.__getitem__)
+    draw_ndim = np.size(options.get("axis") or 0) + (options.get("chain_axis") is not None)
+    options = changed(options, weights=None, log_weights=None)
+    arranged = {
+        field: arrays.array_block(values, options).values
+        for field, values in stats.items()
+        if values.ndim == draw_ndim
+    }
+    return with_stats(blocks, **arranged)
+
+
+def _adapt_table(variables: Mapping[Any, Any], options: Options) -> Source:
+    """Entries of (row, ...), some of which may say how the rows fall into chains."""
+    keys = {str(key): key for key in variables}
+
+    def load(names: list[str]) -> list[Part]:
+        return [part_of(name, np.asanyarray(variables[keys[name]])) for name in names]
+
+    text = (name for name, key in keys.items() if _may_be_text(variables[key]))
+    blocks, notes, is_long = tabulate_chosen(list(keys), text, load, options)
+    if is_long or any(block.name is None for block in blocks):
+        return source(blocks, notes)
+    kept = [keys[str(block.name)] for block in blocks]
     return Source(
-        blocks, lambda results, _: dict(zip(kept, map(arrays.unwrap, results), strict=True))
+        blocks, lambda results, _: dict(zip(kept, map(arrays.unwrap, results), strict=True)), notes
     )
 
 
@@ -129,12 +152,31 @@ def _entry(value: Any, options: Options, adapt_one: Callable[[Any, Options], Sou
     return entry
 
 
-def _is_table(variables: Mapping[Any, Any], special: Collection[str]) -> bool:
-    """Whether the entries have the same rows, and a column of them is the chain or iteration."""
-    ordering = [variables[key] for key in special if orders_rows(key)]
-    if not ordering or len({shape[:1] for shape in _shapes(variables)}) != 1:
+def _is_table(variables: Mapping[Any, Any], special: Collection[str], options: Options) -> bool:
+    """Whether the entries have the same rows, and some column of them may not be a parameter."""
+    if options.get("chain_axis") is not None or options.get("axis") not in (None, 0):
         return False
-    return any(np.ndim(column) == 1 and len(column) for column in ordering)
+    telling = [variables[key] for key in special if orders_rows(key) or may_count_rows(key)]
+    telling += [variables[key] for key in special if key.lower() in ROW_NAMES]
+    telling += filter(_may_be_text, variables.values())
+    if not telling or len({shape[:1] for shape in _shapes(variables)}) != 1:
+        return False
+    if options.get("axis") is None and any(map(arrays.may_start_with_chains, _shapes(variables))):
+        return any(map(is_reserved, filter(orders_rows, special)))
+    if any(is_instance(value, "dask.array", "Array") for value in telling):
+        return any(map(orders_rows, special))
+    return any(np.ndim(column) == 1 and len(column) for column in telling)
+
+
+def _may_be_text(value: Any) -> bool:
+    if type(value) is np.ndarray:
+        return value.dtype.kind in "OSUTMm"
+    if isinstance(value, list | tuple):
+        return bool(value) and isinstance(value[0], str)
+    is_series = is_instance(value, "pandas", "Series", "Index", "Categorical") or is_instance(
+        value, "polars", "Series"
+    )
+    return is_series and np.asarray(value[:1]).dtype.kind in "OSUTMm"
 
 
 def _shapes(variables: Mapping[Any, Any]) -> set[tuple[int, ...]]:
@@ -183,4 +225,7 @@ def _with_evident_axis(variables: Mapping[Any, Any], options: Options) -> Option
         return options
     shapes = _shapes(variables)
     is_evident = 1 in map(len, shapes) and len({shape[:1] for shape in shapes}) == 1
-    return changed(options, axis=0) if is_evident and len(shapes) > 1 else options
+    # Beside (chain, draw) arrays, a 1-D entry may be a setting of each chain.
+    if not is_evident or len(shapes) == 1 or any(map(arrays.may_start_with_chains, shapes)):
+        return options
+    return changed(options, axis=0)

@@ -2,15 +2,21 @@
 
 import math
 import re
-from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from argparse import (
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    RawDescriptionHelpFormatter,
+)
 
 from credspan import __version__
 from credspan._cli import table_options
 
 _FORMATS = """\
-Files are recognised by their content: CmdStan CSV, emcee HDF5, ArviZ netCDF and
-Zarr, CODA, BEAST and MrBayes logs, GetDist, Cobaya and MultiNest chains,
-delimited text, npy, npz and Parquet."""
+Files are recognised by their content: CmdStan, emcee, ArviZ, JAGS and BUGS;
+BEAST, MrBayes, RevBayes, PhyloBayes, MCMCtree and BPP; GetDist, Cobaya,
+MontePython and CosmoSIS; MultiNest, PolyChord, UltraNest, bilby and anesthetic;
+NONMEM; delimited text, npy, npz and Parquet."""
 
 _SUMMARY = """\
 examples:
@@ -36,8 +42,10 @@ _SPELLINGS = {
     r'\bnan_policy="(\w+)"': r"--nan-policy \1",
     r'\bkind="(\w+)"': r"--kind \1",
     r"\bindependent=True": "--independent",
+    r"\bheader=True": "--header",
+    r"\bheader=False": "--no-header",
     r"\b(burn|chain|log)_(in|axis|weights)=": r"--\1-\2 ",
-    r"\b(axis|group|weights|ref|rope)=": r"--\1 ",
+    r"\b(axis|group|weights|ref|rope|decimal|delimiter)=": r"--\1 ",
     r"(?<![\w/\\.'-])burn_in(?![\w/\\'-]|\.\w)": "--burn-in",
     r"(--[\w-]+) (?=[ .,]|$)": r"\1",
 }
@@ -137,8 +145,7 @@ def _add_reading(parser: ArgumentParser) -> None:
         "--burn-in",
         type=_burn_in,
         metavar="N|FRACTION",
-        help="draws to drop from each chain, or auto (default: 10%% for BEAST, 25%% for MrBayes, "
-        "auto for emcee, GetDist and Cobaya, otherwise 0)",
+        help="draws to drop from each chain, or auto (default: what is customary for the format)",
     )
     add(
         "--bounds",
@@ -175,6 +182,15 @@ def _add_reading(parser: ArgumentParser) -> None:
     add("--axis", type=_axis, metavar="N", help="the axis of draws in npy and npz files")
     add("--names", nargs="+", metavar="NAME", help="names for columns that have none")
     add("--input-format", metavar="FORMAT", help="such as table or getdist")
+    add(
+        "--delimiter", type=_delimiter, metavar="C", help="between cells, such as ';', tab or space"
+    )
+    add("--decimal", choices=[".", ","], metavar="C", help="the decimal mark: . or ,")
+    add("--header", action=BooleanOptionalAction, help="whether a text file has a line of names")
+
+
+def _delimiter(text: str) -> str:
+    return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
 
 
 def _burn_in(text: str) -> float | str:

@@ -52,6 +52,9 @@ def _read(args: Namespace) -> cs.Posterior:
         names=args.names,
         log_densities=args.log_densities,
         format=args.input_format,
+        delimiter=args.delimiter,
+        decimal=args.decimal,
+        header=args.header,
         weights=args.weights,
         log_weights=args.log_weights,
         axis=args.axis,
@@ -61,5 +64,5 @@ def _read(args: Namespace) -> cs.Posterior:
         bounds=args.bounds and dict(args.bounds),
         period=args.period and dict(args.period),
     )
-    notes = list(map(in_option_terms, posterior._notes))
+    notes = [type(note)(in_option_terms(note)) for note in posterior._notes]
     return cs.Posterior.from_blocks(posterior.blocks, notes, posterior.dropped)

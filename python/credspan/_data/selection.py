@@ -1,7 +1,7 @@
 """The `variables` option: choosing parameters by name, with wildcards and exclusions."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import Any
 
@@ -51,12 +51,20 @@ class Selection:
             raise ValueError("variables is empty; leave it out to use every parameter")
         if not all(isinstance(text, str) for text in texts):
             raise TypeError(f"variables must be names, such as 'theta[*]', not {variables!r}")
+        self._set(texts)
+
+    def _set(self, texts: Iterable[str]) -> None:
         self.patterns = {text: _Pattern(text) for text in texts}
         self._included = [each for each in self.patterns.values() if not each.excludes]
         self._excluded = [each for each in self.patterns.values() if each.excludes]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.patterns)
+
+    def expand(self, members: Mapping[str, Sequence[str]]) -> None:
+        """Let each name in `members` stand for those that it lists, as a tuple's does in Stan."""
+        parts = (("~" * text.startswith("~"), text.removeprefix("~")) for text in self)
+        self._set([sign + each for sign, name in parts for each in members.get(name, [name])])
 
     def pick(self, names: Collection[str]) -> list[str]:
         """The `names` that are wanted, in their own order. Every pattern must match a name."""

@@ -14,7 +14,12 @@ from credspan._types.coercion import Floats, real_numbers
 _SAFE = (1e-30, 1e30)
 
 RESERVED = ".log_weight"
-SUSPECTS = frozenset({"weight", "weights", "logwt", "log_weight", "log_weights"})
+_WORDS = [kind + end for kind in ("", "sample_", "importance_") for end in ("weight", "weights")]
+# A bare w or wt is left out, as too common a name for a parameter.
+SUSPECTS = frozenset(
+    [*_WORDS, ".weight", ".weights"]
+    + [log + word for log in ("log", "log_", "ln", "ln_") for word in (*_WORDS, "w", "wt")]
+)
 
 
 def is_weights(name: str) -> bool:
@@ -62,7 +67,7 @@ def weight_column(names: Collection[str], options: Mapping[str, Any]) -> tuple[s
     if weights is False:
         return None
     if suspects:
-        keyword = "log_weights" if suspects[0].lower().startswith("log") else "weights"
+        keyword = "log_weights" if suspects[0].lower().startswith(("log", "ln")) else "weights"
         raise ValueError(
             f"{suspects[0]!r} could be a parameter or the draws' weights. Pass "
             f"{keyword}={suspects[0]!r} to weight by it, or weights=False if it is a parameter"

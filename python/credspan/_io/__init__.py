@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import Any, Never, cast
+from typing import Any, Literal, Never, cast
 
 from credspan._adapters import apply_options
 from credspan._data.names import keys
 from credspan._data.posterior import Posterior
+from credspan._data.selection import Selection, matching
 from credspan._io.formats import FORMATS
 from credspan._io.paths import find
-from credspan._io.request import Request, Selection, matching
+from credspan._io.request import Request
+from credspan._io.text.dialect import Spelling
 from credspan._types.docstrings import documented
 from credspan._types.options import (
     Axis,
@@ -41,6 +43,9 @@ def read(
     names: Sequence[str] | None = None,
     log_densities: bool = True,
     format: str | None = None,
+    delimiter: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    header: bool | int | None = None,
     progress: bool | None = None,
     axis: Axis = None,
     chain_axis: ChainAxis = None,
@@ -54,10 +59,11 @@ def read(
 ) -> Posterior:
     r"""Read the draws that a sampler wrote.
 
-    The format is told from the content: CmdStan CSV, emcee HDF5, ArviZ netCDF and Zarr, CODA,
-    BEAST and MrBayes logs, GetDist, Cobaya and MultiNest chains, delimited text, npy, npz or
-    Parquet. Rows that a file marks as not draws are always dropped, and weights are kept. The
-    result's `notes` say what was dropped or assumed.
+    The format is told from the content: Stan, emcee, ArviZ, JAGS and BUGS; BEAST, MrBayes,
+    RevBayes, PhyloBayes, MCMCtree and BPP; GetDist, Cobaya, MontePython and CosmoSIS; MultiNest,
+    PolyChord, UltraNest, bilby and anesthetic; NONMEM; delimited text, npy, npz or Parquet. Rows
+    that a file marks as not draws are always dropped, and weights are kept. The result's `notes`
+    say what was dropped or assumed.
 
     Parameters
     ----------
@@ -66,19 +72,28 @@ def read(
         these. Side files are found beside the ones named.
     burn_in
         The draws to drop from the start of each chain: a count, a fraction or "auto". The default
-        is 10% for BEAST, 25% for MrBayes, "auto" for emcee, GetDist and Cobaya, and otherwise 0.
+        is 10% for BEAST and RevBayes, 20% for PhyloBayes, 25% for MrBayes, "auto" for emcee and
+        the cosmologists' Markov chains, and otherwise 0.
     group
         The group of an ArviZ file, by default "posterior", or the run in an emcee file.
     variables
         The only parameters to keep in memory. ``*`` and ``?`` are wildcards, and ``"theta"``
-        takes in ``theta[1]``, ``theta[2]``...
+        takes in ``theta[1]``, ``theta[2]``... A leading ``~`` leaves out.
     names
         Names for the columns of a file that has none. The default is ``x[0]``, ``x[1]``...
     log_densities
-        Whether to keep the likelihood and prior that JAGS, BEAST, MrBayes and Cobaya log among the
+        Whether to keep the likelihood and prior that some samplers log among the
         parameters, such as ``deviance``, ``LnL`` and ``chi2``. `variables` overrides it.
     format
         The name of the format, for files whose content leaves it open.
+    delimiter
+        The character between the cells of a text file, where ``" "`` stands for any run of spaces.
+        By default it is detected, as are `decimal` and `header`.
+    decimal
+        The decimal mark. The other of the two may then group thousands.
+    header
+        Whether a text file has a line of names; or which line that is, counted from 0 without
+        comments and empty lines.
     progress
         Whether to show a bar. By default, one appears on a terminal when reading takes a while.
     axis, chain_axis
@@ -109,7 +124,7 @@ def read(
     [[0.5, 1.5], [2.5, 3.5]]
     """
     options = options_from(locals())
-    files, format, notes = find(paths, format)
+    files, format, notes = find(paths, format, Spelling(delimiter, decimal, header).checked())
     densities = FORMATS[format].densities
     selection = Selection(variables, "" if log_densities else densities)
     left_open: dict[str, Any] = {key: value for key, value in options.items() if key in _LEFT_OPEN}
@@ -126,5 +141,7 @@ def read(
             f"Kept {listing(kept)}: the sampler's record of the fit, not parameters. "
             "Pass log_densities=False for the parameters alone."
         )
+    if variables is not None:
+        options["variables"] = selection  # which knows the names that were never read
     source = apply_options(source._replace(notes=tuple(notes)), options)
     return Posterior.from_blocks(source.blocks, source.notes, source.dropped)

@@ -1,28 +1,38 @@
 """A file to be read, with its first bytes and lines, from which its format is told."""
 
 import io
+import mmap
 import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+from credspan._extras import require
+from credspan._io.text.dialect import Spelling
 from credspan._io.text.head import Head, read_head
 from credspan._io.text.layout import Layout, find_layout
 
 STANDARD_INPUT = "-"
 
-HDF5, NPY, PARQUET, ZIP = _BINARY = (b"\x89HDF\r\n\x1a\n", b"\x93NUMPY", b"PAR1", b"PK\x03\x04")
+HDF5, NPY, PARQUET, ZIP = b"\x89HDF\r\n\x1a\n", b"\x93NUMPY", b"PAR1", b"PK\x03\x04"
+NETCDF3 = (b"CDF\x01", b"CDF\x02")
+_BINARY = (HDF5, NPY, PARQUET, ZIP, *NETCDF3)
+_DETECTED = Spelling()
+
+_AFTER_A_WORD = re.compile(r"(chain|run|rep|replicate|walker|seed)[-_. ]?\d+", re.IGNORECASE)
+# CmdStanPy and CmdStanR have put a random suffix after the chain's number.
+_AT_THE_END = re.compile(r"(?<!\d)\d{1,3}(-[a-z\d_]{6,8})?(?=(\.[A-Za-z]\w*)*$)")
 
 
 class File:
     """A path whose first bytes and lines are read once, however many formats look at them."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+    def __init__(self, path: str | os.PathLike[str], spelling: Spelling = _DETECTED) -> None:
+        self.path, self.spelling = Path(path), spelling
 
     def __str__(self) -> str:
         return "standard input" if str(self.path) == STANDARD_INPUT else str(self.path)
@@ -35,7 +45,35 @@ class File:
     def beside(self, name: str) -> "File | None":
         """The file called `name` in the same folder, if there is one."""
         path = self.path.parent / name
-        return File(path) if os.path.isfile(path) else None
+        return File(path, self.spelling) if os.path.isfile(path) else None
+
+    @property
+    def unnumbered(self) -> str:
+        """The name without the number of its chain, which the files of one run share."""
+        name, count = _AFTER_A_WORD.subn(r"\1", self.name)
+        return name if count else _AT_THE_END.sub("", name, count=1)
+
+    def with_content(self, content: bytes) -> "File":
+        """A file of the same name that holds only a part of this one."""
+        file = File(self.path, self.spelling)
+        file.source = content
+        return file
+
+    def around_last(self, text: bytes) -> str | None:
+        """A few characters around where `text` last occurs, without holding the file in memory."""
+        with self.open() as stream, ExitStack() as stack:
+            content: bytes | mmap.mmap = self.source if isinstance(self.source, bytes) else b""
+            if not content and self.magic:
+                content = stack.enter_context(
+                    mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+                )
+            at = content.rfind(text)
+            return None if at < 0 else content[max(at - 40, 0) : at + 80].decode(errors="replace")
+
+    @property
+    def is_json(self) -> bool:
+        """Whether the content starts as a JSON object does."""
+        return re.match(rb'(\xef\xbb\xbf)?\s*\{\s*("|\}|$)', self.magic) is not None
 
     @cached_property
     def source(self) -> Path | bytes:
@@ -66,7 +104,7 @@ class File:
     @cached_property
     def head(self) -> Head:
         """The first lines of a text file; none for any other."""
-        if not self.magic or self.magic.startswith(_BINARY):
+        if not self.magic or self.magic.startswith(_BINARY) or self.is_json:
             return Head([], [])
         with self.open() as stream:
             return read_head(stream, str(self))
@@ -74,13 +112,21 @@ class File:
     @cached_property
     def layout(self) -> Layout:
         """The separator, decimal mark, header and first row of a text file's table."""
-        return find_layout(self.head, str(self))
+        return find_layout(self.head, str(self), self.spelling)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The number and text of each line of a small file, but for comments and empty ones."""
         with self.open() as stream:
             lines = stream.read().decode("utf-8-sig", "replace").splitlines()
         return ((n, line) for n, line in enumerate(lines, 1) if not re.match(r"[\s,;]*(#|$)", line))
+
+    @contextmanager
+    def hdf5(self) -> Iterator[Any]:
+        """The root group of an HDF5 file."""
+        h5py = require("h5py", "io")
+        # Through a Python file, HDF5 takes no lock, which would stop a sampler that is writing.
+        with self.damage("HDF5"), self.open() as stream, h5py.File(stream, "r") as root:
+            yield root
 
     @contextmanager
     def damage(self, kind: str) -> Iterator[None]:

@@ -1,11 +1,14 @@
 """The numbers of one or more tables, and their parameters as blocks."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress, groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from credspan._adapters.tabular.codes import Coded
+from credspan._adapters.tabular.columns import UNNAMED, Part
+from credspan._adapters.tabular.row_order import Rows, in_chains
 from credspan._core import text as core
 from credspan._data.block import Block
 from credspan._types.coercion import Floats
@@ -13,9 +16,6 @@ from credspan._words import listing
 
 EMPTY = np.uint64(core.EMPTY_BITS).view(np.float64)
 """The NaN that stands for a cell with nothing in it."""
-
-UNNAMED = "unnamed column"
-"""How the name of a column with an empty heading starts."""
 
 
 class Table(NamedTuple):
@@ -32,48 +32,52 @@ class Table(NamedTuple):
     """Whether any cell is `EMPTY`."""
     text: Mapping[str, str] = {}
     """The columns that hold text and no number, each with its first cell."""
+    labels: Mapping[str, Coded] = {}
+    """The cells of those columns, if they were kept."""
 
     def column(self, name: str) -> Floats:
         """A view of one column."""
         return self.values[:, self.names.index(name)]
 
-    def chains(self, count: int) -> Block:
-        """The first `count` columns, with each file as a chain."""
-        block = Block(self.values[None, :, :count], coords=(self.names[:count],))
-        return block.in_chains(self.lengths)
-
-    def tidy(self, blocks: Iterable[Block]) -> tuple[list[Block], list[str]]:
-        """Blocks of this table without the columns that hold no number, and with gaps masked."""
+    def parts(self, count: int | None = None) -> tuple[list[Part], list[str]]:
+        """The first `count` columns with their gaps masked, without those that are wholly empty."""
+        names, values = self.names[:count], self.values[:, :count]
         if not self.gaps and not self.text:
-            return list(blocks), []
-        kept, notes, gapped, blank = [], [], [], []
-        for block in blocks:
-            names = block.row_names()
-            empty = block.values.view(np.uint64) == core.EMPTY_BITS
-            some, every = empty.any(axis=(0, 1)), empty.all(axis=(0, 1))
-            blank += [name for name, flag in zip(names, every, strict=True) if flag]
-            unusable = every | [name in self.text for name in names]
-            for run in _runs(np.where(unusable, -1, some)):
-                if not unusable[run.start]:
-                    mask = empty[..., run] if some[run.start] else None
-                    kept.append(columns(block, run)._replace(mask=mask))
-                    gapped += names[run] * (mask is not None)
-        if text := [f"{name} ({cell!r})" for name, cell in self.text.items() if name]:
+            return [Part(names, values)], []
+        some = every = np.zeros(len(names), bool)
+        if self.gaps:
+            empty = values.view(np.uint64) == core.EMPTY_BITS
+            some, every = empty.any(axis=0), empty.all(axis=0)
+        unusable = every | [name in self.text for name in names]
+        parts, notes = [], []
+        for run in _runs(np.where(unusable, -1 - np.arange(len(names)), some)):
+            if names[run.start] in self.labels:
+                parts.append(Part(names[run], self.labels[names[run.start]]))
+            elif not unusable[run.start]:
+                cells = values[:, run]
+                parts.append(
+                    Part(
+                        names[run],
+                        np.ma.array(cells, mask=empty[:, run]) if some[run.start] else cells,
+                    )
+                )
+        if text := [f"{n} ({cell!r})" for n, cell in self.text.items() if n not in self.labels]:
             notes.append(f"Left out the columns that hold text: {listing(text)}.")
-        if blank := [name for name in blank if not name.startswith(UNNAMED)]:
+        if blank := [n for n in compress(names, every) if n and not n.startswith(UNNAMED)]:
             notes.append(f"Left out the empty columns: {listing(blank)}.")
-        if not kept:
+        if unusable.all():
             raise ValueError(" ".join([f"no column of {self.files} holds numbers.", *notes]))
-        if gapped:
+        if gapped := list(compress(names, some & ~unusable)):
             notes.append(f"Some rows have no value for {listing(gapped)}; the others were used.")
-        return kept, notes
+        return parts, notes
 
-
-def columns(block: Block, which: slice | Sequence[int]) -> Block:
-    """Some scalar parameters of a block that has no bounds or periods, as a table."""
-    names = np.array(block.row_names(), object)[which].tolist()
-    table = block.reshaped((block.size,)).with_draws(lambda array: array[..., which])
-    return table._replace(name=None, coords=(names,))
+    def blocks(
+        self, count: int, rows: Rows | None = None, **fields: Any
+    ) -> tuple[list[Block], list[str]]:
+        """The first `count` columns as parameters. By default, each file is a chain."""
+        parts, notes = self.parts(count)
+        rows = rows or in_chains(self.lengths)
+        return [rows.block(part.values, coords=(part.names,), **fields) for part in parts], notes
 
 
 def missing_column_notes(

@@ -4,40 +4,77 @@ import errno
 import glob
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from credspan._io import formats
 from credspan._io.file import STANDARD_INPUT, File, natural_order
-from credspan._io.formats import FORMATS
+from credspan._io.formats import FORMATS, getdist, ultranest
+from credspan._io.text.dialect import Spelling
 from credspan._words import listing
 
 _PLAIN = ("table", "numpy", "parquet")
+_LISTED = 12
+# How the names of a nested sampler's files go on from their root, the most useful first.
+_AFTER_A_ROOT = (".txt", "_dead-birth.txt", "_equal_weights.txt", "post_equal_weights.dat")
 
 
 class MissingFileError(FileNotFoundError, ValueError):
     """A path or pattern that matches no file."""
 
 
-def find(paths: Any, format: str | None) -> tuple[list[File], str, list[str]]:
-    """The files that `paths` stand for, the name of their format, and notes on any left out."""
+def find(paths: Any, format: str | None, spelling: Spelling) -> tuple[list[File], str, list[str]]:
+    """The files that `paths` stand for, the name of their format, and notes on the search."""
     if format is not None and format not in FORMATS:
         raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
     files: dict[object, File] = {}
-    notes = []
-    for file in (file for path in _listed(paths) for file in _matches(path)):
-        inside = [file]
-        if file.path.is_dir() and formats.recognise(file) is None:
-            inside = _run_in(file, format)
-            notes.append(f"Read {listing(each.path.name for each in inside)} in {file}.")
-        for each in inside:
-            if files.setdefault(os.path.realpath(each.path), each) is not each:
-                notes.append(f"{each} was named more than once, and read once.")
-    if format is not None:
-        return list(files.values()), format, notes
-    sides = {file: what for file in files.values() if (what := formats.side_file(file))}
-    if not (kept := [file for file in files.values() if file not in sides]):
-        raise ValueError("{} holds no draws: it is {}".format(*sides.popitem()))
-    return kept, _format_of(kept), notes
+    notes, searched = [], []
+    for path in _listed(paths):
+        matches = [File(match, spelling) for match in _matches(path)]
+        if path != STANDARD_INPUT and not os.path.exists(path):
+            searched.append(path)
+        for file in sorted(matches, key=natural_order):
+            inside = [file]
+            if file.path.is_dir() and formats.recognise(file) is None:
+                if len(matches) > 1 and not all(each.path.is_dir() for each in matches):
+                    continue  # a folder that a pattern caught along with a run's files
+                inside = _run_in(file, format)
+                notes.append(f"Read {_names(inside)} in {file}.")
+            for each in inside:
+                if files.setdefault(os.path.realpath(each.path), each) is not each:
+                    notes.append(f"{each} was named more than once, and read once.")
+    kept = list(files.values())
+    if format is None:
+        sides = {file: what for file in kept if (what := formats.side_file(file))}
+        if not (kept := [file for file in kept if file not in sides]):
+            raise ValueError("{} holds no draws: it is {}".format(*sides.popitem()))
+        if sides and not searched:
+            notes.append(f"Left out {_names(sides)}: no draws.")
+        format = _format_of(kept)
+    differences = _differences(kept, format)
+    if searched and differences and len(searched) == len(_listed(paths)) == 1:
+        raise ValueError(
+            f"{searched[0]} matches more than one run, with different {differences[0]}; name the "
+            "files of one"
+        )
+    # A pattern says which files are meant, unless some that it matched were left out.
+    if searched and (len(kept) < len(files) or not all(map(glob.has_magic, searched))):
+        notes.append(f"Read {_names(kept)}.")
+    return kept, format, notes + [f"The files come from different {each}." for each in differences]
+
+
+def _names(files: Iterable[File]) -> str:
+    return listing((file.path.name for file in files), _LISTED)
+
+
+def _differences(files: list[File], format: str) -> list[str]:
+    """What the files themselves show not to be the same run in, such as "models: a, b"."""
+    seen: dict[str, dict[str, None]] = {}
+    for file in files if len(files) > 1 else ():
+        for what, value in FORMATS[format].identity(file).items():
+            if value is not None:
+                seen.setdefault(what, {})[value] = None
+    return [f"{what}: {listing(values)}" for what, values in seen.items() if len(values) > 1]
 
 
 def _listed(paths: Any) -> list[str]:
@@ -58,14 +95,17 @@ def _listed(paths: Any) -> list[str]:
     return [os.path.expanduser(os.fsdecode(path)) for path in listed]
 
 
-def _matches(path: str) -> list[File]:
-    """The path itself, or what it matches as a pattern or as the root of numbered chains."""
+def _matches(path: str) -> list[str]:
+    """The path itself, or what it matches as a pattern or as the root of a run's file names."""
     if path == STANDARD_INPUT or os.path.exists(path):
-        return [File(path)]
-    root = glob.escape(path)
-    for pattern in (path, f"{root}[._][0-9]*.txt", f"{root}.txt"):
-        if found := glob.glob(pattern, recursive=True):
-            return sorted(map(File, found), key=natural_order)
+        return [path]
+    if found := glob.glob(path, recursive=True):
+        return found
+    numbered = map(File, glob.glob(f"{glob.escape(path)}[._][0-9]*.txt"))
+    root = str(Path(path))
+    found = [str(file.path) for file in numbered if getdist.root(file) == root]
+    if found := found or [path + end for end in _AFTER_A_ROOT if os.path.isfile(path + end)][:1]:
+        return found
     raise MissingFileError(errno.ENOENT, "no file or folder matches", path)
 
 
@@ -73,7 +113,8 @@ def _run_in(folder: File, format: str | None) -> list[File]:
     """The files of the one run in a folder. A sampler's own files outrank plain tables."""
     runs: dict[tuple[str, object], list[File]] = {}
     failures = []
-    for file in sorted(map(File, folder.path.iterdir()), key=natural_order):
+    paths = [*folder.path.iterdir(), *ultranest.files_below(folder.path)]
+    for file in sorted((File(path, folder.spelling) for path in paths), key=natural_order):
         if file.name.startswith(".") or not (file.path.is_file() or file.path.is_dir()):
             continue
         try:
@@ -81,13 +122,13 @@ def _run_in(folder: File, format: str | None) -> list[File]:
         except ValueError as error:  # such as the model's executable, or a picture
             failures.append(error)
             continue
-        if found is not None and format in (None, found):
+        if found is not None and (format is None or FORMATS[format].read is FORMATS[found].read):
             runs.setdefault((found, FORMATS[found].run(file)), []).append(file)
     runs = {key: files for key, files in runs.items() if key[0] not in _PLAIN} or runs
     if not runs:
         raise ValueError(f"found no draws in {folder}" + "".join(f"; {e}" for e in failures[:1]))
     if len(runs) > 1:
-        found = listing(files[0].path.name for files in runs.values())
+        found = listing(files[0].path.relative_to(folder.path) for files in runs.values())
         raise ValueError(f"{folder} holds more than one run ({found}); name the files to read")
     return runs.popitem()[1]
 

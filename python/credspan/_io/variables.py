@@ -1,14 +1,14 @@
-"""Narrowing and pooling the variables that binary files hold."""
+"""Choosing and pooling the variables that binary files hold."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from credspan._adapters import named
-from credspan._data.block import Block, Source
+from credspan._data.block import Block, SampleStats, Source
+from credspan._data.selection import select
 from credspan._io.file import File
-from credspan._io.matrix import columns
-from credspan._io.request import Request, Selection
+from credspan._io.request import Request
 from credspan._words import listing
 
 
@@ -17,20 +17,7 @@ def read_each(
 ) -> Source:
     """The wanted parameters of files that `read` takes one at a time."""
     source = _pool(files, [read(file, request) for file in files])
-    return named.source(_narrow(source.blocks, request.selection), source.notes, source.burn_in)
-
-
-def _narrow(blocks: Sequence[Block], selection: Selection) -> list[Block]:
-    """The wanted parameters: whole variables where they can be, and otherwise copied columns."""
-    if not selection.patterns:
-        return list(blocks)
-    names = [block.row_names() for block in blocks]
-    picked = set(selection.pick([name for own in names for name in own]))
-    kept = []
-    for block, own in zip(blocks, names, strict=True):
-        if which := [at for at, name in enumerate(own) if name in picked]:
-            kept.append(block if len(which) == len(own) else columns(block, which))
-    return kept
+    return named.source(select(source.blocks, request.selection), source.notes, source.burn_in)
 
 
 def _pool(files: Sequence[File], sources: Sequence[Source]) -> Source:
@@ -60,4 +47,11 @@ def _end_to_end(name: str, held: Sequence[tuple[File, Block]]) -> Block:
             )
     lengths = tuple(length for _, block in held for length in block.chain_lengths)
     values = np.concatenate([block.values.reshape(-1, *first.shape) for _, block in held])
-    return first._replace(values=values[None], draw_ndim=2).in_chains(lengths)
+    records = zip(*(block.stats for _, block in held), strict=True)
+    stats = (None if any(r is None for r in each) else np.concatenate(each) for each in records)
+    mask = None
+    if any(block.mask is not None for _, block in held):
+        masks = [np.zeros(b.values.shape, bool) if b.mask is None else b.mask for _, b in held]
+        mask = np.concatenate([each.reshape(-1, *first.shape) for each in masks])[None]
+    pooled = first._replace(values=values[None], mask=mask, draw_ndim=2, stats=SampleStats(*stats))
+    return pooled.in_chains(lengths)

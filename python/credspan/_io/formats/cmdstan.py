@@ -2,19 +2,21 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from credspan._adapters import named
+from credspan._adapters import named, stan
 from credspan._data.block import Source
 from credspan._io.file import File
-from credspan._io.request import Request, divergence_notes
+from credspan._io.request import Request
 from credspan._io.text import rows
 from credspan._io.text.rows import Part
 from credspan._words import listing
 
 _SETTING = re.compile(r'\s*(\w+)\s*=\s*([^\s,;"]*)')
-_APPROXIMATIONS = {"variational": "ADVI", "pathfinder": "Pathfinder", "laplace": "Laplace"}
-_METHODS = ("sample", "generate_quantities", *_APPROXIMATIONS)
+_FILE = re.compile(r'\s*(file|fitted_params)\s*=\s*(.*?)(?: ?\(Default\))?[\s,;"]*$', re.IGNORECASE)
+_RAW_PATH = re.compile(r"_path_\d+(?=\.\w+$)")
+_METHODS = ("sample", "generate_quantities", *stan.APPROXIMATIONS)
 
 
 def recognises(file: File) -> bool:
@@ -22,54 +24,129 @@ def recognises(file: File) -> bool:
 
 
 def side_file(file: File) -> str | None:
-    if recognises(file) and (names := [n for n in file.layout.names or () if n[-2:] != "__"]):
-        third = len(names) // 3
-        if names[third:] == [f"{kind}_{name}" for kind in "pg" for name in names[:third]]:
-            return "Stan's diagnostic file, whose values are on the unconstrained scale"
+    if any(line.text.startswith("name,thread_id,total_time") for line in file.head.lines[:1]):
+        return "Stan's profile of its running time"
+    if not recognises(file):
+        return None
+    if (method := _settings(file)["method"]) not in _METHODS:
+        return (
+            f"the output of method = {method}, whose rows are points such as a mode or an "
+            "optimiser's steps. Run Stan with method=sample"
+        )
+    names = [name for name in file.layout.names or () if name[-2:] != "__"]
+    if [name.lower() for name in names] == ["iter", "time_in_seconds", "elbo"]:
+        return "ADVI's diagnostic file, which traces the ELBO"
+    third = len(names) // 3
+    if names and names[third:] == [f"{kind}_{name}" for kind in "pg" for name in names[:third]]:
+        return "Stan's diagnostic file, whose values are on the unconstrained scale"
     return None
 
 
-def run(file: File) -> object:
+def identity(file: File) -> dict[str, str | None]:
     settings = _settings(file)
-    return settings.get("model"), settings["method"]
+    return {"models": settings.get("model"), "data files": _files(file).get("file")}
+
+
+def run(file: File) -> object:
+    stem = File(_RAW_PATH.sub("", file.name)).unnumbered
+    return *identity(file).values(), _settings(file)["method"], stem
 
 
 def read(files: Sequence[File], request: Request) -> Source:
-    method = _method(files)
-    parts, notes = rows.scan(files, ends_lines=True)
-    parts, marked = _draws(parts, method)
+    method = _method([file for file in files if file.head.comments] or files)
+    names_read = {file.name for file in files}
+    raw = [
+        f
+        for f in files
+        if method == "pathfinder" and _RAW_PATH.sub("", f.name) in names_read - {f.name}
+    ]
+    parts, notes = rows.scan([file for file in files if file not in raw], ends_lines=True)
+    if raw:
+        notes.append(f"Left out {listing(raw)}: single paths, from before Pathfinder's resampling.")
+    burn_in: float | str = 0
+    if method == "generate_quantities":
+        parts, method, marked = _generated(parts)
+        burn_in = "auto" if method == "generate_quantities" else 0
+    else:
+        parts, marked = _draws(parts, method)
     parts, left_out = rows.with_draws(parts)
-    notes += marked + left_out
     headers = {tuple(part.file.layout.names or ()) for part in parts}
-    spelt = {header: [_indexed(name) for name in header] for header in headers}
+    spelt = {header: [stan.indexed(name) for name in header] for header in headers}
     parts = [part._replace(names=spelt[tuple(part.file.layout.names or ())]) for part in parts]
     names = rows.column_names(parts)
     selection = request.selection
+    selection.expand(_tuples(name for header in headers for name in header))
     wanted = selection.pick([n for n in names if n[-2:] != "__" or selection.names_exactly(n)])
     if not wanted:
         raise ValueError(f"{files[0]} has no parameters, only the sampler's own columns")
-    divergent = [name for name in names if name.lower() == "divergent__"]
-    table, unshared = rows.load(parts, list(dict.fromkeys(wanted + divergent)), request.progress)
-    block = table.chains(len(wanted))
-    if divergent:
-        notes += divergence_notes(int((table.column(divergent[0]) == 1).sum()), len(table.values))
-    if method in _APPROXIMATIONS:
-        block = block._replace(independent=True)
-        notes.append(
-            f"These draws come from the {_APPROXIMATIONS[method]} approximation, not from a Markov "
-            "chain. There is no R-hat, and ESS and Monte Carlo errors say nothing of how far the "
-            "approximation is from the posterior; check it against method=sample."
-        )
-    if len(models := dict.fromkeys(_settings(part.file).get("model") for part in parts)) > 1:
-        notes.append(f"The files come from different models: {listing(models)}.")
-    blocks, tidied = table.tidy([block])
-    return named.source(blocks, notes + unshared + tidied)
+    records = [name for name in names if name.lower() in ("divergent__", "lp__")]
+    table, unshared = rows.load(parts, list(dict.fromkeys(wanted + records)), request.progress)
+    blocks, tidied = table.blocks(len(wanted))
+    blocks, made = stan.as_made_by(method, blocks, records, table.column)
+    return named.source(blocks, notes + marked + left_out + made + unshared + tidied, burn_in)
+
+
+def _tuples(header: Iterable[str]) -> dict[str, list[str]]:
+    """The columns that make up each tuple."""
+    members: dict[str, list[str]] = {}
+    for name in header:
+        if ":" in name:
+            members.setdefault(re.split(r"[.:]", name)[0], []).append(stan.indexed(name))
+    return members
 
 
 def _settings(file: File) -> dict[str, str]:
     """The ``key = value`` settings in the comments. Where a key repeats, the first counts."""
     matches = (_SETTING.match(comment.text) for comment in reversed(file.head.comments))
-    return {"method": "sample"} | {match[1].lower(): match[2].lower() for match in matches if match}
+    settings = {match[1].lower(): match[2].lower() for match in matches if match}
+    # RStan writes no method, only its algorithm.
+    algorithm, method = settings.get("algorithm"), "sample"
+    if algorithm in ("meanfield", "fullrank"):
+        method = "variational"
+    elif algorithm in ("lbfgs", "bfgs", "newton"):
+        method = "optimize"
+    return {"method": method} | settings
+
+
+def _files(file: File) -> dict[str, str]:
+    """The files that the run read. The first that is called just "file" holds the data."""
+    matches = (_FILE.match(comment.text) for comment in reversed(file.head.comments))
+    return {match[1].lower(): match[2] for match in matches if match}
+
+
+def _generated(parts: Sequence[Part]) -> tuple[list[Part], str, list[str]]:
+    """Generated quantities have a row for every row of their fit, be it a draw or not."""
+    kept, notes, method = [], [], "generate_quantities"
+    for part in parts:
+        if not (fit := _fit_of(part)):
+            return (
+                list(parts),
+                "generate_quantities",
+                [
+                    f"Did not find the fit that {part.file} was generated from, so any warm-up "
+                    "that it saved is not marked. Put it in the same folder, or pass burn_in."
+                ],
+            )
+        method = _method([fit.file])
+        (draws,), marked = _draws([fit], method)
+        kept.append(part._replace(span=part.span[len(fit.span) - len(draws.span) :]))
+        notes += marked
+    return kept, method, list(dict.fromkeys(notes))
+
+
+def _fit_of(part: Part) -> Part | None:
+    """The rows of the fit that the header names, if it is beside the file or at that path."""
+    path = Path(_files(part.file).get("fitted_params", "").replace("\\", "/"))
+    names = [path.name]
+    if chain := re.search(r"_\d+(?=\.\w+$)", part.file.name):
+        names.insert(0, path.stem + chain[0] + path.suffix)
+    places = [*map(part.file.beside, names), *(File(path).beside(name) for name in names)]
+    for fit in filter(None, places):
+        if recognises(fit) and _settings(fit)["method"] != "generate_quantities":
+            (found,), _ = rows.scan([fit], ends_lines=True)
+            if len(found.span) == len(part.span):
+                return found
+    return None
 
 
 def _method(files: Sequence[File]) -> str:
@@ -134,11 +211,3 @@ def _counts(part: Part) -> tuple[int, int | None]:
     )
     saved = settings.get("save_warmup") in ("1", "true") and not fixed and not adapted_first
     return math.ceil(warm_up / thin) if saved else 0, promised
-
-
-def _indexed(name: str) -> str:
-    """``B.1.2`` as ``B[1,2]``, and the tuple element ``pair:2.1`` as ``pair.2[1]``."""
-    if "[" in name:
-        return name
-    parts = (part.partition(".") for part in name.split(":"))
-    return ".".join(f"{stem}[{at.replace('.', ',')}]" if at else stem for stem, _, at in parts)

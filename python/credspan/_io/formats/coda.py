@@ -30,6 +30,15 @@ def recognises(file: File) -> bool:
     return file.name.startswith("CODAchain") or _index_beside(file) is not None or _restarts(file)
 
 
+def side_file(file: File) -> str | None:
+    match = re.fullmatch(r"(.*)table\d+\.txt", file.name, re.IGNORECASE)
+    if match and any(
+        file.beside(f"{match[1]}{name}.txt") for name in ("index", "index0", "chain1")
+    ):
+        return "a table of JAGS's running means, whose draws are in the chain files"
+    return None
+
+
 def _restarts(file: File) -> bool:
     """Whether a table without names counts iterations evenly, and then all over again."""
     if file.layout.names is not None:
@@ -68,7 +77,11 @@ def _is_pooled(file: File) -> bool:
 
 
 def _siblings(file: File) -> list[File]:
-    found = (File(path) for path in file.path.parent.iterdir() if _NAME.fullmatch(path.name))
+    found = (
+        File(path, file.spelling)
+        for path in file.path.parent.iterdir()
+        if _NAME.fullmatch(path.name)
+    )
     return sorted((f for f in found if stem(f) == stem(file)), key=natural_order)
 
 
@@ -103,7 +116,7 @@ def read(files: Sequence[File], request: Request) -> Source:
             for span in _merged([spans[name] for name in names])
         ]
         table, _ = rows.load(stacked, ["the values"], request.progress)
-        table.tidy([table.chains(1)])  # refuses text
+        table.parts()  # refuses text
         values = table.values.reshape(len(parts), len(names), length)
         blocks.append(Block(np.swapaxes(values, 1, 2), coords=(names,)))
     if len(lengths := {len(spans[name]): name for name in reversed(wanted)}) > 1:

@@ -1,13 +1,11 @@
 """The files of emcee's `HDFBackend`, read without importing emcee."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
 from credspan._adapters import ensemble, named
 from credspan._data.block import Block, Source
-from credspan._extras import require
 from credspan._io.file import HDF5, File
 from credspan._io.request import Request
 from credspan._io.variables import read_each
@@ -20,7 +18,7 @@ _DEFAULT_GROUP = "mcmc"
 def recognises(file: File) -> bool:
     if file.magic != HDF5:
         return False
-    with _opened(file) as root:
+    with file.hdf5() as root:
         if "_NCProperties" in root.attrs:  # netCDF, whose many nodes take long to visit
             return False
     return bool(_runs(file))
@@ -30,14 +28,6 @@ def read(files: Sequence[File], request: Request) -> Source:
     return read_each(files, request, _read)
 
 
-@contextmanager
-def _opened(file: File) -> Iterator[Any]:
-    h5py = require("h5py", "io")
-    # Through a Python file, HDF5 takes no lock, which would stop a sampler that is still writing.
-    with file.damage("HDF5"), file.open() as stream, h5py.File(stream, "r") as root:
-        yield root
-
-
 def _runs(file: File) -> list[str]:
     found: list[str] = []
 
@@ -45,7 +35,7 @@ def _runs(file: File) -> list[str]:
         if all(key in node.attrs for key in ("nwalkers", "ndim", "iteration")):
             found.append(name)
 
-    with _opened(file) as root:
+    with file.hdf5() as root:
         root.visititems(visit)
     return found
 
@@ -66,15 +56,18 @@ def _group(file: File, asked: str | None) -> tuple[str, list[str]]:
 
 def _read(file: File, request: Request) -> Source:
     name, notes = _group(file, request.options.get("group"))
-    with _opened(file) as root:
+    with file.hdf5() as root:
         group = root[name]
         # Room for the whole run is set aside at its start, and is zeros until it is reached.
         steps = int(group.attrs["iteration"])
         chain = group["chain"][:steps]
+        log_prob = group["log_prob"][:steps] if "log_prob" in group else ()
         blobs = group["blobs"][:steps] if steps and group.attrs.get("has_blobs") else None
     if steps < 1:
         raise ValueError(f"there are no draws in {file}: the run {name!r} has no stored steps")
-    backend = SimpleNamespace(initialized=True, iteration=steps, get_chain=lambda: chain)
+    backend = SimpleNamespace(
+        initialized=True, iteration=steps, get_chain=lambda: chain, get_log_prob=lambda: log_prob
+    )
     source = ensemble.adapt(backend, {})
     (block,) = source.blocks
     blocks = [block._replace(coords=(request.unnamed(block.size),))]
@@ -83,7 +76,7 @@ def _read(file: File, request: Request) -> Source:
         if others := [key for key, values in fields.items() if values.dtype.kind not in "fiub"]:
             notes.append(f"Left out the blobs that are not real numbers: {listing(others)}.")
         blocks += [
-            Block(real_array(values).swapaxes(0, 1), ensemble=True, name=key)
+            Block(real_array(values).swapaxes(0, 1), ensemble=True, name=key, stats=block.stats)
             for key, values in fields.items()
             if key not in others
         ]

@@ -3,13 +3,16 @@
 Each row is a weight, minus the log of a density, and the parameters.
 """
 
+import os
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from credspan._adapters import named
+from credspan._adapters.nested import NESTED_NOTE
 from credspan._data.block import Source
+from credspan._data.sample_stats import with_stats
 from credspan._data.weights import read_weights
 from credspan._io.file import File
 from credspan._io.formats import run_settings
@@ -19,12 +22,13 @@ from credspan._io.text import rows
 from credspan._io.text.rows import Part
 from credspan._types.coercion import Floats
 
-_NUMBERED = re.compile(r"(.*)[._]\d+\.txt", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?:(.*)[._]|(.*[/\\]|))\d+\.txt", re.IGNORECASE)
+_HAS_ROOT = re.compile(r".*[._]\d+\.txt", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.(txt|csv|tsv|dat)$", re.IGNORECASE)
 _WEIGHT, _DENSITY = "the weights", "the log densities"
 _COBAYA_TERMS = ("minuslogprior", "chi2")
 _SIDE_FILES = re.compile(
-    r".*\.(paramnames|ranges|covmat|corr|progress|checkpoint|inputparams|likelihoods|bestfit"
+    r".*\.(paramnames|ranges|covmat|corr|progress|checkpoint|inputparams|likelihoods|bestfit(\.txt)?"
     r"|margestats|likestats|converge(_stat)?|minimum(\.txt)?|ini|param|ya?ml|dill_pickle|locked)"
 )
 
@@ -38,7 +42,7 @@ def recognises(file: File) -> bool:
     if listed := run_settings.beside(root(file), ".paramnames"):
         # A table with a header of its own and other columns only happens to share the root.
         return layout.names is None or len(list(listed.lines())) == layout.width - 2
-    if layout.names is None and _NUMBERED.fullmatch(file.name) and _starts_with_counts(file):
+    if layout.names is None and _HAS_ROOT.fullmatch(file.name) and _starts_with_counts(file):
         raise ValueError(
             f"{file} could be a weighted GetDist chain, but {root(file)}.paramnames is missing. "
             'Put that beside it, or pass format="getdist" if the first column holds weights or '
@@ -51,7 +55,13 @@ def root(file: File) -> str:
     """The path that the names of the run's side files start with."""
     whole = str(file.path.parent / _EXTENSION.sub("", file.name))
     match = _NUMBERED.fullmatch(f"{whole}.txt")
-    return match[1] if match and not run_settings.beside(whole, ".paramnames") else whole
+    if not match or run_settings.beside(whole, ".paramnames"):
+        return whole
+    return match[1] if match[1] is not None else str(file.path.parent) + os.sep
+
+
+def identity(file: File) -> dict[str, str | None]:
+    return {"roots": os.path.basename(root(file))}
 
 
 def side_file(file: File) -> str | None:
@@ -89,35 +99,51 @@ def read(files: Sequence[File], request: Request) -> Source:
     parts, notes = rows.scan(files, ends_lines=True)
     parts, left_out = rows.with_draws(parts)
     parts = [_named(part, request) for part in parts]
+    return weighted(parts, run_settings.read(root(parts[0].file)), request, notes + left_out)
+
+
+def with_names(part: Part, names: Sequence[str]) -> Part:
+    """The part, with `names` for the columns after the weights and the log densities."""
+    return part._replace(names=[_WEIGHT, _DENSITY, *names])
+
+
+def weighted(
+    parts: Sequence[Part], settings: run_settings.Settings, request: Request, notes: list[str]
+) -> Source:
+    """The draws in parts that `with_names` has named."""
     names = rows.column_names(parts)[2:]
     if not (wanted := request.selection.pick(names)):
-        raise ValueError(f"{files[0]} has too few columns to hold any parameter")
+        raise ValueError(f"{parts[0].file} has too few columns to hold any parameter")
     terms = [name for name in _COBAYA_TERMS if name in names and name not in wanted]
     table, unshared = rows.load(parts, [*wanted, _WEIGHT, _DENSITY, *terms], request.progress)
-    settings = run_settings.read(root(parts[0].file))
-    notes += left_out + unshared + settings.notes
+    notes = notes + unshared + settings.notes
 
-    weights = _weights(parts, table)
+    weights, log_density = _weights(parts, table), -table.column(_DENSITY)
+    is_counted = bool((weights % 1 == 0).all())
     if (temperature := settings.temperature or _temperature(table)) != 1:
-        density = table.column(_DENSITY)
+        change = (temperature - 1) * log_density
         with np.errstate(under="ignore"):
-            weights = weights * np.exp((1 - temperature) * (density - density.min()))
+            weights = weights * np.exp(change - change.max())
+        log_density = temperature * log_density
         notes.append(
             f"The run sampled at temperature {temperature:g}; its draws were reweighted to "
             "temperature 1."
         )
     first = slice(table.lengths[0])
     nested = (
-        settings.nested
-        or are_shares(weights[first])
-        or _is_sorted_by_density(table.column(_DENSITY)[first])
+        settings.nested or are_shares(weights[first]) or _is_sorted_by_density(-log_density[first])
     )
     if nested:
-        notes.append("These are weighted points, not a chain, so there is no burn-in or R-hat.")
-    block = table.chains(len(wanted))._replace(
-        weights=read_weights(weights, None, weights.shape), independent=nested
+        notes.append(NESTED_NOTE)
+    # Weights that count repeats come only from a Markov chain.
+    is_chain = settings.is_chain or (is_counted and weights.max() > 1)
+    blocks, tidied = table.blocks(
+        len(wanted),
+        weights=read_weights(weights, None, weights.shape),
+        independent=True if nested else False if is_chain else None,
     )
-    blocks, tidied = table.tidy([block])
+    if not nested:  # a nested sampler's second column is the likelihood alone
+        blocks = with_stats(blocks, log_density=log_density)
     blocks, contradicted = run_settings.with_limits(blocks, settings)
     burn_in = 0 if nested or settings.burn_in_removed else "auto"
     return named.source(blocks, notes + tidied + contradicted, burn_in)
@@ -131,7 +157,7 @@ def _named(part: Part, request: Request) -> Part:
         names = file.layout.names[2:]
     else:
         names = parameter_names(file, root(file), file.layout.width - 2, request)
-    return part._replace(names=[_WEIGHT, _DENSITY, *names])
+    return with_names(part, names)
 
 
 def _weights(parts: Sequence[Part], table: Table) -> Floats:
@@ -158,7 +184,7 @@ def _temperature(table: Table) -> float:
     largest = np.abs(tempered).argmax()
     ratio = float(f"{whole[largest] / tempered[largest]:.6g}")
     fits = np.allclose(whole, ratio * tempered, rtol=0, atol=1e-4 * abs(whole[largest]))
-    return ratio if fits and ratio > 1.001 else 1
+    return ratio if fits and ratio > 0 and abs(ratio - 1) > 1e-3 else 1
 
 
 def _is_sorted_by_density(minus_log_density: Floats) -> bool:

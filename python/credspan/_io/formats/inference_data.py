@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from credspan import _adapters
 from credspan._adapters import named
+from credspan._adapters.dispatch import to_source
+from credspan._adapters.tabular.columns import special_columns
 from credspan._data.block import Source
-from credspan._data.weights import may_be_weights
 from credspan._extras import require
-from credspan._io.file import HDF5, ZIP, File
-from credspan._io.request import Request, blaming, divergence_notes
+from credspan._io.file import HDF5, NETCDF3, ZIP, File
+from credspan._io.request import Request, blaming
 from credspan._io.variables import read_each
 
 _ZARR_GROUPS = ("zarr.json", ".zgroup")
@@ -19,7 +19,7 @@ _CODEC_KEYS = ("codecs", "compressor", "filters")
 
 
 def is_netcdf(file: File) -> bool:
-    return file.magic == HDF5
+    return file.magic.startswith((HDF5, *NETCDF3))
 
 
 def is_zarr(file: File) -> bool:
@@ -44,20 +44,19 @@ def read(files: Sequence[File], request: Request) -> Source:
 def _read(file: File, request: Request) -> Source:
     with _opened(file) as tree:
         name = str(request.options.get("group") or "posterior").strip("/")
-        notes = []
         if f"/{name}" in tree.groups or tree.data_vars:
             node = tree[name] if f"/{name}" in tree.groups else tree
             held = list(node.data_vars)
-            wanted = {*request.selection.candidates(held), *request.mentioned}
-            unwanted = [key for key in held if key not in wanted and not may_be_weights(key)]
+            # Along a single dimension the variables are a table, and any may label its rows.
+            is_table = len(node.dims) == 1
+            wanted = {*(held if is_table else request.selection.candidates(held))}
+            wanted.update(special_columns(held, request.options))
+            unwanted = [key for key in held if key not in wanted]
             with file.damage("labelled arrays"):
                 node.dataset = node.to_dataset().drop_vars(unwanted).load()
-                stats = tree.children.get("sample_stats")
-                if name == "posterior" and stats is not None and "diverging" in stats:
-                    notes = divergence_notes(int(stats["diverging"].sum()), stats["diverging"].size)
         with blaming(file):
-            source = _adapters.adapt(tree, request.options)
-    return named.source(source.blocks, [*source.notes, *notes])
+            source = to_source(tree, request.options)
+    return named.source(source.blocks, source.notes)
 
 
 @contextmanager
@@ -67,13 +66,17 @@ def _opened(file: File) -> Iterator[Any]:
         with file.damage("netCDF" if is_netcdf(file) else "Zarr"), warnings.catch_warnings():
             # The libraries' advice on how the file might have been written is no use to a reader.
             warnings.simplefilter("ignore")
-            if is_netcdf(file):
-                require("h5netcdf", "io")
-                source: Any = file.open() if isinstance(file.source, bytes) else file.path
-                settings = {"engine": "h5netcdf", "phony_dims": "access"}
+            source: Any = file.open() if isinstance(file.source, bytes) else file.path
+            if file.magic.startswith(NETCDF3):  # which has no groups
+                dataset = xarray.load_dataset(source, engine="scipy", decode_timedelta=False)
+                tree = xarray.DataTree(dataset)
             else:
-                source, settings = _zarr_store(file, stack)
-            tree = xarray.open_datatree(source, decode_timedelta=False, **settings)
+                if is_netcdf(file):
+                    require("h5netcdf", "io")
+                    settings = {"engine": "h5netcdf", "phony_dims": "access"}
+                else:
+                    source, settings = _zarr_store(file, stack)
+                tree = xarray.open_datatree(source, decode_timedelta=False, **settings)
         yield stack.enter_context(tree)
 
 

@@ -10,9 +10,13 @@ from credspan._io.formats import getdist
 from credspan._io.request import Request
 from credspan._io.text import rows
 
+RESAMPLED_NOTE = (
+    "These are nested-sampling points, resampled to equal weights. The weighted points in {} are "
+    "more precise."
+)
 _EQUAL = "post_equal_weights.dat"
 _OTHERS = re.compile(
-    r"(.*?)(ev\.dat|(phys_)?live\.points|summary\.txt|stats\.dat|resume\.dat"
+    r"(.*?)(ev\.dat|(phys_)?live\.points|(phys_live-|dead-)birth\.txt|summary\.txt|stats\.dat|resume\.dat"
     r"|post_separate(_strict)?\.dat|IS\.(points|iterinfo|ptprob))"
 )
 _FORTRAN = re.compile(r"0\.\d{18}E[-+]\d\d")
@@ -27,9 +31,15 @@ def root(file: File) -> str:
     return str(file.path.parent / file.name).removesuffix(_EQUAL).removesuffix(".txt")
 
 
+def identity(file: File) -> dict[str, str | None]:
+    return {"roots": root(File(file.name))}
+
+
 def side_file(file: File) -> str | None:
     if (match := _OTHERS.fullmatch(file.name)) and (
-        file.beside(match[1] + _EQUAL)
+        match[2].startswith("IS.")  # which are binary
+        or file.beside(match[1] + _EQUAL)
+        or (match[2].endswith("birth.txt") and file.beside(match[1] + "ev.dat"))
         or any(_FORTRAN.search(line.text) for line in file.head.lines)
     ):
         return f"a record of MultiNest's, whose draws are in {match[1]}.txt"
@@ -38,11 +48,14 @@ def side_file(file: File) -> str | None:
 
 def _is_weighted(file: File) -> bool:
     """Whether a table that names no columns starts with one of shares that sum to 1."""
+    return starts_with_shares(file) and getdist.are_shares(rows.first_column(file))
+
+
+def starts_with_shares(file: File) -> bool:
+    """Whether a table names no columns, and its first rows start with numbers from 0 to 1."""
     layout = file.layout
-    if layout.names is not None or layout.width < 3:
-        return False
-    starts_small = all(map(_SHARE.fullmatch, layout.first_cells()))
-    return starts_small and getdist.are_shares(rows.first_column(file))
+    is_bare = layout.names is None and layout.width > 2
+    return is_bare and all(map(_SHARE.fullmatch, layout.first_cells()))
 
 
 def read(files: Sequence[File], request: Request) -> Source:
@@ -61,9 +74,6 @@ def read(files: Sequence[File], request: Request) -> Source:
         parts[at] = part._replace(names=[*names, None])
     wanted = request.selection.pick(rows.column_names(parts))
     table, unshared = rows.load(parts, wanted, request.progress)
-    blocks, tidied = table.tidy([table.chains(len(wanted))._replace(independent=True)])
-    notes.append(
-        "These are nested-sampling points, resampled to equal weights. Some repeat, so the ESS is "
-        "too high; the weighted points in the run's .txt file give the true one."
-    )
+    blocks, tidied = table.blocks(len(wanted), independent=True)
+    notes.append(RESAMPLED_NOTE.format("the run's .txt file"))
     return named.source(blocks, notes + left_out + unshared + tidied)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from credspan import _adapters
 from credspan._adapters import named
-from credspan._adapters.columns import steers_rows
+from credspan._adapters.dispatch import to_source
+from credspan._adapters.tabular.columns import orders_rows, special_columns
 from credspan._data.block import Source
 from credspan._io.file import NPY, ZIP, File
 from credspan._io.request import Request, blaming
@@ -44,11 +44,13 @@ def _read(file: File, request: Request) -> Source:
     options = request.options
     if options.get("axis") is None and options.get("chain_axis") is None:
         layout, assumed = _layout(shapes)
+        if "chain_axis" in layout and isinstance(draws, np.ndarray) and _rows_differ(draws):
+            layout, assumed = {}, []
         options, notes = options | layout, notes + assumed
         if "chain_axis" in layout and isinstance(draws, dict):
             notes += _drop_misfits(draws, shapes)
     with blaming(file):
-        source = _adapters.adapt(draws, options)
+        source = to_source(draws, options)
     blocks = list(source.blocks)
     if isinstance(draws, np.ndarray) and len(blocks[0].shape) < 2:
         table = blocks[0].by_chain().reshaped((blocks[0].size,))
@@ -59,16 +61,20 @@ def _read(file: File, request: Request) -> Source:
 def _variables(file: File, stored: Any, request: Request) -> tuple[Any, Shapes, list[str]]:
     """The wanted arrays of an archive or fields of a record, and the shapes of all of them."""
     names = list(stored.dtype.names if isinstance(stored, np.ndarray) else stored.files)
-    wanted = {*request.selection.candidates(names), *request.mentioned}
+    # In a table, any column may be needed to label the rows.
+    is_table = any(map(orders_rows, names))
+    wanted = {*(names if is_table else request.selection.candidates(names))}
+    wanted.update(special_columns(names, request.options))
     arrays, shapes, others = {}, {}, []
     for name in names:
         with file.damage("NumPy arrays without unpickling"):
             array = stored[name]
-        if not isinstance(array, np.ndarray) or array.dtype.kind not in "fiub" or not array.ndim:
+        kinds = "fiubU" if is_table and np.ndim(array) == 1 else "fiub"
+        if not isinstance(array, np.ndarray) or array.dtype.kind not in kinds or not array.ndim:
             others.append(name)
             continue
         shapes[name] = array.shape
-        if name in wanted or steers_rows(name):
+        if name in wanted:
             arrays[name] = array
     if not arrays:
         raise ValueError(
@@ -89,7 +95,10 @@ def _layout(shapes: Shapes) -> tuple[Options, list[str]]:
     if len(shape) < 2:
         return {}, []
     agreed = all(other[:2] == shape[:2] for other in shapes.values())
-    if shape[0] < min(shape[1], _MANY_DRAWS) and (agreed or shape[0] <= _FEW_CHAINS):
+    if shape[0] < min(shape[1], _MANY_DRAWS):
+        # Arrays that differ after their first two axes show that both of those hold draws.
+        if shape[0] > _FEW_CHAINS and not (agreed and len(set(shapes.values())) > 1):
+            return {}, []  # so the adapter asks
         return {"chain_axis": 0}, [
             f"Assumed the axes are (chain, draw, ...), {shape[0]} chains of {shape[1]:,} draws. "
             "Pass chain_axis=1 for (draw, chain, ...) or axis=0 for (draw, ...)."
@@ -100,6 +109,17 @@ def _layout(shapes: Shapes) -> tuple[Options, list[str]]:
         f"Assumed the axes are (draw, ...), one chain of {shape[0]:,} draws. "
         "Pass chain_axis=1 for (draw, chain, ...) or chain_axis=0 for (chain, draw, ...)."
     ]
+
+
+def _rows_differ(array: Any) -> bool:
+    """Whether some row lies apart from another, as parameters do and chains should not."""
+    if array.ndim != 2 or array.dtype.kind not in "fiu" or not array.size:
+        return False
+    with np.errstate(invalid="ignore"):
+        lower, upper = np.quantile(
+            array[:, :: max(array.shape[1] // 1000, 1)], [0.25, 0.75], axis=1
+        )
+    return bool(lower.max() > upper.min())
 
 
 def _drop_misfits(arrays: dict[str, Any], shapes: Shapes) -> list[str]:

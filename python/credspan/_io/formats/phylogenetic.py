@@ -1,66 +1,148 @@
-"""The trace logs of BEAST and MrBayes: one chain to a file, with its burn-in still in it."""
+"""The trace logs of phylogenetics programs: a column that counts the steps, then the parameters."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
 
 from credspan._adapters import named
+from credspan._adapters.tabular.codes import coded, combined
+from credspan._adapters.tabular.row_order import group_rows
 from credspan._data.block import Source
+from credspan._data.sample_stats import with_stats
 from credspan._io.file import File
 from credspan._io.request import Request
 from credspan._io.text import rows
+from credspan._words import listing
 
 BEAST_DENSITIES = ("posterior", "joint", "likelihood", "prior")
 MRBAYES_DENSITIES = ("lnl", "lnpr", "lnlike", "lnprior")
-_STATES, _GENERATIONS = ("state", "sample"), ("gen",)
+PHYLOBAYES_DENSITIES = ("loglik", "lnl", "logl", "logprior", "lnprior")
+_STATES, _GENERATIONS, _ITERATIONS = ("state", "sample"), ("gen",), ("iteration",)
+_CYCLES = ("iter", "cycle")
+_TIMINGS = ("time", "topo", "#treegen", "treegen", "pruning")
+_REPLICATE = "replicate_id"
+_REPLICATE_FILE = re.compile(r"_run_\d+(?=\.\w+$)")
+_DATES_OR_SIZES = re.compile(r"t_n\d+|(theta|tau)[_:]\d.*")
 
 
 def is_beast(file: File) -> bool:
-    if (at := _counter(file, _STATES)) is None:
+    if not (steps := _steps(file, _STATES)):
         return False
-    # A table of one's own may have such a column too, and must not lose a tenth of its rows.
-    has_densities = _has_any(file, BEAST_DENSITIES)
-    starts_at_zero = file.layout.first_cells(at)[:1] == ["0"]
     if any("BEAST" in comment.text for comment in file.head.comments):
         return True
-    if at > 0:
-        return has_densities and starts_at_zero
-    return has_densities or (starts_at_zero and file.layout.dialect.separator == "\t")
+    return _is_log(file, steps)
+
+
+def is_revbayes(file: File) -> bool:
+    return bool(steps := _steps(file, _ITERATIONS)) and _is_log(file, steps, least_densities=3)
+
+
+def _is_log(file: File, steps: list[int], least_densities: int = 1) -> bool:
+    """A table of one's own may count its rows too, and must not lose a tenth of them."""
+    densities = len(set(_names(file)) & set(BEAST_DENSITIES))
+    is_thinned = len(steps) > 1 and steps[1] - steps[0] > 1
+    if file.name.lower().endswith(".log"):
+        return densities > 0 or (steps[0] == 0 and file.layout.dialect.separator == "\t")
+    return densities >= 3 or (densities >= least_densities and is_thinned)
 
 
 def is_mrbayes(file: File) -> bool:
-    return _counter(file, _GENERATIONS) is not None and (
-        _has_id(file) or _has_any(file, MRBAYES_DENSITIES)
+    names = set(_names(file))
+    has_own_names = names & set(MRBAYES_DENSITIES) and names & {"lnpr", "lnprior", "tl", "tl{all}"}
+    # MCMCtree and BPP spell it lnL.
+    is_spelt_so = not {"LnL", "lnLike"}.isdisjoint(file.layout.names or ())
+    return bool(_steps(file, _GENERATIONS)) and bool(_id(file) or has_own_names or is_spelt_so)
+
+
+def is_mcmctree(file: File) -> bool:
+    """BPP's file is laid out in the same way."""
+    if _is_delimitation(file):
+        return True
+    names = _names(file)
+    has_own_names = names[-1:] == ["lnl"] or any(map(_DATES_OR_SIZES.fullmatch, names))
+    return has_own_names and bool(_steps(file, _GENERATIONS))
+
+
+def _is_delimitation(file: File) -> bool:
+    return any(re.match(r"Gen\W+np\W+tree\b", line.text) for line in file.head.lines[:1])
+
+
+def is_phylobayes(file: File) -> bool:
+    names = set(_names(file))
+    has_own_names = "time" in names and (
+        len(names & set(_TIMINGS)) > 1 or file.name.endswith(".trace")
     )
+    return has_own_names and bool(names & set(PHYLOBAYES_DENSITIES)) and bool(_steps(file, _CYCLES))
+
+
+def _names(file: File) -> list[str]:
+    return [name.lower() for name in file.layout.names or ()]
 
 
 def _counter(file: File, called: Sequence[str]) -> int | None:
-    """The column that counts the steps, unless another says that the file has several chains."""
-    names = [name.lower() for name in file.layout.names or ()]
-    if "chain" in names or ".chain" in names:
-        return None
+    names = _names(file)
     return min((names.index(name) for name in called if name in names), default=None)
 
 
-def _has_any(file: File, names: Sequence[str]) -> bool:
-    return not set(names).isdisjoint(map(str.lower, file.layout.names or ()))
+def _steps(file: File, called: Sequence[str]) -> list[int]:
+    """The first values of the column of steps, if it counts and no other says there are chains."""
+    at, names = _counter(file, called), _names(file)
+    if at is None or not {"chain", ".chain", "walker"}.isdisjoint(names):
+        return []
+    cells = file.layout.first_cells(at)
+    # The last line of a log that is being written may be cut short.
+    cells = cells[: max(len(cells) - 1, 1)]
+    if not all(re.fullmatch(r"\d+([.,]0*)?|\d([.,]\d+)?[eE]\+?\d+", cell) for cell in cells):
+        return []
+    steps = [int(float(cell.replace(",", "."))) for cell in cells]
+    if _REPLICATE in names:
+        steps = list(dict.fromkeys(steps))
+    return steps if all(a < b for a, b in pairwise(steps)) else []
 
 
 def side_file(file: File) -> str | None:
-    if (
-        _has_id(file)
-        and file.layout.width
-        and (len(file.layout.titles) > 1 or not is_mrbayes(file))
-    ):
+    if _id(file) and file.layout.width and (len(file.layout.titles) > 1 or not is_mrbayes(file)):
         return "a table of statistics from MrBayes, whose draws are in the .p files"
+    if file.name.lower().endswith((".trees", ".treelist", ".ops")):
+        return "a file of trees or of operators, not of numeric parameters"
     return None
 
 
-def _has_id(file: File) -> bool:
-    return any(re.match(r'"?\[ID: \d+\]', line.text) for line in file.head.lines[:1])
+def _id(file: File) -> str | None:
+    """The number that MrBayes gives to all the files of one analysis."""
+    found = (re.match(r'"?\[ID: (\d+)\]', line.text) for line in file.head.lines[:1])
+    return next((match[1] for match in found if match), None)
+
+
+def run(file: File) -> object:
+    return _id(file), File(_REPLICATE_FILE.sub("", file.name)).unnumbered, _parameters(file)
+
+
+def _parameters(file: File) -> frozenset[str]:
+    return frozenset(_names(file)) - {_REPLICATE}
+
+
+def mrbayes_identity(file: File) -> dict[str, str | None]:
+    match = re.fullmatch(r"(.*)\.run\d+\.p", file.name)
+    return {"names": match[1] if match else None}
 
 
 def read_beast(files: Sequence[File], request: Request) -> Source:
-    source = _read(files, _STATES, request)
+    return _without_a_tenth(_read(files, _STATES, request))
+
+
+def read_revbayes(files: Sequence[File], request: Request) -> Source:
+    # With several replicates, RevBayes writes each to a file, and then all of them to one more.
+    wholes = {_REPLICATE_FILE.sub("", f.name) for f in files if _REPLICATE_FILE.search(f.name)}
+    repeated = [file for file in files if file.name in wholes]
+    source = _read([file for file in files if file not in repeated], _ITERATIONS, request)
+    notes = [f"Left out {file}, which repeats the replicates' own files." for file in repeated]
+    return _without_a_tenth(source._replace(notes=(*source.notes, *notes)))
+
+
+def _without_a_tenth(source: Source) -> Source:
     # Tracer takes a tenth of the states, and the first row is state 0.
     lengths = set(source.blocks[0].chain_lengths)
     burn_in = (lengths.pop() - 1) // 10 if len(lengths) == 1 else 0.1
@@ -72,7 +154,27 @@ def read_mrbayes(files: Sequence[File], request: Request) -> Source:
     return source._replace(burn_in=0.25, burn_in_reason="25%, as MrBayes's sump does")
 
 
-def _read(files: Sequence[File], counters: Sequence[str], request: Request) -> Source:
+def read_mcmctree(files: Sequence[File], request: Request) -> Source:
+    """MCMCtree and BPP write no burn-in."""
+    if mixed := listing(filter(_is_delimitation, files)):
+        raise ValueError(
+            f"{mixed} is from BPP's species delimitation, in which a column means something else "
+            "from row to row. Run BPP on one fixed model (A00) to estimate its parameters"
+        )
+    return _read(files, _GENERATIONS, request)
+
+
+def read_phylobayes(files: Sequence[File], request: Request) -> Source:
+    source = _read(files, _CYCLES, request, lambda name: name.lower() in _TIMINGS)
+    return source._replace(burn_in=0.2, burn_in_reason="20%, as PhyloBayes's tracecomp does")
+
+
+def _read(
+    files: Sequence[File],
+    counters: Sequence[str],
+    request: Request,
+    is_record: Callable[[str], bool] = lambda name: False,
+) -> Source:
     parts, notes = rows.scan(files)
     parts, left_out = rows.with_draws(parts)
     notes += [
@@ -81,16 +183,34 @@ def _read(files: Sequence[File], counters: Sequence[str], request: Request) -> S
         for part in parts
         if part.rows.unterminated is not None and len(part.span) == part.rows.count
     ]
-    parts = [part._replace(names=_cell_names(part.file, counters)) for part in parts]
-    if not (wanted := request.selection.pick(rows.column_names(parts))):
+    parts = [part._replace(names=_cell_names(part.file, counters, is_record)) for part in parts]
+    names = rows.column_names(parts)
+    replicate = [name for name in names if name.lower() == _REPLICATE]
+    if not (wanted := request.selection.pick([name for name in names if name not in replicate])):
         raise ValueError(f"{files[0]} has no header that names any parameter")
-    table, unshared = rows.load(parts, wanted, request.progress)
-    blocks, tidied = table.tidy([table.chains(len(wanted))])
+    density = [name for name in names if name.lower() in ("posterior", "joint")][:1]
+    loaded = list(dict.fromkeys(wanted + replicate + density))
+    table, unshared = rows.load(parts, loaded, request.progress)
+    chain = coded(np.repeat(np.arange(len(parts)), table.lengths))
+    if replicate:
+        chain = combined(chain, coded(table.column(replicate[0])))
+    order = group_rows(len(table.values), chain.codes)
+    blocks, tidied = table.blocks(len(wanted), order, independent=False)
+    if density:
+        blocks = with_stats(blocks, log_density=order.arrange(table.column(density[0])))
     return named.source(blocks, notes + left_out + unshared + tidied)
 
 
-def _cell_names(file: File, counters: Sequence[str]) -> list[str | None]:
-    counter = _counter(file, counters) or 0
-    return [
-        name if name and at != counter else None for at, name in enumerate(file.layout.names or ())
-    ]
+def _cell_names(
+    file: File, counters: Sequence[str], is_record: Callable[[str], bool]
+) -> list[str | None]:
+    """The header without its records. A logger that is listed twice gets a number."""
+    counter, seen = _counter(file, counters) or 0, dict[str, int]()
+    names: list[str | None] = []
+    for at, name in enumerate(file.layout.names or ()):
+        seen[name] = seen.get(name, 0) + 1
+        is_parameter = name and at != counter and not is_record(name)
+        names.append(
+            (f"{name} ({seen[name]})" if seen[name] > 1 else name) if is_parameter else None
+        )
+    return names

@@ -32,13 +32,17 @@ class Settings:
     limits: dict[str, Limits] = field(default_factory=dict)
     temperature: float | None = None
     nested: bool = False
+    is_chain: bool = False
+    """Whether the rows are known to be a Markov chain."""
     burn_in_removed: bool = False
     notes: list[str] = field(default_factory=list)
 
 
 def beside(root: str, suffix: str) -> File | None:
     """The run's side file that ends in `suffix`, if it has one."""
-    return File(root + suffix) if os.path.isfile(root + suffix) else None
+    # Without a prefix, Cobaya calls its files 1.txt and updated.yaml.
+    path = root + (suffix.removeprefix(".") if root.endswith(os.sep) else suffix)
+    return File(path) if os.path.isfile(path) else None
 
 
 def read(root: str) -> Settings:
@@ -85,6 +89,7 @@ def _yaml(file: File, settings: Settings) -> None:
         for name, sampler in _mapping(info.get("sampler")).items():
             options = _mapping(sampler)
             settings.nested = name == "polychord" or options.get("sampler_type") == "nested"
+            settings.is_chain = name == "mcmc"
             settings.temperature = _limit(options.get("temperature"), 0) or None
         if post := _mapping(info.get("post")):
             settings.temperature = 1  # post-processing has cooled the chain already

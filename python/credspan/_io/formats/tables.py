@@ -1,32 +1,24 @@
 """Plain tables with one row per draw: delimited text and Parquet."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from credspan._adapters import named
-from credspan._adapters.columns import is_bookkeeping, steers_rows, table_blocks
+from credspan._adapters.tabular import tabulate_chosen
+from credspan._adapters.tabular.codes import Coded
+from credspan._adapters.tabular.columns import CHAINS, UNNAMED, Part
 from credspan._data.block import Source
-from credspan._data.weights import may_be_weights
+from credspan._data.weights import is_weights
 from credspan._extras import require
 from credspan._io.file import PARQUET, File
-from credspan._io.matrix import EMPTY, UNNAMED, Table, missing_column_notes
+from credspan._io.matrix import EMPTY, Table, missing_column_notes
 from credspan._io.request import Request, blaming
 from credspan._io.text import rows
-from credspan._types.coercion import Floats
+from credspan._types.options import changed
 from credspan._words import listing
 
-_CHAIN = ".chain"
-# Among these are what R, readr and pandas call row names that were read in and saved again.
-_COUNTER = re.compile(
-    r"(?i:sample|step|state|gen|generation|index|row|id)"
-    rf"|X|\.\.\.\d|Unnamed: [\d.]+|{UNNAMED} \d+"
-)
-_LONG_NAMES = ("parameter", "param", "variable", "term", "name")
-# A row counter is at one end of a table, among its other bookkeeping.
-_MARGIN = 5
 _FEW_ROWS = 100
 
 
@@ -38,31 +30,33 @@ def is_parquet(file: File) -> bool:
     return file.magic.startswith(PARQUET)
 
 
-def run(file: File) -> str:
-    """The files of one run differ only in the numbers in their names."""
-    return re.sub(r"\d+", "", file.name)
-
-
 def read_text(files: Sequence[File], request: Request) -> Source:
     parts, notes = rows.scan(files)
     parts, left_out = rows.with_draws(parts)
     parts = [part._replace(names=_cell_names(part.file, request)) for part in parts]
     parts = _matched(parts)
-    names = _needed(rows.column_names(parts), request)
-    chain = _chain_column(names)
-    labels = chain if any(_starts_with_text(part, chain) for part in parts) else None
-    table, unshared = rows.load(parts, names, request.progress, labels)
+    names = rows.column_names(parts)
+    text = [name for part in parts for name in _text_columns(part)]
     notes += [
         f"Skipped the text above the table in {part.file}: {titles}."
+        + " Pass header=True if it names the columns." * (part.file.layout.names is None)
         for part in parts
         if (titles := listing(repr(title.text[:40]) for title in part.file.layout.titles))
     ]
-    if parts[0].file.layout.names is None and len(table.values) < _FEW_ROWS <= len(names):
+    count = sum(len(part.span) for part in parts)
+    if parts[0].file.layout.names is None and count < _FEW_ROWS <= len(names):
         notes.append(
-            f"Took each of the {len(table.values)} rows for a draw of {len(names):,} parameters. "
+            f"Took each of the {count} rows for a draw of {len(names):,} parameters. "
             "If the rows are chains or parameters, save the table transposed."
         )
-    return _source(table, chain, request, notes + left_out + unshared)
+    return _source(
+        {part.file: len(part.span) for part in parts},
+        names,
+        text,
+        lambda wanted: rows.load(parts, wanted, request.progress, labels=True),
+        request,
+        notes + left_out,
+    )
 
 
 def _matched(parts: list[rows.Part]) -> list[rows.Part]:
@@ -91,15 +85,14 @@ def _matched(parts: list[rows.Part]) -> list[rows.Part]:
 
 
 def _is_needed_by_all(name: str) -> bool:
-    return is_bookkeeping(name) and (may_be_weights(name) or _chain_column([name]) is not None)
+    return is_weights(name) or name.lower() in CHAINS
 
 
-def _starts_with_text(part: rows.Part, name: str | None) -> bool:
-    """Whether a column is one of labels. Text further down, as in a row of totals, is a fault."""
-    if name is None or name not in part.names:
-        return False
+def _text_columns(part: rows.Part) -> list[str]:
+    """The columns that start with text."""
     layout = part.file.layout
-    return layout.dialect.kinds(layout.sample[0].text)[part.names.index(name) :][:1] == "t"
+    kinds = layout.dialect.kinds(layout.sample[0].text) if layout.sample else ""
+    return [name for name, kind in zip(part.names, kinds, strict=False) if name and kind == "t"]
 
 
 def _cell_names(file: File, request: Request) -> list[str | None]:
@@ -119,29 +112,61 @@ def _cell_names(file: File, request: Request) -> list[str | None]:
 
 def read_parquet(files: Sequence[File], request: Request) -> Source:
     parquet = require("pyarrow.parquet", "io")
-    held, lengths = {}, []
+    held, lengths, text = {}, [], []
     for file in files:
         with file.damage("Parquet"), file.open() as stream:
             source = parquet.ParquetFile(stream)
-            stored = source.schema_arrow.names
-            held[str(file)] = [name for name in stored if not name.startswith("__index_level_")]
+            fields = [f for f in source.schema_arrow if not f.name.startswith("__index_level_")]
+            held[file] = [field.name for field in fields]
+            text += [field.name for field in fields if not _is_numeric(field.type)]
             lengths.append(source.metadata.num_rows)
     if not any(lengths):
         raise ValueError(f"there are no draws in {listing(files)}: the table has no rows")
-    names = _needed(dict.fromkeys(name for own in held.values() for name in own), request)
-    notes, labels = missing_column_notes(held, names), _chain_column(names)
+    names = list(dict.fromkeys(name for own in held.values() for name in own))
+    files_with_rows = {file: count for file, count in zip(files, lengths, strict=True) if count}
+    return _source(
+        files_with_rows, names, text, lambda wanted: _load(held, lengths, wanted), request, []
+    )
+
+
+def _load(
+    held: dict[File, list[str]], lengths: list[int], names: list[str]
+) -> tuple[Table, list[str]]:
+    """The columns called `names` of Parquet files, of which `held` lists the columns."""
+    notes = missing_column_notes({str(file): own for file, own in held.items()}, names)
     values = np.empty((sum(lengths), len(names)), order="F")
     slots = {name: at for at, name in enumerate(names)}
-    text = {}
-    for file, out in zip(files, np.split(values, np.cumsum(lengths)[:-1]), strict=True):
-        present = [name for name in held[str(file)] if name in slots]
+    text: dict[str, str] = {}
+    seen: dict[str, dict[Any, int]] = {}
+    for (file, own), out in zip(
+        held.items(), np.split(values, np.cumsum(lengths)[:-1]), strict=True
+    ):
+        present = [name for name in own if name in slots]
         out[:, [slots[name] for name in slots.keys() - present]] = EMPTY
         for name, column in _columns(file, present):
-            if (numbers := _numbers(column, name == labels)) is None:
-                text[name] = str(column.type)
-            out[:, slots[name]] = np.nan if numbers is None else numbers
-    table = Table(listing(files), names, values, tuple(filter(None, lengths)), bool(notes), text)
-    return _source(table, labels, request, notes)
+            if _is_numeric(column.type):
+                out[:, slots[name]] = column.cast("float64", safe=False).to_numpy()
+                continue
+            text[name] = str(column.type)
+            if column.type.num_fields:  # lists and records
+                out[:, slots[name]] = np.nan
+                continue
+            with file.damage("Parquet"):
+                encoded = column.cast("large_string").combine_chunks().dictionary_encode("encode")
+            known = seen.setdefault(name, {})
+            codes = [
+                known.setdefault(label, len(known)) for label in encoded.dictionary.to_pylist()
+            ]
+            out[:, slots[name]] = np.array(codes)[encoded.indices.to_numpy()]
+    labels = {
+        name: Coded(values[:, slots[name]].astype(np.intp), list(known))
+        for name, known in seen.items()
+        if not np.isnan(values[:, slots[name]]).any()
+    }
+    table = Table(
+        listing(held), names, values, tuple(filter(None, lengths)), bool(notes), text, labels
+    )
+    return table, notes
 
 
 def _columns(file: File, names: list[str]) -> Iterator[tuple[str, Any]]:
@@ -154,83 +179,35 @@ def _columns(file: File, names: list[str]) -> Iterator[tuple[str, Any]]:
             yield from zip(batch.column_names, batch.columns, strict=True)
 
 
-def _numbers(column: Any, labels: bool) -> Any:
-    """An Arrow column as numbers with NaN for null, or None if it holds something else."""
+def _is_numeric(kind: Any) -> bool:
     from pyarrow import types
 
-    kinds = (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal)
-    if any(is_kind(column.type) for is_kind in kinds):
-        return column.cast("float64", safe=False).to_numpy()
-    if labels:
-        codes = column.cast("string").combine_chunks().dictionary_encode().indices
-        return codes.to_numpy(zero_copy_only=False)
-    return None
+    kind = kind.value_type if types.is_dictionary(kind) else kind
+    kinds = (types.is_floating, types.is_integer, types.is_boolean, types.is_decimal, types.is_null)
+    return any(is_kind(kind) for is_kind in kinds)
 
 
-def _needed(names: Collection[str], request: Request) -> list[str]:
-    """The wanted parameters, and after them the columns that say what each row is."""
-    special = [name for name in names if is_bookkeeping(name) or may_be_weights(name)]
-    steering = [name for name in special if steers_rows(name) or not name]
-    steering += [name for name in request.mentioned if name in names]
-    # Going by its name alone, a column that steers rows may yet be a parameter.
-    records = {name for name in special if is_bookkeeping(name) and not name.isalpha()}
-    picked = request.selection.pick([name for name in names if name not in records])
-    if request.options.get("weights") is False:
-        steering = [name for name in steering if is_bookkeeping(name) or not may_be_weights(name)]
-    return list(dict.fromkeys(picked + steering))
+def _source(
+    files: dict[File, int],
+    names: list[str],
+    text: Collection[str],
+    load: Callable[[list[str]], tuple[Table, list[str]]],
+    request: Request,
+    notes: list[str],
+) -> Source:
+    """The chosen parameters of a table, of which `load` reads the columns that it is given.
 
+    `files` gives the number of rows in each file.
+    """
+    loaded: list[str] = []
 
-def _chain_column(names: Sequence[str]) -> str | None:
-    found = [name for name in names if "chain" in name.lower() and is_bookkeeping(name)]
-    return min(found, key=str.isalpha, default=None)
+    def parts(wanted: list[str]) -> list[Part]:
+        table, unshared = load(wanted)
+        found, tidied = table.parts()
+        loaded[:] = unshared + tidied
+        return found
 
-
-def _source(table: Table, chain: str | None, request: Request, notes: list[str]) -> Source:
-    _refuse_long_form(table)
-    names, parts = list(table.names), [table.values]
-    for name in _counters(table, request):
-        names[names.index(name)] = f"{name}__"
-        notes.append(f"Left out {name}, which counts the rows.")
-    if (chains := _chain_numbers(table, chain)) is not None:
-        names = [f"{name}__" if name == _CHAIN else name for name in names] + [_CHAIN]
-        parts.append(chains[:, None])
-    with blaming(table.files):
-        blocks = table_blocks(names, parts, request.options)
-    blocks, tidied = table.tidy(blocks)
-    return named.source(blocks, notes + tidied)
-
-
-def _refuse_long_form(table: Table) -> None:
-    """ggmcmc, tidybayes and pandas' melt stack all the parameters in one column."""
-    labels = [name for name in table.text if name.lower().lstrip(".") in _LONG_NAMES]
-    if labels and (values := [n for n in table.names if n.lower().lstrip(".") == "value"]):
-        raise ValueError(
-            f"{table.files}: the column {values[0]} stacks the parameters that {labels[0]} names. "
-            "Pivot the table to one column for each parameter"
-        )
-
-
-def _counters(table: Table, request: Request) -> list[str]:
-    """The columns that are named like counters and go up in even steps, within each chain."""
-    found = []
-    for name in dict.fromkeys(table.names[:_MARGIN] + table.names[-_MARGIN:]):
-        if _COUNTER.fullmatch(name) and not request.selection.names_exactly(name):
-            column = table.column(name)[: table.lengths[0]]
-            if len(column) > 2 and np.isfinite(column).all():
-                # A count may start again with each chain.
-                steps = np.diff(column)[column[1:] != column[0]]
-                even = 2 * len(steps) > len(column) and (steps == steps[0]).all()
-                found += [name] if even and steps[0] >= 1 and steps[0] % 1 == 0 else []
-    return found if len(found) < len(table.names) else []
-
-
-def _chain_numbers(table: Table, name: str | None) -> Floats | None:
-    """A chain for each row, where the table's own column does not give them in order."""
-    files = np.repeat(np.arange(len(table.lengths), dtype=float), table.lengths)
-    if name is None or (np.floor(labels := table.column(name)) < labels).any():
-        return files if len(table.lengths) > 1 else None
-    if np.isnan(labels).any() or (len(table.lengths) == 1 and labels.max() < len(labels)):
-        return None
-    # Labels that were text are arbitrary numbers, so they take the order of their first rows.
-    _, first_rows, codes = np.unique(labels, return_index=True, return_inverse=True)
-    return np.add(files * len(labels), first_rows[codes], dtype=np.float64)
+    options = changed(request.options, variables=request.selection)
+    with blaming(listing(files)):
+        blocks, read, _ = tabulate_chosen(names, text, parts, options, list(files.values()))
+    return named.source(blocks, [*notes, *loaded, *read])

@@ -1,7 +1,6 @@
 """The separator, decimal mark and line ending of a text file."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from credspan._core import text as core
@@ -31,6 +30,8 @@ class Dialect(NamedTuple):
     separator: str
     decimal_comma: bool = False
     newline: str = "\n"
+    known_decimal: bool = False
+    """Whether the user gave the decimal mark, so that the other mark groups thousands."""
 
     def kinds(self, line: str) -> str:
         """A letter for each cell: ``n`` for a number, ``e`` if it is empty, ``t`` for text."""
@@ -54,10 +55,43 @@ class Dialect(NamedTuple):
         return names
 
 
-def plausible_dialects(head: Head) -> Iterator[Dialect]:
+class Spelling(NamedTuple):
+    """What the user says of a text file. None leaves it to be detected."""
+
+    delimiter: str | None = None
+    decimal: str | None = None
+    header: bool | int | None = None
+
+    def checked(self) -> "Spelling":
+        """The same, provided that each value is one that makes sense."""
+        delimiter, decimal, header = self
+        if delimiter is not None and not (
+            isinstance(delimiter, str) and re.fullmatch(r"[\t !$%&*,/:;=@\\^_|~]", delimiter)
+        ):
+            raise ValueError(
+                'delimiter must be one character, such as ",", ";" or "\\t", or " " for any run '
+                f"of spaces; not {delimiter!r}"
+            )
+        if decimal not in (None, ".", ","):
+            raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
+        if header is not None and not (isinstance(header, int) and header >= 0):
+            raise ValueError(f"header must be True, False or a line counted from 0, not {header!r}")
+        return self
+
+
+def plausible_dialects(head: Head, given: Spelling) -> list[Dialect]:
     """The dialects that a file with these first lines may be in, the commoner first."""
-    return (
-        Dialect(separator, decimal_comma, head.newline)
+    found = [
+        (separator, decimal_comma)
         for separator, decimal_comma, sign in _SPELLINGS
         if any(re.search(sign, line.text) for line in head.lines)
-    )
+    ]
+    if given.delimiter is not None:
+        found = [pair for pair in found if pair[0] == given.delimiter]
+        found += [(given.delimiter, False)] + [(given.delimiter, True)] * (given.delimiter != ",")
+    if given.decimal is not None:
+        # A comma that has a part in numbers is the least likely separator.
+        found.sort(key=lambda pair: pair[0] == ",")
+        found = [(separator, given.decimal == ",") for separator, _ in found]
+    known = given.decimal is not None
+    return [Dialect(*pair, head.newline, known) for pair in dict.fromkeys(found)]

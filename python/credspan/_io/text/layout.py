@@ -11,16 +11,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credspan._io.text.dialect import MAX_COLUMNS, Dialect, plausible_dialects
+from credspan._io.text.dialect import MAX_COLUMNS, Dialect, Spelling, plausible_dialects
 from credspan._io.text.head import Head, Line
 
 _FRACTION = re.compile(r"(?<![\w\[.,])\d+[.,．]\d+(?![\]%,.])")  # but not in B[1,2] or B.1.2
 _UNIT = re.compile(r"-?|\(\D*\)|\[\D*\]")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
+_TITLE_WORD = re.compile(
+    r"samples|draws|chains|results?|output|parameters|estimates|values|trace|mcmc|emcee|bayesian"
+    r"|simulation|generated|created|final|of|from|the|for|by|with|and|my",
+    re.IGNORECASE,
+)
+_GREEK = re.compile(r"alpha|gamma|delta|epsilon|theta|kappa|lambda|sigma|omega", re.IGNORECASE)
 
 _MISFIT = (
     "found {} names above rows of {} cells. Give each column one name, in quotes if it holds the "
-    "separator; or start the line with # if it is a title"
+    "separator; or pass header=False if the line is a title"
 )
 _SHIFTED = (
     "the first column counts the rows and the last has no name, so the names may be one column too "
@@ -59,15 +65,17 @@ class Layout(NamedTuple):
         return [any(row[at : at + 1].strip("e") for row in kinds) for at in range(self.width)]
 
 
-def find_layout(head: Head, name: str) -> Layout:
+def find_layout(head: Head, name: str, given: Spelling) -> Layout:
     """The layout under which the first lines make the most sense."""
     best: tuple[tuple[int, int], Layout] | None = None
-    for dialect in plausible_dialects(head):
+    if type(given.header) is int and head.lines and given.header >= len(head.lines):
+        raise ValueError(f"{name}: header={given.header} is past its first {len(head.lines)} lines")
+    for dialect in plausible_dialects(head, given):
         kinds = [dialect.kinds(line.text) for line in head.lines]
         if any(len(row) > MAX_COLUMNS for row in kinds):
             raise ValueError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns")
         if any("n" in row for row in kinds):
-            faults, layout = _Trial(head, dialect, kinds).outcome()
+            faults, layout = _Trial(head, dialect, kinds, given.header).outcome()
             if best is None or faults < best[0]:
                 best = faults, layout
             if faults == (_FITS, 0):
@@ -81,7 +89,8 @@ def find_layout(head: Head, name: str) -> Layout:
 class _Trial:
     """The first lines, cut into cells by one dialect. A `row` is an index into those lines."""
 
-    def __init__(self, head: Head, dialect: Dialect, kinds: list[str]) -> None:
+    def __init__(self, head: Head, dialect: Dialect, kinds: list[str], header: int | None) -> None:
+        self.given = header
         self.lines, self.comments = head.lines, head.comments
         self.dialect, self.kinds = dialect, kinds
         # Titles come first and the very last line may be cut short, so those between are typical.
@@ -118,11 +127,25 @@ class _Trial:
         top, *others = (self.dialect.cells(line.text) for line in self.lines[:10])
         if top[0] == "":  # the corner above pandas' row numbers
             return _counts([row[0] for row in others]) or _counts(top[1:]) or top[1:] == ["0"]
-        whole = any(cell.lstrip("-").isdigit() for row in others for cell in row)
-        return (_counts(top) or top == ["0"]) and bool(others) and not whole
+        if not (_counts(top) or top == ["0"]) or not others:
+            return False
+        whole = [cell.lstrip("-").isdigit() for row in others for cell in row]
+        if 2 * sum(whole) < len(whole) or (top[0] == "0" and len(top) > 4):
+            return True
+        # Above whole numbers, the line is no draw if it lies outside the range of every column.
+        rows = [self.dialect.cells(line.text) for line in self.lines[1:]]
+        columns = [
+            [int(c) for c in own if c.lstrip("-").isdecimal()] for own in zip(*rows, strict=False)
+        ]
+        return len(rows) > 8 and all(
+            own and not min(own) <= int(cell) <= max(own)
+            for cell, own in zip(top, columns, strict=False)
+        )
 
     def _header(self) -> int | None:
         """Of the lines above the rows, the last that has the most text over the numbers."""
+        if type(self.given) is int:
+            return self.given
         above = [row for row in range(self.first) if "t" in self.kinds[row]]
         if named := [row for row in above if not self._is_units(row)]:
             # A name may hold a fraction, so only a line with a rival is doubted for that alone.
@@ -130,7 +153,9 @@ class _Trial:
             named = [row for row in named if row not in doubted or not self._is_damaged_row(row)]
         if named:
             return max(reversed(named), key=lambda row: self._count("t", row))
-        return 0 if self._numbers_columns() else None
+        if self.given:
+            return None if self._commented_names(0) else 0
+        return 0 if self.given is None and self._numbers_columns() else None
 
     def _fitting_names(self, text: str) -> list[str] | None:
         """Names that a user has typed, perhaps with another separator than the rows have."""
@@ -152,8 +177,21 @@ class _Trial:
 
     def _commented_names(self, row: int) -> list[str] | None:
         """Names in the comment next to the rows, or in the first of the file."""
-        above = [c.text for c in self.comments if c.number < self.lines[row].number]
-        return next(filter(None, map(self._fitting_names, above[-1:] + above[:1])), None)
+        texts = [c.text for c in self._comments_above(row) if self.given or not _is_prose(c.text)]
+        return next(filter(None, map(self._fitting_names, texts)), None)
+
+    def _comments_above(self, row: int) -> list[Line]:
+        above = [
+            c for c in self.comments if row < len(self.lines) and c.number < self.lines[row].number
+        ]
+        return list(dict.fromkeys(above[-1:] + above[:1]))
+
+    def _without_header(self) -> Layout:
+        layout = self._from(0, None if self.given is False else self._commented_names(0))
+        if layout.names is not None or self.given is False:
+            return layout
+        titles = [line for line in self._comments_above(0) if self._fitting_names(line.text)]
+        return layout._replace(titles=titles)
 
     def _with_header(self, header: int) -> tuple[int, Layout]:
         text = self.lines[header].text
@@ -166,6 +204,8 @@ class _Trial:
         if self.width == 1 and self.dialect.decimal_comma and len(Dialect(",").names(text)) > 1:
             return _DIFFERS + 1, layout  # under a,b it is no use reading 1,5 as one number
         is_padded_title = len(names) > 1 and not any(names[1:])
+        if self.given is None and self.dialect.separator == " " and _has_title_words(text):
+            return _IS_A_TITLE, self._from(row, self._commented_names(row))
         if self.filled <= len(names) <= self.width and not is_padded_title:
             if names[0] and not names[-1] and self._has_unnamed_numbers(layout):
                 return _FITS, self._doubting(row, header, _SHIFTED)
@@ -175,7 +215,8 @@ class _Trial:
         if "," in text.rstrip(", ") and (typed := self._fitting_names(text)):
             return _IS_A_TITLE, self._from(row, typed, header)
         commented = self._commented_names(row)
-        if commented or 2 * len(list(filter(None, names))) <= self.filled:
+        is_title = 2 * len(list(filter(None, names))) <= self.filled and self.given is None
+        if commented or is_title:
             return _IS_A_TITLE, self._from(row, commented)
         return _DIFFERS, self._doubting(row, header, _MISFIT.format(len(names), self.filled))
 
@@ -192,13 +233,31 @@ class _Trial:
         The score is how well the header fits, and then the count of digits in cells of text.
         """
         if (header := self._header()) is None:
-            fit, layout = _FITS, self._from(0, self._commented_names(0))
+            fit, layout = _FITS, self._without_header()
+        elif self.given is False:
+            fit, layout = _FITS, self._from(header + 1, None)
         else:
             fit, layout = self._with_header(header)
         row = self.typical[0]
         cells = zip(self.dialect.cells(self.lines[row].text), self.kinds[row], strict=True)
         text = "".join(cell for cell, kind in cells if kind == "t")
         return (fit, sum(map(text.count, "0123456789"))), layout
+
+
+def _has_title_words(text: str) -> bool:
+    words = text.split()
+    return len(words) > 1 and 2 * sum(bool(_TITLE_WORD.fullmatch(w)) for w in words) >= len(words)
+
+
+def _is_prose(comment: str) -> bool:
+    """Whether a comment reads as a title, even if it has a word for each column."""
+    comment = comment.strip(" \t,;")
+    if re.search(r"[\t,;|]", comment):
+        return False
+    is_sentence = re.fullmatch(r"[A-Z][a-z]{4,}( [a-z]{5,})+", comment) and not _GREEK.search(
+        comment
+    )
+    return bool(is_sentence) or comment.endswith((":", ".")) or _has_title_words(comment)
 
 
 def _letters(kinds: str) -> np.ndarray:
@@ -222,15 +281,26 @@ def _has_row_names(layout: Layout) -> bool:
 def _check(layout: Layout, name: str) -> None:
     if any("\ufffd" in column for column in layout.names or ()):
         raise ValueError(f"{name}: the header is not UTF-8 text. Save the file as UTF-8")
-    if layout.dialect.decimal_comma and layout.dialect.separator != ";":
-        cells = [
-            (row.number, cell)
-            for row in layout.sample
-            for cell in layout.dialect.cells(row.text)
-            if "," in cell
-        ]
-        if cells and all(_GROUPED.fullmatch(cell) for _, cell in cells):
-            raise ValueError(
-                f"{name}, line {cells[0][0]}: the comma in {cells[0][1]} could mark decimals or "
-                "thousands. Save the file with decimal points and no thousands separators"
-            )
+    dialect = layout.dialect
+    if dialect.known_decimal or not (dialect.decimal_comma or dialect.separator == ";"):
+        return
+    mark, other = ",." if dialect.decimal_comma else ".,"
+    rows = [(row.number, dialect.cells(row.text)) for row in layout.sample]
+    marked = [
+        (number, at, cell)
+        for number, cells in rows
+        for at, cell in enumerate(cells)
+        if mark in cell and _FRACTION.search(cell)
+    ]
+    if not marked or not all(_GROUPED.fullmatch(cell) for _, _, cell in marked):
+        return
+    # A point is seldom a mark of thousands, unless it is as in 987 and 1.012.
+    columns = {at for _, at, _ in marked}
+    beside = (cell for _, cells in rows for at, cell in enumerate(cells) if at in columns)
+    if mark == "," or any(re.fullmatch(r"[1-9]\d\d", cell) for cell in beside):
+        number, _, cell = marked[0]
+        raise ValueError(
+            f"{name}, line {number}: the {'comma' if mark == ',' else 'point'} in {cell} could "
+            f'mark decimals or thousands. Pass decimal="{mark}" for decimals, or '
+            f'decimal="{other}" for thousands'
+        )

@@ -1,12 +1,13 @@
 """Counting the rows of text files, and then reading the wanted columns of the wanted rows."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
+from credspan._adapters.tabular.codes import Coded, distinct, number_label, only_text
 from credspan._core import text as core
 from credspan._data.names import check_distinct
 from credspan._io.file import File
@@ -22,6 +23,9 @@ _CELLS_FOR_A_BAR = 20_000_000
 
 # In fewer rows than this, a short last number is as likely to have been typed that way.
 _ROWS_TO_JUDGE_DIGITS = 30
+
+# The low bits of the NaN that stands for a cell of text are a hash of that text.
+_HASH_BITS = (core.TEXT_BITS & -core.TEXT_BITS).bit_length() - 1
 
 # A number that is spelt in a way that the parser does not take, such as (1.5), $3 or 12%.
 _NUMBER_LIKE = re.compile(r"[-+($€£\s]*\d+([,.]\d{3})*([,.]\d+)?[-)%€\s]*")
@@ -85,20 +89,17 @@ def with_draws(parts: Sequence[Part]) -> tuple[list[Part], list[str]]:
 
 def column_names(parts: Sequence[Part]) -> list[str]:
     """The columns of all the parts, in the order in which they first appear."""
-    found: dict[str, None] = {}
-    for part in parts:
-        names = [name for name in part.names if name is not None]
-        with blaming(part.file):
-            check_distinct(names)
-        found |= dict.fromkeys(names)
-    return list(found)
+    return list(dict.fromkeys(n for part in parts for n in part.names if n is not None))
 
 
 def load(
-    parts: Sequence[Part], names: list[str], progress: bool | None, labels: str | None = None
+    parts: Sequence[Part], names: list[str], progress: bool | None, labels: bool = False
 ) -> tuple[Table, list[str]]:
-    """Parse the columns called `names`. In the column `labels`, text becomes whole numbers."""
+    """Parse the columns called `names`. With `labels`, the cells of text columns are kept."""
     slots: dict[str | None, int] = {name: slot for slot, name in enumerate(names)}
+    for part in parts:
+        with blaming(part.file):
+            check_distinct([name for name in part.names if name in slots])
     lengths = tuple(len(part.span) for part in parts)
     specs = [(p.rows, p.span.start, p.span.stop, list(map(slots.get, p.names))) for p in parts]
     absent = any(len(spec[3]) - spec[3].count(None) < len(names) for spec in specs)
@@ -108,13 +109,36 @@ def load(
     if absent:
         values.fill(EMPTY)
     with _reporter(sum(len(p.span) * len(p.names) for p in parts), progress) as report:
-        found, gaps = core.parse(specs, slots.get(labels), values, report)
+        found, spelt, gaps = core.parse(specs, labels, values, report)
+    coded = {}
     for slot, (part, line, cell) in sorted(found.items(), key=lambda item: item[1]):
-        if _NUMBER_LIKE.fullmatch(cell) or not np.isnan(values[:, slot]).all():
+        column = _labels(values[:, slot], spelt[slot]) if labels else None
+        if column is not None:
+            coded[names[slot]] = column
+        if _NUMBER_LIKE.fullmatch(cell) or not (column or np.isnan(values[:, slot]).all()):
             raise ValueError(_not_a_number(parts[part].file, line, names[slot], cell))
     text = {names[slot]: cell for slot, (_, _, cell) in found.items()}
     files = listing(held)
-    return Table(files, names, values, lengths, gaps or absent, text), notes
+    return Table(files, names, values, lengths, gaps or absent, text, coded), notes
+
+
+def _labels(column: Floats, spelt: Mapping[int, str]) -> Coded | None:
+    """A column that holds text as labels, given the text that each kind of NaN stands for."""
+    # Every kind of missing value is one label.
+    bits = column.view(np.uint64)
+    is_text = bits >> _HASH_BITS == core.TEXT_BITS >> _HASH_BITS
+    if not is_text.all():
+        bits = np.where(np.isnan(column) & ~is_text, np.uint64(core.EMPTY_BITS), bits)
+    found, codes = distinct(np.ascontiguousarray(bits))
+    labels = [
+        spelt.get(key, f"label {at}")
+        if key >> _HASH_BITS == core.TEXT_BITS >> _HASH_BITS
+        else number_label(number)
+        for at, (key, number) in enumerate(
+            zip(found.tolist(), found.view(float).tolist(), strict=True)
+        )
+    ]
+    return only_text(Coded(codes, labels).in_order_of_rows())
 
 
 def first_column(file: File) -> Floats:
@@ -127,7 +151,10 @@ def first_column(file: File) -> Floats:
 
 def _not_a_number(file: File, line: int, column: str, cell: str) -> str:
     if _NUMBER_LIKE.fullmatch(cell):
-        fix = "Save the file with plain numbers: one decimal mark throughout, and no other signs"
+        fix = (
+            "Save the file with plain numbers: one decimal mark throughout, and no other signs. If "
+            "the mark groups thousands, name the decimal mark in decimal="
+        )
     elif cell in (file.layout.names or ()):
         fix = "The header is repeated here; pass each chain as a file of its own"
     else:

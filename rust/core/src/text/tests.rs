@@ -61,16 +61,26 @@ fn other_spellings_of_numbers() {
         ("-1,234,567.5", -1_234_567.5),
         ("12\u{a0}345", 12_345.0),
     ] {
-        assert_eq!(Value::of(cell.as_bytes(), dialect(b';', false)), Value::Number(number));
+        assert_eq!(
+            Value::of(cell.as_bytes(), dialect(b';', false)),
+            Value::Number(number)
+        );
     }
     for cell in [
         "2024-001", "1.5e", "--1", "-", "1,234", "1,5.0", "0x10", "1.2.3", "d",
     ] {
-        assert_eq!(Value::of(cell.as_bytes(), dialect(b';', false)), Value::Text, "{cell}");
+        assert_eq!(
+            Value::of(cell.as_bytes(), dialect(b';', false)),
+            Value::Text,
+            "{cell}"
+        );
     }
     let guessed = dialect(b';', true);
     assert_eq!(Value::of(b"1.234", guessed), Value::Text);
-    let known = Dialect { known_decimal: true, ..guessed };
+    let known = Dialect {
+        known_decimal: true,
+        ..guessed
+    };
     assert_eq!(Value::of(b"1.234", known), Value::Number(1234.0));
 }
 
@@ -84,13 +94,9 @@ fn only_the_wanted_rows_and_columns_are_kept() {
         slots: vec![Some(1), None, Some(0)],
     };
     let mut out = [0.0; 6];
-    let findings = parse(
-        &[part(50..52), part(99..100)],
-        2,
-        false,
-        &mut out,
-        |_| Ok(()),
-    );
+    let findings = parse(&[part(50..52), part(99..100)], 2, false, &mut out, |_| {
+        Ok(())
+    });
     assert_eq!(findings, Ok(Findings::default()));
     assert_eq!(out, [-50.0, 50.0, -51.0, 51.0, -99.0, 99.0]);
 }

@@ -1,0 +1,53 @@
+"""Putting a table's rows into chains."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from credspan._data.block import Block, chain_layout
+from credspan._types.coercion import mask_of, real_array
+
+
+class Rows(NamedTuple):
+    """How a table's rows fall into chains."""
+
+    arrange: Callable[[Any], Any]
+    """Turns (row, ...) into (chain, draw, ...), as a view where the order of the rows allows."""
+    lengths: tuple[int, ...] | None = None
+
+    def block(self, values: Any, weights: Any = None, **fields: Any) -> Block:
+        """A block of (row, ...) values, perhaps masked, with weights that are already arranged."""
+        block = Block(real_array(values), 2, mask_of(values), weights, self.lengths, **fields)
+        return block.with_draws(self.arrange)
+
+
+def is_sorted(chain: Any, time: Any) -> bool:
+    """Whether the rows are chain after chain, and `time` rises all through each."""
+    later = True if time is None else time[1:] > time[:-1]
+    if chain is None:
+        return bool(np.all(later))
+    return bool(((chain[1:] > chain[:-1]) | ((chain[1:] == chain[:-1]) & later)).all())
+
+
+def in_chains(lengths: Sequence[int]) -> Rows:
+    """Rows that are already chain after chain."""
+    leading, ragged = chain_layout(lengths)
+    return Rows(lambda array: array.reshape(*leading, *array.shape[1:]), ragged)
+
+
+def group_rows(count: int, chain: Any = None, time: Any = None) -> Rows:
+    """Group `count` rows by `chain`, which counts from 0, and order each chain by `time`."""
+    lengths = [count] if chain is None else np.bincount(chain).tolist()
+    if is_sorted(chain, time):
+        return in_chains(lengths)
+    (chains, length), ragged = chain_layout(lengths)
+    order = np.lexsort([key for key in (time, chain) if key is not None])
+    in_turns = (order.reshape(chains, length).T.ravel() == np.arange(count)).all()
+
+    def arrange(array: Any) -> Any:
+        if in_turns:
+            return array.reshape(length, chains, *array.shape[1:]).swapaxes(0, 1)
+        return array[order].reshape(chains, length, *array.shape[1:])
+
+    return Rows(arrange, ragged)
