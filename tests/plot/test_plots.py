@@ -249,3 +249,27 @@ def test_a_title_goes_above_the_legend(rng):
     title = ax.set_title("A title")
     ax.figure.canvas.draw()
     assert title.get_window_extent().y0 >= ax.get_legend().get_window_extent().y1 - 1
+
+
+def test_every_kind_of_title_is_drawn_within_the_figure(rng):
+    draws = {
+        "count": rng.poisson(0.4, 1000),
+        "nan": np.full(1000, np.nan),
+        "inf": np.where(rng.random(1000) < 0.2, np.inf, rng.normal(size=1000)),
+        r"$\oops^$": np.full(1000, 3e-9),
+        "pieces": 1e-6 * two_peaks(rng, 1000),
+    }
+    figure = cs.plot.corner(draws, titles=True, bounds={"count": (0, None)})
+    figure.canvas.draw()
+    boxes = [ax.title.get_window_extent() for ax in figure.axes if ax.get_title()]
+    assert len(boxes) == 5 and all(figure.bbox.contains(*box.max) for box in boxes)
+
+
+def test_a_dict_of_exact_posteriors(rng):
+    exact = {"share": stats.dirichlet([2, 3]), "rate": stats.gamma(3)}
+    ax = cs.plot.forest(exact, 0.9, kind="eti", variables=["rate", "share[1]"])
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["rate", "share[1]"]
+    drawn = {ends[0, 1]: ends[:, 0] for ends in ax.collections[0].get_segments()}
+    np.testing.assert_allclose(
+        [drawn[0], drawn[1]], [exact["rate"].interval(0.9), stats.beta(3, 2).interval(0.9)]
+    )

@@ -1,5 +1,6 @@
 """The panels, titles and legend of a corner plot, and where they go."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,8 @@ from credspan.plot._style import Look
 
 # The height of a line of a title, in multiples of its font size.
 _LEADING = 1.65
+# The parts of some mathematics that take little or no width of their own.
+_NOT_IN_LINE = re.compile(r"_\{.*?\}|[{}^]|\\[a-z]+(?=[a-z]{2})")
 
 
 def _digits(view: Any) -> float:
@@ -24,8 +27,8 @@ def _digits(view: Any) -> float:
 class Layout:
     """Places the panels by hand, since Matplotlib's layout engines take minutes over hundreds."""
 
-    def __init__(self, shown: Overlay, views: dict[str, Segment], title_lines: int) -> None:
-        self._shown, self._count = shown, len(shown.names)
+    def __init__(self, shown: Overlay, views: dict[str, Segment], texts: list[list[str]]) -> None:
+        self._shown, self._count, title_lines = shown, len(shown.names), len(texts)
         self._side = float(np.clip(8 / self._count, 1.15, 2.4))
         # A large figure is shrunk to fit a page, so its text must not be small to begin with.
         self._font = float(np.clip(9 + self._count / 4, 10, 12.5))
@@ -39,7 +42,11 @@ class Layout:
         self._margin = 0.1 + (self._room + 1.35 * lines * self._font) / 72
         lines = shown.captions[shown.names[0]].size(self._characters)[1]
         above = (title_lines + lines) * _LEADING * self._font / 72 if title_lines else 0
-        self._right = 0.45 if title_lines else 0.15
+        # Titles run on into the empty triangle, but the last one has only the margin to run into.
+        last = [texts[at][index] for at, (index,) in shown.having(shown.names[-1]) if texts]
+        longest = max((len(_NOT_IN_LINE.sub("", text)) for text in last), default=0)
+        named = bool(texts) * (self._characters / 3 + 3)
+        self._right = max(0.15, 0.62 * self._font * (longest + named) / 72 - self._side)
         inner = self._margin + self._count * self._side
         self._size = inner + self._right, inner + above + (1.0 if self._count == 1 else 0.1)
         self.figure = _style.figure(*self._size, layout="none")
@@ -59,7 +66,7 @@ class Layout:
     def title(self, ax: Any, name: str, texts: list[list[str]], looks: Sequence[Look]) -> None:
         """The parameter's name above its density, and a line for each posterior's interval."""
         lines = [(texts[at][index], looks[at]) for at, (index,) in self._shown.having(name)]
-        caption, size = self._shown.captions[name], self._font - 1
+        caption, size = self._shown.captions[name], self._font - (self._side < 2)
         heading = caption.as_markup(self._characters)
         heading = rf"$\log_{{10}}$ {heading}" if name in self._shown.logs else heading
         style = {"fontsize": size, "parse_math": True, "ha": "left"}
@@ -103,7 +110,8 @@ class Layout:
         texts = []
         for axis in axes:
             # Ticks at the very ends would run into those of the next panel.
-            _style.ticks(axis, 3 if self._side < 1.5 else 4 if self._side < 2 else 5, inset=0.08)
+            most = 3 if self._side < 1.5 else 4 if self._side < 2 else 5
+            _style.ticks(axis, most, inset=0.08 if most == 3 else 0.03)
             texts.append(axis.major.formatter.format_ticks(axis.get_majorticklocs()))
         size = self._font - 2
         longest = max((len(text) for each in texts for text in each), default=0)

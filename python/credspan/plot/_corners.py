@@ -115,7 +115,7 @@ def corner(
             views[name].append(pairs.view(pair, side, contours))
     limits = {name: shown.view(name, each) for name, each in views.items()}
 
-    layout, looks = Layout(shown, limits, len(texts)), _canvas.looks(shown.colors)
+    layout, looks = Layout(shown, limits, texts), _canvas.looks(shown.colors)
     for row, name in enumerate(shown.names):
         line = [layout.add_axes(row, column) for column in range(row + 1)]
         densities.draw(Canvas(line[row]), name, looks, limits[name])

@@ -79,8 +79,8 @@ class PairPanels:
                 ax.add_artist(patch(area, fc=_style.tint(look.color, depth, len(levels)), lw=0))
                 outlines += parts
             # Outlines lie above every fill, so that no posterior hides another.
-            edge = {"colors": look.color, "linestyles": [look.dashes], "linewidths": 1, "zorder": 2}
-            ax.add_collection(lines(outlines, **edge), autolim=False)
+            edge = {"colors": [_style.darker(look.color)], "linestyles": [look.dashes], "zorder": 2}
+            ax.add_collection(lines(outlines, linewidths=1, **edge), autolim=False)
         truths = placed(np.array([self._overlay.truth(name) for name in names]))
         for line, truth in zip((ax.axvline, ax.axhline), truths, strict=True):
             if math.isfinite(truth):

@@ -102,6 +102,11 @@ def tint(color: Color, depth: int, levels: int) -> tuple[float, ...]:
     return (*(1 - strength * (1 - np.array(matplotlib("colors").to_rgb(color)))), _COVER)
 
 
+def darker(color: Color) -> tuple[float, ...]:
+    """A shade for an outline that stands out from the colour's own fills, in grey too."""
+    return tuple(0.72 * np.array(matplotlib("colors").to_rgb(color)))
+
+
 def swatches(color: Color, probs: Sequence[float], kind: str) -> list[tuple[Any, Caption]]:
     """Legend entries for nested fills, each as dark as it is where it lies over the wider ones."""
     clear, patch = 1 - opacity(len(probs)), matplotlib("patches").Patch

@@ -121,7 +121,7 @@ def trace(
             legend.add_mark(canvas.ax.axhline(truth, **_style.TRUTH), "true value")
         canvas.limits("y", _view(series, truth, is_log), is_log)
         canvas.name("y", run.shown.captions[name], 16 if count > 1 else 30)
-        _style.ticks(canvas.ax.yaxis, 4)
+        _style.ticks(canvas.ax.yaxis, 5)
         if at + columns >= count:
             step = "step" if run.unit == "walker" else "draw"
             canvas.name("x", Caption(step if is_timed else "row (not in time order)"), 40)
