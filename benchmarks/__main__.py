@@ -21,6 +21,7 @@ TIMED = [
     "diagnostics",
     "decisions",
     "joint",
+    "figures",
     "command_line",
     "awkward",
     "inputs",

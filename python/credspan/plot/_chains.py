@@ -67,9 +67,10 @@ class Run:
         if (period := self.layer.periods[index]) and np.isfinite(self._medians[index]):
             start = self._medians[index] - period / 2
             values, burn_in = ([start + (x - start) % period for x in a] for a in (values, burn_in))
+        flats: list[Any] = [block.weights, block.stats.divergent]
         weights, divergent = (
             None if flat is None else np.split(flat, np.cumsum(block.chain_lengths)[:-1])
-            for flat in (block.weights, block.stats.divergent)
+            for flat in flats
         )
         return Series(values, weights, divergent, burn_in)
 

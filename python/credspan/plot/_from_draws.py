@@ -25,7 +25,7 @@ class FromDraws(Marginals):
     def __init__(self, source: Source) -> None:
         super().__init__(source.blocks)
         self.source = source._replace(label=_side_by_side)
-        self.posterior = _Flat(self.source)
+        self.posterior: Any = _Flat(self.source)
 
     def __call__(self, statistic: Callable[..., Any], *levels: Any) -> Any:
         return np.asarray(statistic(self.posterior, *levels))
@@ -80,7 +80,7 @@ class FromDraws(Marginals):
     def interval_texts(self, prob: float) -> list[str]:
         return _summary.interval_texts(_summary.summary(self.posterior, prob))
 
-    def doubtful(self, prob: float, kind: str) -> Sequence[bool]:
+    def doubtful(self, prob: float, kind: Any) -> Sequence[bool]:
         return list(_summary.summary(self.posterior, prob, kind).doubtful)
 
     @cached_property

@@ -75,7 +75,7 @@ class FromExact(Marginals):
         return type(self)(blocks, [*self._scalars] * (count // len(self._scalars)))
 
     def only(self, keep: np.ndarray) -> Self:
-        scalars = [self._scalars[index] for index in np.flatnonzero(keep)]
+        scalars = [self._scalars[index] for index in np.flatnonzero(keep).tolist()]
         return type(self)(narrowed(self.blocks, keep), scalars)
 
     def logarithms(self, chosen: np.ndarray) -> Self:

@@ -99,7 +99,7 @@ class Marginals(ABC):
         """Where the turn starts in which an angle is reported."""
         return -float(self.periods[index]) / 2 if self.knots[index].min() < 0 else 0.0
 
-    def points(self, index: int, view: Segment, ends: Sequence[float]) -> Floats:
+    def points(self, index: int, view: Segment, ends: Floats) -> Floats:
         """Where to evaluate a density within `view`. The knots resolve narrow peaks."""
         x = np.unique(np.r_[np.linspace(*view, _POINTS), self.knots[index][4::10], ends])
         inside: Floats = x[(x >= view[0]) & (x <= view[1])]

@@ -155,8 +155,8 @@ def _ranks(series: Series) -> tuple[Floats, Floats]:
     cells = np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
     width = 2 * len(edges) + 1
     mass = np.bincount(chains * width + cells, weights, count * width).reshape(count, width)
-    below = np.c_[np.zeros(count), mass.cumsum(axis=1)]
-    pooled = below.sum(axis=0) / mass.sum()
+    below: Floats = np.c_[np.zeros(count), mass.cumsum(axis=1)]
+    pooled: Floats = below.sum(axis=0) / below[:, -1].sum()
     at_cuts = np.array([np.interp(cuts, pooled, row) / (row[-1] or 1) for row in below])
 
     marks = np.empty((0, 2))
