@@ -42,6 +42,8 @@ class Region:
     >>> region = Region([[0, 1], [4, 6]], masses=[0.25, 0.65], modes=[0.5, 5], level=0.1)
     >>> region
     <Region [0, 1] ∪ [4, 6], mass 0.9>
+    >>> f"{region:.1f}"
+    '[0.0, 1.0] ∪ [4.0, 6.0]'
     >>> len(region), region.length, 5 in region
     (2, 3.0, True)
     >>> region.contains([0.5, 2])
@@ -160,6 +162,9 @@ class Region:
         pieces = " ∪ ".join(f"[{a}, {b}]" for a, b in zip(texts[::2], texts[1::2], strict=True))
         period = "" if self._period is None else f", period {self._period:g}"
         return f"<Region {pieces}, mass {self.mass:.6g}{period}>"
+
+    def __format__(self, spec: str) -> str:
+        return " ∪ ".join(format(piece, spec) for piece in self) if spec else str(self)
 
     def _key(self) -> tuple[Any, ...]:
         numbers = np.r_[self._pieces.ravel(), self._masses, self._modes, self._level]
