@@ -209,7 +209,9 @@ def _of_draws(groups: Any, task: _Task, names: Any, options: Options) -> Content
         # The baseline's chance of being best rests on all the differences.
         verdict = verdict._replace(doubtful=np.insert(verdict.doubtful, at, verdict.doubtful.any()))
         means = {"difference": found.fields["mean"], "mcse_difference": found.fields["mcse_mean"]}
-        fields = {k: np.insert(v, at, np.nan) for k, v in (found.fields | chances | means).items()}
+        of_others = found.fields | chances | means
+        with_baseline = np.insert(np.array([*of_others.values()], float), at, np.nan, axis=1)
+        fields = dict(zip(of_others, with_baseline, strict=True))
         fields["ess_bulk"][at] = np.fmin.reduce(found.fields["ess_bulk"])
         regions, errors = _skipping(found.regions, at), _skipping(found.piece_errors, at)
         level = Level(task.prob, fields | ranking, regions, errors)
