@@ -4,6 +4,7 @@ from . import counts as counts
 from . import diagnostics as diagnostics
 from . import intervals as intervals
 from . import joint as joint
+from . import proposal as proposal
 from . import regions as regions
 from . import sampling as sampling
 from . import text as text

@@ -9,6 +9,7 @@ mod counts;
 mod diagnostics;
 mod intervals;
 mod joint;
+mod proposal;
 mod records;
 mod regions;
 mod sampling;
@@ -26,7 +27,7 @@ mod _core {
     #[pymodule_export]
     use crate::{
         counts::counts, diagnostics::diagnostics, intervals::intervals, joint::joint,
-        regions::regions, sampling::sampling, text::text,
+        proposal::proposal, regions::regions, sampling::sampling, text::text,
     };
 
     #[pymodule_export]

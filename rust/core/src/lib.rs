@@ -13,6 +13,7 @@ pub mod joint;
 pub mod memory;
 pub mod order;
 mod prob;
+pub mod proposal;
 mod record;
 pub mod sampling;
 #[allow(unsafe_code)]
