@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from credspan import confidence, conjugate, plot
     from credspan._audit import Coverage, binomial_coverage, coverage
     from credspan._data.draws import Draws
+    from credspan._data.fit import Fit
     from credspan._data.posterior import Posterior
     from credspan._exact import Grid
     from credspan._io import read
@@ -36,6 +37,7 @@ _EXPORTS = {
     "_io": ("read",),
     "_stats.joint": ("Ellipsoid", "JointRegion", "band", "ellipsoid", "joint_region"),
     "_model": ("Model", "angle", "flat", "logistic_regression", "ordered"),
+    "_data.fit": ("Fit",),
     "_data.posterior": ("Posterior",),
     "_results.estimate": ("Estimate",),
     "_results.region": ("Region",),
@@ -51,6 +53,7 @@ __all__ = [
     "Draws",
     "Ellipsoid",
     "Estimate",
+    "Fit",
     "Grid",
     "Interval",
     "JointRegion",

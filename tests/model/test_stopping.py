@@ -18,10 +18,13 @@ def model():
     return known.binomial().model
 
 
-@pytest.mark.parametrize(("kind", "prob", "rtol"), [("hpd", 0.95, 0.01), ("eti", 0.8, 0.004)])
+@pytest.mark.parametrize(
+    ("kind", "prob", "rtol"), [("hpd", 0.95, 0.01), ("eti", 0.8, 0.004), ("region", 0.9, 0.004)]
+)
 def test_rtol_is_met(model, kind, prob, rtol):
     posterior = model.sample(seed=1, kind=kind, prob=prob, rtol=rtol)
-    width = getattr(cs, kind)(posterior["p"], prob).width
+    row = cs.summary(posterior, prob, kind)["p"]
+    width = row["upper"] - row["lower"]
     assert max(cs.mcse(posterior["p"], kind=kind, prob=prob)) <= rtol * width
     assert posterior.n_draws > model.sample(seed=1).n_draws
     assert not posterior.notes
@@ -29,7 +32,7 @@ def test_rtol_is_met(model, kind, prob, rtol):
 
 @pytest.mark.parametrize("atol", [0.004, {"p": 0.004}])
 def test_atol_alone_is_met(model, atol):
-    assert max(cs.mcse(model.sample(seed=1, atol=atol)["p"])) <= 0.004
+    assert max(cs.mcse(model.sample(seed=1, atol=atol)["p"], "region")) <= 0.004
 
 
 def test_either_tolerance_will_do(model):
@@ -61,26 +64,49 @@ def test_max_steps_keeps_the_draws_and_says_so(model, max_steps, goal, caplog):
     assert NOT_REACHED in repr(posterior)
     assert NOT_REACHED in caplog.text
     assert any(NOT_REACHED in note for note in cs.summary(posterior).notes)
+    assert cs.summary(posterior).doubtful.all()
 
 
-def interrupted_after(calls):
-    countdown = iter(range(calls, -1, -1))
+def interrupted_after(calls, error=KeyboardInterrupt):
+    countdown = iter(range(calls))
 
     def log_likelihood(x):
-        if not next(countdown):
-            raise KeyboardInterrupt
+        if next(countdown, None) is None:
+            raise error
         return -0.5 * x**2
 
     return cs.Model({"x": stats.norm(0, 10)}, log_likelihood, vectorized=True)
 
 
-@pytest.mark.parametrize("calls", [*range(27, 36), 300])
+@pytest.mark.parametrize("calls", [*range(9, 24, 2), 60])
 def test_ctrl_c_keeps_the_draws_and_says_so(calls, capsys):
-    posterior = interrupted_after(calls).sample(seed=1, rtol=1e-4)
+    posterior = interrupted_after(calls).sample(seed=1, rtol=1e-4, start={"x": 0}, search=0)
     assert "Ctrl-C" in posterior.notes[0]
     assert NOT_REACHED in posterior.notes[0]
     assert posterior["x"].values.std() == pytest.approx(1, abs=0.3)
     assert capsys.readouterr().out == ""
+
+
+def test_an_error_carries_the_draws_so_far():
+    with pytest.raises(ValueError, match="raised OSError") as caught:
+        interrupted_after(60, OSError).sample(seed=1, rtol=1e-4)
+    kept = caught.value.posterior
+    assert kept["x"].values.std() == pytest.approx(1, abs=0.1)
+    assert cs.summary(kept).doubtful.all()
+
+
+@pytest.mark.parametrize("max_calls", [500, 3000, 1e4])
+def test_max_calls_is_never_passed(max_calls):
+    counted = []
+    model = cs.Model({"x": stats.norm()}, lambda x: counted.append(x) or -(x**2))
+    fit = model.sample(seed=1, rtol=1e-3, max_calls=max_calls)
+    assert 0.8 * max_calls < fit.calls == len(counted) <= max_calls
+    assert "max_calls" in fit.notes[0]
+
+
+def test_too_many_parameters_are_refused_at_once():
+    with pytest.raises(ValueError, match=r"501 parameters.*Stan, PyMC or NumPyro"):
+        cs.Model({"x": stats.norm(np.zeros(501))}, lambda x: 1 / 0).sample()
 
 
 def test_ctrl_c_before_there_are_draws_is_passed_on():
@@ -121,6 +147,14 @@ def test_the_result_knows_its_bounds_and_pickles():
         ({"draws": 0}, "draws"),
         ({"draws": 10.5}, "whole number"),
         ({"max_steps": -1}, "max_steps"),
+        ({"max_calls": 10}, "max_calls must be at least"),
+        ({"search": -1}, "search"),
+        ({"search": 0}, "needs one"),
+        ({"start": 0.5}, "dict of guesses"),
+        ({"start": {"q": 0.5}}, "'q'"),
+        ({"start": {"p": 2}}, "inside the priors"),
+        ({"start": {"p": [0.1, 0.2]}}, "shape"),
+        ({"resume": {"p": [0.5]}}, "whole fit"),
         ({"pool": 4}, "map method"),
     ],
 )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Never, Self, overload
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from credspan import _adapters
 from credspan._adapters import named
+from credspan._data import stored
 from credspan._data.block import Adapted, Block, Source
 from credspan._data.combination import beside, read_chain_numbers, replaced, without_chains
 from credspan._data.conversion import to_dataset, to_frame
@@ -314,6 +317,31 @@ class Posterior(Adapted, Mapping[str, Draws]):
         3       1      1  0.8
         """
         return to_frame(self._blocks, tidy)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write everything to a netCDF file in ArviZ's layout, which `read` gives back whole.
+
+        An earlier file at `path` is replaced only once the new one is complete. It needs the
+        ``io`` extra.
+
+        Parameters
+        ----------
+        path
+            The file, whose name usually ends in ``.nc``.
+
+        Returns
+        -------
+        None
+
+        See Also
+        --------
+        credspan.read : Opens the file again, in this release or any later one.
+        """
+        stored.write(Path(path), stored.Stored(self._blocks, self._notes, self._run_record()))
+
+    def _run_record(self) -> dict[str, Any] | None:
+        """What `save` stores of the run that made the draws, if it was a model's."""
+        return None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Posterior.from_blocks, (self._blocks, self._notes, self._dropped)

@@ -10,7 +10,7 @@ from credspan._adapters import apply_options
 from credspan._data.names import keys
 from credspan._data.posterior import Posterior
 from credspan._data.selection import Selection, matching
-from credspan._io.formats import FORMATS
+from credspan._io.formats import FORMATS, saved
 from credspan._io.paths import find
 from credspan._io.request import Request
 from credspan._io.text.dialect import Spelling
@@ -144,4 +144,6 @@ def read(
     if variables is not None:
         options["variables"] = selection  # which knows the names that were never read
     source = apply_options(source._replace(notes=tuple(notes)), options)
-    return Posterior.from_blocks(source.blocks, source.notes, source.dropped)
+    posterior = Posterior.from_blocks(source.blocks, source.notes, source.dropped)
+    whole = len(files) == 1 and not options and variables is None
+    return saved.with_run(posterior, files[0]) if format == "credspan" and whole else posterior

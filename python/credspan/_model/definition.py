@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from functools import partial
 from numbers import Real
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan._adapters.arrays import unwrap
+from credspan._data.fit import Fit
 from credspan._data.posterior import Posterior
 from credspan._model import prediction
 from credspan._model.graph import Graph
@@ -20,7 +22,7 @@ from credspan._model.nodes import argument_names
 from credspan._model.priors import DistributionLike, PriorLike
 from credspan._model.scoring import DataTerms, ModelTarget
 from credspan._model.workers import Pool
-from credspan._sampler import maximise, sample
+from credspan._sampler import Start, maximise, sample
 from credspan._stats.diagnostics import IntervalKind
 from credspan._types.coercion import Floats
 from credspan._types.inputs import DrawsLike
@@ -129,18 +131,28 @@ class Model:
         seed: int | np.random.Generator | None = None,
         *,
         prob: float = 0.95,
-        kind: IntervalKind = "hpd",
+        kind: IntervalKind = "region",
         rtol: float | None = None,
         atol: float | Mapping[str, float] | None = None,
         draws: int | None = None,
+        start: Start | None = None,
+        search: int | None = None,
         max_steps: int | None = None,
+        max_calls: int | None = None,
+        resume: Posterior | None = None,
+        checkpoint: str | PathLike[str] | None = None,
         progress: bool | None = None,
         pool: Pool | None = None,
-    ) -> Posterior:
-        """Run emcee, drop the burn-in, and go on until every interval end is precise.
+    ) -> Fit:
+        """Search for the posterior's peaks, and sample until every interval end is precise.
 
-        If `max_steps` or Ctrl-C cuts the run short, the draws so far are returned with a note that
-        the precision was not reached. It shows when they are printed and in their `summary`.
+        emcee runs 64 walkers, but the moves are credspan's: adaptive independence Metropolis from
+        a mixture of flows, with local moves where that fits poorly. Before the run stops, its tails
+        must agree with an importance sample.
+
+        If a limit or Ctrl-C cuts the run short, the draws so far are returned with a note, and
+        `summary` marks them as doubtful. If the model's functions raise once sampling has begun,
+        the exception's ``posterior`` has the draws so far.
 
         Parameters
         ----------
@@ -148,9 +160,9 @@ class Model:
             The same seed gives the same draws. Global random state is left alone.
         prob : float
             The level of the interval whose ends must be precise.
-        kind : {"hpd", "eti"}
-            The kind of that interval. Where the posterior is so flat that the shortest window
-            never settles, the equal-tail ends decide.
+        kind : {"region", "hpd", "eti"}
+            The kind of that interval. Where the posterior is so flat that its ends never
+            settle, the equal-tail ends decide.
         rtol : float, optional
             The Monte Carlo error allowed in an end, as a share of the interval's width. It is 0.02
             for any parameter that has no `atol`.
@@ -158,8 +170,22 @@ class Model:
             The error allowed in the parameter's own units. With `rtol` too, either will do.
         draws : int, optional
             Instead of a precision, exactly this many draws, thinned until nearly independent.
+        start : dict by name, or a list of them, optional
+            Guesses at where peaks are. A guess may leave parameters out. The search still runs.
+        search : int, optional
+            The calls to spend on looking for peaks; 0 trusts `start`. By default the search takes
+            from about 7,000 calls, for one peak and a plain function, to 600,000 for many peaks.
         max_steps : int, optional
             The most steps for each walker, burn-in included. By default 50,000, or `draws` if more.
+        max_calls : int, optional
+            The most points at which to evaluate the likelihood. The search gets up to half. Both
+            limits count only this call of `sample`, not a run that it resumes.
+        resume : Fit, optional
+            An earlier fit of the same model to go on from, also one read from disk. A fit of
+            another model or other data is an error.
+        checkpoint : path, optional
+            A file that the fit is saved to every few seconds once sampling has begun, and at the
+            end. If the file exists, the run resumes from it. It needs the ``io`` extra.
         progress : bool, optional
             Whether to show a progress bar. By default, only on a terminal or in a notebook.
         pool : optional
@@ -168,12 +194,12 @@ class Model:
 
         Returns
         -------
-        Posterior
-            The draws of each parameter, with its bounds attached.
+        Fit
+            A `Posterior` that also has ``log_evidence``, ``log_density``, ``peaks`` and ``calls``.
 
         See Also
         --------
-        map : The posterior mode, which takes far fewer calls.
+        map : The posterior mode, from the same search.
         credspan.summary : The intervals of the fit, with their Monte Carlo errors.
 
         Examples
@@ -191,12 +217,34 @@ class Model:
             rtol=rtol,
             atol=atol,
             draws=draws,
+            start=start,
+            search=search,
             max_steps=max_steps,
+            max_calls=max_calls,
+            resume=resume,
+            checkpoint=checkpoint,
             progress=progress,
         )
 
-    def map(self) -> dict[str, float | Floats]:
+    def map(
+        self,
+        seed: int | np.random.Generator | None = None,
+        *,
+        start: Start | None = None,
+        search: int | None = None,
+    ) -> dict[str, float | Floats]:
         """The posterior mode, on the parameters' own scale. A mode on a bound is the bound.
+
+        It searches as `sample` does, and logs a warning if the search ends while finding peaks.
+
+        Parameters
+        ----------
+        seed : int or numpy.random.Generator, optional
+            Chooses the points that the search tries. Without one, they are the same each time.
+        start : dict by name, or a list of them, optional
+            Guesses at where the mode is. A guess may leave parameters out.
+        search : int, optional
+            The calls to spend on looking for peaks; 0 trusts `start`.
 
         Returns
         -------
@@ -215,7 +263,9 @@ class Model:
         >>> round(model.map()["mu"], 4)
         1.5
         """
-        values = maximise(ModelTarget(self._graph, self._data_terms))
+        values = maximise(
+            ModelTarget(self._graph, self._data_terms), seed=seed, start=start, search=search
+        )
         return {name: unwrap(value) for name, value in values.items()}
 
     def sample_prior(

@@ -3,8 +3,18 @@
 Implement `Target`, and pass it to `sample` or `maximise`. Other packages import from here only.
 """
 
+from credspan._sampler.guesses import Start
 from credspan._sampler.maximum import maximise
-from credspan._sampler.run import sample
+from credspan._sampler.sampling import sample
 from credspan._sampler.target import Coordinates, LogDensities, OnFailure, Target, describe
 
-__all__ = ["Coordinates", "LogDensities", "OnFailure", "Target", "describe", "maximise", "sample"]
+__all__ = [
+    "Coordinates",
+    "LogDensities",
+    "OnFailure",
+    "Start",
+    "Target",
+    "describe",
+    "maximise",
+    "sample",
+]

@@ -1,130 +1,142 @@
-"""A smooth change of variables that turns one peak of a posterior into independent noise.
+"""Flows, and mixtures of them: distributions that are easy both to draw from and to evaluate.
 
-It works in two stages. First each coordinate is regressed on those before it. The regression is
-linear but for a few *conditioning variables*. These come first, and the other coordinates' means
-(as in a banana) and log scales (as in a funnel) may be curved functions of them. Then each
-residual is mapped through its own quantiles to a standard logistic.
+A flow is an invertible map that turns one peak of a posterior into roughly standard normal noise.
+Each coordinate is regressed on those before it. The regression is linear but for a few
+*conditioning variables*. These come first, and the other coordinates' means (as in a banana) and
+log scales (as in a funnel) may be splines in them. Each residual is then mapped through its own
+quantiles. The core's `proposal` module does the arithmetic.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from numpy.typing import NDArray
 
+from credspan._core import proposal as native
 from credspan._types.coercion import Floats
 
-# The values of the noise at which quantiles are matched: from 0.7% to 99.3%.
-_KNOTS = np.arange(-5.0, 6.0)
-LEVELS = special.expit(_KNOTS)
-# What `widened` multiplies the gaps between knots by.
-_WIDENING = np.array([4, 2.5, 1.6, 1.1, 1, 1, 1.1, 1.6, 2.5, 4])
+Labels = NDArray[np.int64]
+"""For each row, the index of a flow in a mixture."""
+
+# Some noise is wider than standard normal, so that proposals reach past the draws seen so far.
+# A multivariate Student t, by its share, degrees of freedom and scale:
+_STUDENT = (0.07, 3.0, 1.4)
+# A normal that is wider in one coordinate, by its share and that coordinate's standard deviation:
+_SINGLE = (0.09, 3.0)
 
 
 class Flow(NamedTuple):
-    """An invertible map from points to noise. Fields take the coordinates in `order`."""
+    """An invertible map from points to noise. Rows take the coordinates in `order`."""
 
-    order: np.ndarray
+    order: list[int]
     centre: Floats
     scale: Floats
-    whiten: Floats
-    """Standardised points times this are the residuals of the linear part."""
-    colour: Floats
-    """The inverse of `whiten`."""
-    conditioning: int
-    """How many conditioning variables there are."""
-    means: Floats
-    """The coefficients of `mean_basis`."""
-    log_scales: Floats
-    """The coefficients of `log_scale_basis`."""
+    linear: Floats
+    """Each standardised coordinate's coefficients on those before it."""
     knots: Floats
-    """(coordinate, knot): the asinh of each residual at `_KNOTS`, which makes tails power laws."""
-    log_volume: float
-    """The constant part of the log Jacobian."""
+    """The knots of each conditioning variable's spline."""
+    means: Floats
+    """Each mean's coefficients on `basis`."""
+    log_scales: Floats
+    """Each log scale's coefficients on `basis`."""
+    grid: Floats
+    """Equally spaced values of the noise, or none if the residuals are the noise."""
+    quantiles: Floats
+    """Each residual at the values of `grid`."""
 
-    def forward(self, points: Floats) -> tuple[Floats, Floats]:
-        """The noise for each point, and the log of the Jacobian of the map there."""
-        standard = (points[:, self.order] - self.centre) / self.scale
-        mean, log_spread = self._conditionals(standard)
-        warped = np.arcsinh((standard @ self.whiten - mean) * np.exp(-log_spread))
-        segment = (warped[..., None] > self.knots[:, 1:-1]).sum(axis=-1)
-        left, width = self._segment(segment)
-        noise = _KNOTS[segment] + (warped - left) / width
-        log_scale = (log_spread + np.log(width * np.cosh(warped))).sum(axis=1)
-        return noise, -self.log_volume - log_scale
-
-    def inverse(self, noise: Floats) -> Floats:
-        """The points that give `noise`."""
-        segment = np.clip(noise - _KNOTS[0], 0, len(_KNOTS) - 2).astype(int)
-        left, width = self._segment(segment)
-        residuals = np.sinh(left + (noise - _KNOTS[segment]) * width)
-        standard = np.zeros_like(noise)
-        for _ in range(self.conditioning + 1):  # Each pass settles one more variable.
-            mean, log_spread = self._conditionals(standard)
-            standard = (mean + residuals * np.exp(log_spread)) @ self.colour
-        points = np.empty_like(noise)
-        points[:, self.order] = self.centre + standard * self.scale
-        return points
-
-    def log_density(self, points: Floats) -> Floats:
-        """The density of points made from standard logistic noise."""
-        noise, log_jacobian = self.forward(points)
-        return noise_log_density(noise) + log_jacobian
-
-    def widened(self) -> "Flow":
-        """The same flow with far heavier tails."""
-        return self._replace(knots=respace(self.knots, np.diff(self.knots) * _WIDENING))
-
-    def _conditionals(self, standard: Floats) -> tuple[Floats, Floats]:
-        if not self.conditioning:
-            return self.means[0], self.log_scales[0]
-        conditioning = standard[:, : self.conditioning]
-        return mean_basis(conditioning) @ self.means, np.clip(
-            log_scale_basis(conditioning) @ self.log_scales, -50, 50
-        )
-
-    def _segment(self, segment: np.ndarray) -> tuple[Floats, Floats]:
-        rows = np.arange(len(self.knots))
-        left = self.knots[rows, segment]
-        return left, self.knots[rows, segment + 1] - left
+    @property
+    def picks(self) -> Floats:
+        """Each coordinate's chance of being the wide one. Conditioning variables get half of it."""
+        size, conditioning = len(self.order), len(self.knots)
+        weights = np.ones(size)
+        weights[:conditioning] += size / max(conditioning, 1)
+        return weights / weights.sum()
 
 
-def noise_log_density(noise: Floats) -> Floats:
-    """The joint log density of each row of standard logistic noise."""
-    distance = np.abs(noise)
-    return np.asarray(-(distance + 2 * np.log1p(np.exp(-distance))).sum(axis=1))
+def basis(conditioning: Floats, knots: Floats) -> Floats:
+    """For each row of conditioning variables, a constant and then each one's spline terms."""
+    rows = len(conditioning)
+    terms = native.basis(rows, np.ascontiguousarray(conditioning), np.ascontiguousarray(knots))
+    return terms.reshape(rows, -1)
+
+
+def regressions(axes: Floats) -> tuple[Floats, Floats]:
+    """For the Gaussian with these `axes`, each coordinate's `linear` row and its residual's sd."""
+    root = np.linalg.qr(axes, mode="r").T
+    deviations = np.diag(root).copy()
+    # A direction that rounding has flattened keeps a sliver of width.
+    deviations[~(np.abs(deviations) > 1e-15)] = 1e-15
+    unit = np.tril(root / deviations, -1) + np.eye(len(root))
+    return np.ascontiguousarray(-np.tril(np.linalg.inv(unit), -1)), np.abs(deviations)
 
 
 def from_gaussian(point: Floats, axes: Floats) -> Flow:
-    """The flow of a Gaussian with these `axes`, given the heavier tails of a Student t."""
-    size = len(point)
-    scale = np.linalg.norm(axes, axis=0)
-    colour, nothing = axes / scale, np.zeros((1, size))
-    knots = np.tile(np.arcsinh(special.stdtrit(4 + size / 2, LEVELS)), (size, 1))
-    log_volume = np.linalg.slogdet(axes)[1]
-    whiten = np.linalg.inv(colour)
-    return Flow(
-        np.arange(size), point, scale, whiten, colour, 0, nothing, nothing, knots, log_volume
-    )
+    """The flow of the Gaussian that `point + z @ axes` has for standard normal `z`."""
+    scale, nothing = np.linalg.norm(axes, axis=0), np.empty(0)
+    linear, deviations = regressions(axes / scale)
+    log_scales = np.log(deviations)[:, None]
+    order, knots = list(range(len(point))), np.empty((0, native.KNOTS))
+    centre = np.ascontiguousarray(point)
+    return Flow(order, centre, scale, linear, knots, 0 * log_scales, log_scales, nothing, nothing)
 
 
-def respace(knots: Floats, gaps: Floats) -> Floats:
-    """Knots with the same medians, and these `gaps` between them."""
-    spaced = np.cumsum(np.column_stack([np.zeros(len(gaps)), gaps]), axis=1)
-    return np.asarray(spaced + (knots - spaced)[:, [len(_KNOTS) // 2]])
+def native_mixture(flows: Sequence[Flow], log_weights: Floats) -> native.Mixture:
+    """The core's form of these flows."""
+    return native.Mixture(flows, log_weights.tolist(), _STUDENT, _SINGLE)
 
 
-def mean_basis(conditioning: Floats) -> Floats:
-    """What a mean may depend on besides straight lines: a parabola and a rounded corner."""
-    return _terms(np.minimum(conditioning**2, 1e4), np.logaddexp(0, 2 * conditioning))
+class Mixture:
+    """Flows, and weights that sum to one."""
+
+    def __init__(self, flows: Sequence[Flow], weights: Floats) -> None:
+        self.flows, self.weights, self.size = (
+            list(flows),
+            weights / weights.sum(),
+            len(flows[0].order),
+        )
+        self.picks = np.array([flow.picks for flow in flows])
+        self._native = native_mixture(flows, np.log(self.weights))
+
+    def draw(
+        self, count: int, rng: np.random.Generator
+    ) -> tuple[Floats, Labels, NDArray[np.bool_]]:
+        """`count` independent points, the flow of each, and whether its noise was a wide kind."""
+        labels = rng.choice(len(self.flows), count, p=self.weights)
+        noise, kind = rng.standard_normal((count, self.size)), rng.random(count)
+        student, single = np.flatnonzero(kind < _STUDENT[0]), np.flatnonzero(kind > 1 - _SINGLE[0])
+        dof, scale = _STUDENT[1:]
+        noise[student] *= scale * np.sqrt(dof / rng.chisquare(dof, (len(student), 1)))
+        noise[single, self.pick(labels[single], rng)] *= _SINGLE[1]
+        return self.inverse(noise, labels), labels, (kind < _STUDENT[0]) | (kind > 1 - _SINGLE[0])
+
+    def pick(self, labels: Labels, rng: np.random.Generator) -> Labels:
+        """For each label, a coordinate of that flow's noise, drawn by its `picks`."""
+        below = self.picks[labels, :-1].cumsum(axis=1) < rng.random((len(labels), 1))
+        return np.asarray(below.sum(axis=1))
+
+    def forward(self, points: Floats, labels: Labels) -> Floats:
+        """The noise of each point, under the flow that its label picks."""
+        return self._native.forward(_rows(points), labels.tolist()).reshape(points.shape)
+
+    def inverse(self, noise: Floats, labels: Labels) -> Floats:
+        """The point of each row of noise, under the flow that its label picks."""
+        return self._native.inverse(_rows(noise), labels.tolist()).reshape(noise.shape)
+
+    def noise_log_density(self, noise: Floats, labels: Labels) -> Floats:
+        """The log density of each row of noise, for the flow that its label picks."""
+        return self._native.noise_log_density(_rows(noise), labels.tolist())
+
+    def log_density(self, points: Floats) -> Floats:
+        """The log density at each point."""
+        return self._native.evaluate(_rows(points), np.zeros(len(points)))[0]
+
+    def labels(self, points: Floats, rng: np.random.Generator) -> Labels:
+        """A flow for each point, drawn by its share of the density there."""
+        if len(self.flows) == 1:
+            return np.zeros(len(points), dtype=np.int64)
+        return self._native.evaluate(_rows(points), rng.random(len(points)))[1]
 
 
-def log_scale_basis(conditioning: Floats) -> Floats:
-    """What a log scale may depend on. It is a straight line in each tail of a variable."""
-    return _terms(conditioning, np.logaddexp(0, 2 * conditioning))
-
-
-def _terms(first: Floats, second: Floats) -> Floats:
-    """A constant, and then two terms for each conditioning variable in turn."""
-    terms = np.ones((len(first), 1 + 2 * first.shape[1]))
-    terms[:, 1::2], terms[:, 2::2] = first, second
-    return terms
+def _rows(array: Floats) -> Floats:
+    return np.ascontiguousarray(array)

@@ -17,6 +17,8 @@ def check_peak(target: Unconstrained, peak: Peak) -> None:
     """Refuse a heaviest peak that stretches without end."""
     spread = np.abs(peak.axes).max(axis=0)
     _refuse_escaped(target, ~(spread + np.abs(target.constrain(peak.point)) < _HUGE))
+    if not peak.smooth and peak.log_density > _GROWTH:  # It rose until rounding hid its slope.
+        _refuse_escaped(target, np.abs(target.constrain(peak.point)) > _GROWTH**0.5)
     _, lengths, directions = np.linalg.svd(peak.axes / spread)
     if lengths[0] > _ELONGATION * lengths[-1]:
         _refuse_escaped(target, np.abs(directions[0]) > 1e-3)

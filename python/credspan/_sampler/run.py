@@ -1,127 +1,362 @@
-"""One run: find the peaks, warm up, and go on until the rule is met."""
+"""One run: find the peaks, warm up, and sample until the stopping rule and the checks are met."""
 
-import logging
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-from credspan._data.posterior import Posterior
-from credspan._progress import progress_bar
-from credspan._sampler import improper
-from credspan._sampler.search import find_peaks
-from credspan._sampler.stopping import Count, Precision, StoppingRule, read_count
-from credspan._sampler.target import Target
+from credspan._data.doubt import Doubt
+from credspan._data.fit import Fit, RunRecord, make_fit
+from credspan._data.sample_stats import with_stats
+from credspan._results.estimate import Estimate
+from credspan._sampler.flow import Mixture, from_gaussian
+from credspan._sampler.funnels import funnel_flows, scales_of
+from credspan._sampler.proposal import Proposal
+from credspan._sampler.search import Search
+from credspan._sampler.stopping import MIN_TAUS, Progress, StoppingRule
+from credspan._sampler.target import OnFailure
 from credspan._sampler.unconstrained import Unconstrained
-from credspan._sampler.walkers import Walkers
-from credspan._stats.diagnostics import IntervalKind
+from credspan._sampler.walkers import WALKERS, Walkers
 from credspan._types.coercion import Floats
 
-_MAX_STEPS = 50_000
-_FIRST_ROUND = 24
+# The steps in the first round of warm-up, besides one for each coordinate, and their growth.
+_FIRST_ROUND, _ROUND_GROWTH = 16, 1.4
 # A round of warm-up this many autocorrelation times long no longer depends on where it began.
-_SETTLED_TAUS = 6
+_SETTLED_TAUS = 5
+# A gain in the proposal's mean log density this large means that the chain before it mixed far
+# worse, so warm-up is not over.
+_LARGE_GAIN = 0.15
+# With this share of independence proposals accepted, better ones could gain little.
+_GOOD_ACCEPTANCE = 0.7
 # The chain grows by a factor between these from one look at it to the next.
-_GROWTH = (1.1, 1.4)
-# With an autocorrelation time below this, better proposals could gain little.
-_GOOD_TAU = 2.5
+_GROWTH = (1.15, 2.0)
+# Proposals are fitted to at most about this many draws, plus this many for each coordinate.
+_TRAINING = (3000, 200)
+# The most peaks that get a flow.
+_MAX_FLOWS = 800
+# The most times that flows are made for funnels, and the share of proposals reserved for them.
+_MAX_FUNNELS, _FUNNEL_SHARE = 2, 0.2
+# A proposal with this many times the usual weight is a place to look for a peak.
+_OUTLYING = 12.0
+# The share of the mass from which a peak that the proposal had missed restarts the chain.
+_MISSED = 0.005
+# The error wanted in the log evidence. To reach it, or to settle a suspicion about the tails, a
+# chain grows by up to this factor past what the stopping rule asks.
+_EVIDENCE_ERROR, _PATIENCE = 0.03, 2.5
 
 
-def sample(
-    target: Target,
-    *,
-    seed: int | np.random.Generator | None,
-    prob: float,
-    kind: IntervalKind,
-    rtol: float | None,
-    atol: float | Mapping[str, float] | None,
-    draws: int | None,
-    max_steps: int | None,
-    progress: bool | None,
-) -> Posterior:
-    """Draws from `target`. `Model.sample` explains the arguments."""
-    with np.errstate(all="ignore"):
-        precision = Precision(target, prob, kind, rtol, atol)
-        rule = precision if draws is None else Count(target, draws)
-        if max_steps is None:
-            max_steps = max(_MAX_STEPS, draws or 0)
-        max_steps, rng = read_count("max_steps", max_steps), np.random.default_rng(seed)
-        with progress_bar(show=progress, unit=" steps") as bar:
-            return _run(Unconstrained(target), rule, max_steps, rng, bar)
+class OutOfSteps(Exception):
+    """The run has taken `max_steps` steps."""
 
 
-def _run(
-    target: Unconstrained, rule: StoppingRule, max_steps: int, rng: np.random.Generator, bar: Any
-) -> Posterior:
-    """Draws that meet `rule`, or those so far with a note. `bar` is a tqdm bar, counting steps."""
-    bar.set_description("finding peaks", refresh=False)
-    peaks = find_peaks(target, rng)
-    improper.check_peak(target, peaks[0])
-    walkers = Walkers(target, peaks, rng, bar.update)
-    try:
-        bar.set_description("warming up", refresh=False)
-        _warm_up(walkers, max_steps // 2)
-        bar.set_description("sampling", refresh=False)
-        _sample(walkers, target, rule, max_steps, bar)
-        stop = f"at max_steps={max_steps}", "Raise max_steps"
-    except KeyboardInterrupt:
-        if not walkers.steps:
-            raise
-        stop = "on Ctrl-C", "Run for longer"
-    positions, tau = _positions(walkers, target), walkers.tau()
-    progress, notes = rule.progress(positions, tau), []
-    if progress.growth > 1:
-        notes.append(
-            f"The precision asked for was not reached: sampling stopped {stop[0]}, when "
-            f"{progress.missing}. {stop[1]}, or ask for less."
+class Run:
+    """The state of a run. `on_steps` is told of each batch of steps, when `fit` is safe to call."""
+
+    def __init__(
+        self,
+        target: Unconstrained,
+        search: Search,
+        rule: StoppingRule,
+        max_steps: int,
+        rng: np.random.Generator,
+        on_steps: Callable[[int], object],
+    ) -> None:
+        self._target, self._search, self._rule, self._rng = target, search, rule, rng
+        self._max_steps, self._on_steps = max_steps, on_steps
+        self.warm = False
+        """Whether the rows kept are draws from the posterior, rather than warm-up."""
+        self.expected_steps: int | None = None
+        self._progress = Progress(math.inf, "the walkers were still warming up")
+        self._earlier_evidence = Estimate(math.nan, math.nan)
+        self._climbing_calls = 0
+        self._followed: list[set[int]] = []
+        self._tau = 1.0
+
+    def start(self) -> None:
+        """Put the walkers on the peaks, and weigh the peaks, by importance sampling."""
+        reserve, peaks = self._reserve(), self._search.peaks
+        count = min(4 * WALKERS + 16 * len(reserve.flows), self._calls_left() // 4)
+        drawn, labels, _ = reserve.draw(int(count), self._rng)
+        # The peaks themselves are possible even if no draw around them is.
+        points = np.vstack([drawn, peaks[0].point])
+        log_densities = np.r_[self._target(drawn, OnFailure.ALLOW_NUMERICAL), peaks[0].log_density]
+        log_weights = log_densities - reserve.log_density(points)
+        log_weights[~np.isfinite(log_weights)] = -np.inf
+        weights = np.exp(log_weights - log_weights.max())
+        masses = np.bincount(np.r_[labels, 0], weights, len(reserve.flows))
+        fitted = Mixture(reserve.flows, 0.7 * masses / masses.sum() + 0.3 * reserve.weights)
+        # The largest weights after Gumbel noise are a weighted sample without replacement.
+        order = np.argsort(-(log_weights + self._rng.gumbel(size=len(points))))
+        chosen = np.resize(order[: np.isfinite(log_weights).sum()], WALKERS)
+        self.walkers = Walkers(self._target, points[chosen], log_densities[chosen], self._rng)
+        self._use(Proposal(fitted, reserve))
+
+    def start_from(self, table: Floats, record: RunRecord) -> None:
+        """Go on from the (row, walker) points and log densities of an earlier run."""
+        self.walkers = Walkers(self._target, table[-1, :, :-1], table[-1, :, -1], self._rng)
+        self.walkers.continue_from(table, max(record.stride, 1))
+        self._earlier_evidence = Estimate(record.log_evidence, record.log_evidence_mcse)
+        reserve = self._reserve()
+        self._use(Proposal(reserve, reserve))
+        self.warm = record.stride > 0
+        self._reparameterise(recut=True)
+        self.walkers.restart_importance(self._levels())
+        for _ in range(3):
+            if self._adapt(self.walkers.taus()[1], split=True) < _LARGE_GAIN:
+                break
+        # Earlier draws are of no use if they lack a peak that a new search has found.
+        if not record.searched and self._search.budget != 0:
+            self.warm = False
+
+    def finish(self) -> None:
+        """Go on until the run is done, or raise `OutOfSteps` or `OutOfCalls`."""
+        while True:
+            if not self.warm:
+                self._warm_up()
+            if self._sample():
+                return
+
+    def _warm_up(self) -> None:
+        """Run ever longer rounds, adapting after each, until they mix and adapting gains little."""
+        walkers, length, rounds = self.walkers, _FIRST_ROUND + self._target.size, 0
+        self._earlier_evidence = Estimate(math.nan, math.nan)
+        self._progress = Progress(math.inf, "the walkers were still warming up")
+        # Half of the steps and calls that are left are kept for sampling.
+        last = (
+            walkers.steps + min(self._max_steps - walkers.steps, self._calls_left() / WALKERS) / 2
         )
-        logging.getLogger("credspan").warning(notes[0])
-    return Posterior.from_blocks(rule.result(positions, tau), notes)
-
-
-def _warm_up(walkers: Walkers, max_steps: int) -> None:
-    """Run ever longer rounds, refitting after each, until they mix and refitting gains little."""
-    length, best_rate = _FIRST_ROUND, 0.5
-    while walkers.steps + length <= max_steps:
-        walkers.run(length)
-        tau, rate = walkers.tau(), walkers.acceptance
-        walkers.adapt(tau)
-        was_stuck = walkers.reset_stuck()
+        while walkers.steps + length <= last:
+            walkers.discard_warmup(keep=walkers.rows // 2)
+            walkers.restart_importance(np.empty(0))
+            self._steps(length)
+            slowest, usual = walkers.taus()
+            self._tau = walkers.thin(slowest)
+            settled = (
+                length
+                >= _SETTLED_TAUS * math.sqrt(slowest * usual) * self._tau / slowest * walkers.stride
+            )
+            unsettled = self._find_missed_peaks() | self._reparameterise()
+            if unsettled or walkers.acceptance < _GOOD_ACCEPTANCE + 0.1:
+                gain = self._adapt(usual * self._tau / slowest, split=walkers.acceptance < 0.55)
+                unsettled |= gain > _LARGE_GAIN and walkers.acceptance < 0.6
+                unsettled |= rounds > 0 and self._follow_funnels()
+            rounds += 1
+            if not walkers.reset_stuck() and settled and not unsettled and rounds > 1:
+                break
+            length = math.ceil(_ROUND_GROWTH * length)
+        self._tau *= walkers.stride
+        walkers.restart_importance(self._levels())
         walkers.discard_warmup()
-        if length >= _SETTLED_TAUS * tau and not was_stuck and not (best_rate * 1.2 < rate < 0.6):
-            return
-        length, best_rate = math.ceil(1.3 * length), rate
+        self._tau /= walkers.stride
+        self._progress = Progress(math.inf, "the walkers had only just warmed up")
+        self.warm = True
 
+    def _sample(self) -> bool:
+        """Lengthen the chain until it is done. False if it proves to need more warm-up.
 
-def _sample(
-    walkers: Walkers, target: Unconstrained, rule: StoppingRule, max_steps: int, bar: Any
-) -> None:
-    """Lengthen the chain until it meets the rule or the limit.
+        Proposals adapt only when the chain has grown by half. That makes adaptation die away, so
+        the chain keeps the posterior as its limit (Roberts and Rosenthal, 2007).
+        """
+        walkers = self.walkers
+        more = max(64, int(MIN_TAUS * min(self._tau, 4))) if not walkers.rows else 48
+        adapted_at, patience = walkers.rows * walkers.stride, math.inf
+        while True:
+            self._steps(more * walkers.stride)
+            slowest, usual = walkers.taus()
+            self._tau = walkers.thin(slowest)
+            kept = walkers.rows * walkers.stride
+            if self._find_missed_peaks():
+                self.warm = False
+                return False
+            progress = self._judge()
+            if progress.growth <= 1:
+                patience = min(patience, _PATIENCE * kept)
+                progress = max(progress, self._check(patient=kept < patience))
+            self._progress = progress
+            if progress.growth <= 1:
+                return True
+            growth = float(np.clip(progress.growth, *_GROWTH))
+            more = math.ceil(walkers.rows * (growth - 1))
+            self.expected_steps = walkers.steps + int(kept * (min(progress.growth, 100) - 1))
+            slow = self._tau * walkers.stride > 2.5 or patience < math.inf
+            if kept >= 1.5 * adapted_at and slow and progress.growth > 1.3:
+                gain = self._adapt(usual * self._tau / slowest, split=walkers.acceptance < 0.55)
+                adapted_at = kept
+                if self._follow_funnels():
+                    self.warm = False
+                    return False
+                room = min(self._max_steps - walkers.steps, self._calls_left() / WALKERS)
+                # A chain that is far from done is not worth keeping if the next will mix better.
+                if (
+                    progress.growth > 3
+                    and room > 2 * kept
+                    and (walkers.reset_stuck() or gain > _LARGE_GAIN)
+                ):
+                    walkers.restart_importance(self._levels())
+                    walkers.discard_warmup()
+                    self._earlier_evidence = Estimate(math.nan, math.nan)
+                    more, patience = kept // walkers.stride, math.inf
 
-    Proposals are refitted only when the run has grown by half. That makes adaptation die away, so
-    the chain keeps the posterior as its limit.
-    """
-    more, adapted_at = max(64, walkers.steps // 2), walkers.steps
-    while True:
-        walkers.run(min(more, max_steps - walkers.steps))
-        walkers.check_overflows()
-        tau = walkers.tau()
-        growth = rule.progress(_positions(walkers, target), tau).growth
-        if growth <= 1 or walkers.steps == max_steps:
-            return
-        kept = walkers.steps - walkers.discarded
-        bar.total = min(max_steps, walkers.discarded + math.ceil(kept * max(growth, _GROWTH[0])))
-        more = math.ceil(kept * (np.clip(growth, *_GROWTH) - 1))
-        if walkers.steps >= 1.5 * adapted_at and tau * walkers.stride > _GOOD_TAU:
-            walkers.adapt(tau)
-            adapted_at = walkers.steps
-        if max_steps - walkers.steps > kept and walkers.reset_stuck():
-            walkers.discard_warmup()
-            more = kept
-        walkers.thin(tau)
+    def _judge(self) -> Progress:
+        positions = self._target.constrain(self.walkers.chain.transpose(1, 0, 2))
+        return self._rule.progress(self._target.target, positions, self._tau)
 
+    def _check(self, patient: bool) -> Progress:
+        """What the importance sample has against stopping. A `patient` run heeds suspicions too."""
+        found = self.walkers.importance.compare(self.walkers.chain)
+        if found.certain > 1 or (patient and found.suspected > 1):
+            name = self._target.names[found.coordinate]
+            return Progress(1.5, f"the draws of {name} disagreed with an importance sample")
+        error = self._evidence().mcse
+        if patient and not self._target.improper.any() and error > _EVIDENCE_ERROR:
+            return Progress(
+                (error / _EVIDENCE_ERROR) ** 2, f"the log evidence had an error of {error:.2f}"
+            )
+        return Progress(0)
 
-def _positions(walkers: Walkers, target: Unconstrained) -> Floats:
-    """The chain's positions, as (walker, row, coordinate)."""
-    return target.constrain(walkers.chain.transpose(1, 0, 2))
+    def _steps(self, steps: int) -> None:
+        walkers = self.walkers
+        allowed = min(steps, self._max_steps - walkers.steps)
+        independence = float(
+            np.interp(walkers.acceptance, [0, 0.15, 0.5, 0.8], [0.2, 0.55, 0.88, 0.97])
+        )
+        if self._tau * walkers.stride * walkers.acceptance > 6:
+            independence = min(independence, 0.5)  # A few walkers need local moves to get free.
+        walkers.run(allowed, independence, self._on_steps)
+        if allowed < steps:
+            raise OutOfSteps
+
+    def _adapt(self, tau: float, split: bool) -> float:
+        """Fit the proposal to the chain, whose usual autocorrelation time is `tau` rows."""
+        chain, heaviest = self.walkers.chain, self._search.peaks[0]
+        wanted = (_TRAINING[0] + _TRAINING[1] * self._target.size) / WALKERS
+        wanted *= min(len(self._proposal.fitted.flows), 9) ** 0.5 / max(
+            self.walkers.acceptance, 0.5
+        )
+        every, effective = max(1, int(len(chain) / wanted)), WALKERS * len(chain) / max(tau, 1)
+        axes = heaviest.axes if heaviest.smooth else None
+        proposal, gain = self._proposal.adapted(chain[::-every], effective, axes, split, self._rng)
+        self._use(proposal)
+        return gain
+
+    def _follow_funnels(self) -> bool:
+        """Add flows for any funnel that the proposal has newly shown. True if there was one."""
+        target, fitted = self._target, self._proposal.fitted
+        scales = scales_of(fitted.flows[fitted.weights.argmax()])
+        known = set[int]().union(*self._followed)
+        affordable = self._calls_left() > 200 * target.size**2 + 10_000
+        if known.issuperset(scales) or len(self._followed) >= _MAX_FUNNELS or not affordable:
+            return False
+        self._followed.append(set(scales))
+        flows = funnel_flows(target, self.walkers.chain.reshape(-1, target.size), scales, self._rng)
+        if flows is not None:
+            self._use(self._proposal.with_flows(flows, 0.6, _FUNNEL_SHARE))
+        return flows is not None
+
+    def _find_missed_peaks(self) -> bool:
+        """Climb from proposals with outlying weights. True if that finds mass that was missed."""
+        target, search, importance = self._target, self._search, self.walkers.importance
+        points, log_densities = importance.take_outliers(_OUTLYING)
+        # In many dimensions a climb is dear, so climbs get a quarter as many calls as the walkers.
+        cost = 5 * target.size**2
+        affordable = (WALKERS * self.walkers.steps // 4 - self._climbing_calls) // max(cost, 100)
+        if not len(points) or affordable < 1 or self._calls_left() < 20 * cost + 2000:
+            return False
+        before, missed = target.calls, False
+        for peak in search.climb_unexplained(
+            points, log_densities, min(affordable, 3), len(points)
+        ):
+            flow = from_gaussian(peak.point, peak.axes)
+            alone = Mixture([flow], np.ones(1))
+            drawn = alone.draw(2 * WALKERS, self._rng)[0]
+            heights = target(drawn, OnFailure.ALLOW_NUMERICAL) - importance.log_unit
+            uncovered = heights - self._proposal.mixture.log_density(drawn) > np.log(_OUTLYING / 2)
+            mass = np.where(
+                uncovered, np.exp(np.fmin(heights - alone.log_density(drawn), 50)), 0
+            ).mean()
+            if mass > _MISSED / 10:
+                self._use(self._proposal.with_flows(alone, min(mass / (1 + mass) + 0.005, 0.9)))
+                missed |= bool(mass > _MISSED)
+        self._climbing_calls += target.calls - before
+        return missed
+
+    def _reparameterise(self, recut: bool = False) -> bool:
+        """Go over to the target's better coordinates, if it has any. True if it had."""
+        target = self._target
+        points = self.walkers.chain[::-1][:: 1 + self.walkers.rows // 32].reshape(-1, target.size)
+        better = target.target.reparameterised(target.constrain(points))
+        if better is None and not (recut and target.periodic.size):
+            return False
+        change = target.change(better or target.target, points)
+        self.walkers.change(change)
+        self._followed = []
+        self._search.change(change)
+        reserve = self._reserve()
+        self._use(Proposal(reserve, reserve))
+        return True
+
+    def _reserve(self) -> Mixture:
+        """A flow for each peak that may hold mass and, unless `start` is trusted, for the prior."""
+        landscape = self._search.landscape
+        count = min(landscape.weighty, _MAX_FLOWS)
+        masses = np.exp(0.5 * (landscape.masses[:count] - landscape.masses[0])) + 0.05 / count
+        flows, weights = landscape.flows[:count], masses / masses.sum()
+        if self._search.budget == 0:
+            return Mixture(flows, weights)
+        return Mixture([*flows, self._search.prior_flow], np.r_[weights, 0.25])
+
+    def _use(self, proposal: Proposal) -> None:
+        self._proposal = proposal
+        self.walkers.use(proposal.mixture)
+
+    def _levels(self) -> Floats:
+        tail = max((1 - self._rule.prob) / 2, 0.005)
+        return np.array([tail, 0.5, 1 - tail])
+
+    def _calls_left(self) -> float:
+        return min(self._target.limit - self._target.calls, 1e18)
+
+    def _evidence(self) -> Estimate[float]:
+        """This run's estimate and any earlier one, weighted by their precisions."""
+        both = (self.walkers.importance.log_evidence(), self._earlier_evidence)
+        known = [each for each in both if self.warm and each.mcse > 0]
+        if not known:
+            return Estimate(math.nan, math.nan)
+        precisions = [each.mcse**-2 for each in known]
+        value = np.average([each.value for each in known], weights=precisions)
+        return Estimate(float(value), sum(precisions) ** -0.5)
+
+    def missing(self) -> str:
+        """What the chain lacks as it stands, in words; nothing if it happens to be done."""
+        if self.warm and self.walkers.rows >= 10:
+            self._tau = self.walkers.taus()[0]
+            self._progress = max(self._judge(), self._check(patient=False))
+        return self._progress.missing if self._progress.growth > 1 else ""
+
+    def fit(self, earlier_calls: int, doubt: str = "") -> Fit:
+        """The draws so far, with `doubt` as a note if there is any."""
+        target, search = self._target, self._search
+        whole = self.walkers.table.transpose(1, 0, 2)
+        # A run that was cut short keeps every row, so that it can be resumed.
+        table = whole if doubt else self._rule.kept(whole, self._tau)
+        points = table[..., :-1].reshape(-1, target.size)
+        blocks = target.target.blocks(target.constrain(table[..., :-1]))
+        blocks = with_stats(
+            [block._replace(independent=False) for block in blocks],
+            log_density=table[..., -1].ravel() - target.log_jacobian(points),
+        )
+        places, masses = search.places(whole[:, :: 1 + whole[..., 0].size // 20_000, :-1])
+        evidence = self._evidence()
+        sampled = self.warm and self.walkers.rows == whole.shape[1]
+        record = RunRecord(
+            calls=earlier_calls + target.calls,
+            places=places,
+            masses=masses,
+            log_evidence=evidence.value,
+            log_evidence_mcse=evidence.mcse,
+            improper=[name for name, it in zip(target.names, target.improper, strict=True) if it],
+            stride=self.walkers.stride if sampled else 0,
+            searched=not search.doubt,
+        )
+        notes = [Doubt(text) for text in (doubt, search.doubt) if text]
+        return make_fit(blocks, [*notes, *filter(None, [self._progress.note])], record)

@@ -1,97 +1,244 @@
-"""Finding the posterior's peaks, from many prior draws."""
+"""Finding the posterior's peaks: Newton's method from prior draws, and then from scouts.
+
+Scouts are further points, drawn in rounds. Newton's method starts from the highest of those that
+lie on no known peak. A posterior with few peaks shows no sign of a hidden one, so it gets a fixed
+number of scouts. One with many peaks gets more, and then more for as long as new mass turns up.
+"""
+
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
+from credspan._sampler import improper
+from credspan._sampler.flow import Flow, from_gaussian
+from credspan._sampler.landscape import Landscape
 from credspan._sampler.newton import Peak, newton
+from credspan._sampler.scouts import draw_scouts, promising
+from credspan._sampler.stopping import read_count
 from credspan._sampler.target import OnFailure, describe
-from credspan._sampler.unconstrained import Unconstrained
+from credspan._sampler.unconstrained import Change, OutOfCalls, Unconstrained
 from credspan._types.coercion import Floats
 
 _PRIOR_DRAWS = 1000
 # Prior draws go on, up to this many batches, until enough of them are possible.
-_MAX_BATCHES = 100
-_ENOUGH_POSSIBLE = 10
-_MAX_ROUNDS = 8
-# A peak whose estimated log mass is this far below the greatest is dropped.
-_NEGLIGIBLE = 15.0
-# Peaks within this many standard deviations of each other are one.
-_SAME = 2.0
+_MAX_BATCHES, _ENOUGH_POSSIBLE = 100, 10
+# The scouts for a posterior with few peaks. A vectorised likelihood gets more, by the number of
+# coordinates: a few scouts cover a line or a plane, and no number covers many dimensions.
+_FEW_PLAIN = 5000
+_FEW_VECTORIZED = {1: 8000, 2: 30_000, 3: 80_000, 5: 130_000, 8: 60_000, 20: 30_000, 500: 8000}
+# This many peaks count as many. The search then takes between these numbers of calls.
+_MANY_PEAKS, _MANY_CALLS = 5, (120_000, 600_000)
+_ROUND = 15_000
+# The share of the mass, found in the last third of the search, that keeps the search going; and
+# the share that casts doubt on the result if the search cannot go on.
+_STILL_FINDING, _DOUBTFUL = 0.005, 0.02
 
 
-def find_peaks(target: Unconstrained, rng: np.random.Generator) -> list[Peak]:
-    """The distinct peaks, heaviest first. Rounds of Newton's method go on while they find more."""
-    points, heights = _possible_draws(target, rng)
-    size = points.shape[1]
-    starts = points[_promising(points, heights)]
-    spread = np.subtract(*np.quantile(points, [0.75, 0.25], axis=0))
-    axes = np.diag(np.where(spread > 0, spread, 1.0) / 10)
-    # A step of Newton's method costs about size² / 2 calls.
-    per_round = int(np.clip(2400 // size**2, 8, 24))
-    peaks: list[Peak] = []
-    for first in range(0, min(len(starts), _MAX_ROUNDS * per_round), per_round):
-        batch = starts[first : first + per_round]
-        known = max(1, sum(peak.smooth for peak in _weighty(peaks)))
-        for peak in newton(target, batch, np.broadcast_to(axes, (len(batch), size, size))):
-            peaks = _with(target, peaks, peak)
-        if sum(peak.smooth for peak in _weighty(peaks)) <= known:
-            break
-    return _weighty(peaks)
+class Search:
+    """The search of one run. `budget` is the calls to spend, or None to let the peaks decide."""
 
+    def __init__(self, target: Unconstrained, rng: np.random.Generator, budget: int | None) -> None:
+        self._target, self._rng = target, rng
+        self.budget = None if budget is None else read_count("search", budget, least=0)
+        self.landscape = Landscape(target)
+        self.doubt = ""
+        """Why the peaks may not be all there are, in words."""
+        self._spent, self._batch = 0, self._usual_batch()
+        # The calls spent before each discovery, and its log mass.
+        self._discoveries: list[tuple[int, float]] = []
+        self._survey_prior()
 
-def _possible_draws(target: Unconstrained, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Prior draws at which the posterior density is not zero, and its logarithm there."""
-    points, heights = np.empty((0, target.size)), np.empty(0)
-    for _ in range(_MAX_BATCHES):
-        batch = target.draw(_PRIOR_DRAWS, rng)
-        found = target(batch)
-        possible = found > -np.inf
-        points, heights = np.vstack([points, batch[possible]]), np.r_[heights, found[possible]]
-        if len(points) >= _ENOUGH_POSSIBLE:
-            break
-    if not len(points):
-        target(batch, OnFailure.RAISE)  # If failures were the cause, this reports one.
-        raise ValueError(
-            f"log_likelihood is -inf at all {_MAX_BATCHES * _PRIOR_DRAWS:,} prior draws tried, "
-            f"such as {describe(target.values(batch[0]))}. Check it "
-            "there, or give priors that lie mostly where the data are possible"
+    @property
+    def peaks(self) -> list[Peak]:
+        """The distinct peaks, heaviest first."""
+        return self.landscape.peaks
+
+    @property
+    def prior_flow(self) -> Flow:
+        """A Gaussian as wide as the prior."""
+        return from_gaussian(self._middle, np.diag(self._spread))
+
+    def run(self, starts: Floats, scout: bool = True) -> None:
+        """Find the peaks at `starts` and, with `scout`, the others."""
+        target, allowed = self._target, self._target.limit
+        if self.budget == 0 and not len(starts):
+            raise ValueError("search=0 trusts start, so it needs one: pass start={name: guess}")
+        try:
+            # Half of any limit on calls is left for sampling.
+            target.limit = (target.calls + allowed) / 2
+            if len(starts):
+                target.admit(starts)
+                heights = target(starts)
+                possible = heights > -np.inf
+                self.climb(starts[possible], heights[possible], np.diag(self._spread / 1000))
+            if scout and self.budget != 0:
+                self._explore()
+        finally:
+            target.limit = allowed
+        if not self.peaks:
+            raise ValueError("the search ran out of calls before it found a possible point")
+        improper.check_peak(target, self.peaks[0])
+
+    def _explore(self) -> None:
+        target, began = self._target, self._target.calls
+        limit, finished = target.limit, False
+        if self.budget is not None:
+            target.limit = min(limit, began + max(self.budget, 100))
+        with suppress(OutOfCalls):
+            self._from_prior()
+            if self.peaks:
+                improper.check_peak(target, self.peaks[0])
+                self._cut_circles()
+                scouts = 0
+                while (count := self._next_round(scouts, target.calls - began)) > 0:
+                    self._spent = target.calls - began
+                    self._scout(count)
+                    scouts += count
+            finished = self.budget is None and target.calls + 2 * _PRIOR_DRAWS < target.limit
+        self._spent, target.limit = target.calls - began, limit
+        with suppress(OutOfCalls):
+            self._cut_circles()
+        cut_short = len(self.peaks) >= _MANY_PEAKS and self._spent < _MANY_CALLS[0] / 2
+        if (cut_short and not finished) or self._late_share(self._spent) > _DOUBTFUL:
+            capped = target.calls + 2 * _PRIOR_DRAWS > limit
+            self.doubt = (
+                f"The search ended after {self._spent:,} calls while it was still finding peaks "
+                f"({len(self.peaks):,} so far), so the posterior's mass may lie elsewhere. Raise "
+                + ("max_calls" if capped else f"search, as in search={self._suggestion():_}")
+                + ", or pass start if you know where the peak is."
+            )
+
+    def _suggestion(self) -> int:
+        return max(_MANY_CALLS[0], int(float(f"{4 * self._spent:.0e}")))
+
+    def _from_prior(self) -> None:
+        target = self._target
+        count = int(min(_PRIOR_DRAWS, (target.limit - target.calls) / 4))
+        points, heights = np.empty((0, target.size)), np.empty(0)
+        for _ in range(1 if self.peaks else _MAX_BATCHES):
+            batch = target.draw(max(count, 1), self._rng)
+            found = target(batch)
+            possible = found > -np.inf
+            points, heights = np.vstack([points, batch[possible]]), np.r_[heights, found[possible]]
+            if len(points) >= _ENOUGH_POSSIBLE:
+                break
+        if len(points):
+            starts = promising(points, heights)[: 2 if target.target.single_peak else self._batch]
+            self.climb(points[starts], heights[starts], np.diag(self._spread / 10))
+        elif not self.peaks:
+            target(batch, OnFailure.RAISE)  # If failures were the cause, this reports one.
+            example = {name: rows[0] for name, rows in target.values(batch[:1]).items()}
+            raise ValueError(
+                f"log_likelihood is -inf at all {_MAX_BATCHES * count:,} prior draws tried, such "
+                f"as {describe(example)}. Check it there, or pass a start where the data are "
+                "possible"
+            )
+
+    def _next_round(self, scouts: int, spent: int) -> int:
+        """How many scouts to draw next, given how many there have been and the calls spent."""
+        target = self._target
+        if self.budget is not None:
+            wanted = self.budget - spent if scouts < 10 * self.budget else 0
+        elif target.target.single_peak:
+            wanted = 0
+        elif self._late_share(spent) > _STILL_FINDING and len(self.peaks) > 1 and scouts:
+            wanted = min(_MANY_CALLS[1] - spent, max(spent // 2, _FEW_PLAIN))
+        elif len(self.peaks) >= _MANY_PEAKS:
+            wanted = _MANY_CALLS[0] - max(scouts, spent // 2)
+        elif target.target.vectorized:
+            few = (count for size, count in _FEW_VECTORIZED.items() if target.size <= size)
+            wanted = next(few, 0) - scouts
+        else:
+            wanted = _FEW_PLAIN - scouts
+        # Some calls are left for Newton's method.
+        count = int(min(wanted, _ROUND, 0.7 * (target.limit - target.calls)))
+        return count if count >= 200 else 0
+
+    def _scout(self, count: int) -> None:
+        points = draw_scouts(self._target, self.peaks, count, self._rng)
+        heights = self._target(points, OnFailure.ALLOW_NUMERICAL)
+        before, weighty = len(self._discoveries), self.landscape.weighty
+        self.climb_unexplained(points, heights, self._batch, max(count // 80, 3 * self._batch))
+        # Where many starts lead to new peaks that matter, starts are worth more than scouts.
+        fruitful = min(len(self._discoveries) - before, self.landscape.weighty - weighty)
+        usual = self._usual_batch()
+        self._batch = min(2 * self._batch, 8 * usual) if fruitful > self._batch / 3 else usual
+
+    def climb_unexplained(
+        self, points: Floats, heights: Floats, most: int, tested: int
+    ) -> list[Peak]:
+        """The new peaks that the best `most` of these points lead to, of those on no known one."""
+        starts, labels = (
+            each[:most] for each in self.landscape.unexplained(points, heights, tested)
         )
-    return points, heights
+        axes = np.array([0.3 * self.peaks[label].axes for label in labels])
+        return self.climb(points[starts], heights[starts], axes)
 
+    def climb(self, points: Floats, heights: Floats, axes: Floats) -> list[Peak]:
+        """The new peaks that Newton's method finds from these points."""
+        if not len(points):
+            return []
+        size, new = self._target.size, []
+        axes = np.broadcast_to(axes, (len(points), size, size))
+        found = sorted(newton(self._target, points, heights, axes), key=lambda p: -p.log_density)
+        for peak in found:
+            highest = max((known.log_density for known in self.peaks), default=-np.inf)
+            with suppress(OutOfCalls):
+                if self.landscape.add(peak):
+                    new.append(peak)
+                    # A ridge has any number of places where Newton's method stops short.
+                    if peak.smooth or peak.log_density > highest + 1:
+                        self._discoveries.append((self._spent, peak.log_mass))
+        if not self.peaks:
+            improper.check_peak(self._target, found[0])
+        return new
 
-def _promising(points: Floats, heights: Floats) -> np.ndarray:
-    """Indices of starts, mixing the highest draws with those farthest from any higher one.
+    def places(self, points: Floats) -> tuple[list[dict[str, Any]], list[float]]:
+        """The values at each weighty peak, and the share of `points` nearest it, heaviest first."""
+        count = self.landscape.weighty
+        labels = self.landscape.nearest(points.reshape(-1, self._target.size), count)[1]
+        shares = np.bincount(labels, minlength=count) / len(labels)
+        order = np.argsort(-shares, kind="stable")
+        values = self._target.values(np.array([self.peaks[i].point for i in order]))
+        places = [{name: rows[i].tolist() for name, rows in values.items()} for i in range(count)]
+        return places, shares[order].tolist()
 
-    The second kind tend to lie in basins of their own.
-    """
-    by_height = np.argsort(-heights, kind="stable")
-    ranks = points[by_height].argsort(axis=0).argsort(axis=0)
-    distances = cdist(ranks, ranks, "sqeuclidean")
-    distances[~np.tri(len(ranks), k=-1, dtype=bool)] = np.inf
-    isolation = np.argsort(-distances.min(axis=1), kind="stable").argsort()
-    turns = np.minimum(isolation, 3 * np.arange(len(ranks)))
-    return np.asarray(by_height[np.argsort(turns, kind="stable")])
+    def change(self, change: Change) -> None:
+        """Follow the target into other coordinates."""
+        self.landscape = self.landscape.changed(change)
+        self._survey_prior()
+        self._target.admit(np.array([peak.point for peak in self.peaks]))
 
+    def _cut_circles(self) -> None:
+        """Move the cut in each periodic coordinate away from the heaviest peaks."""
+        if not (self.peaks and self._target.periodic.size):
+            return
+        heavy = self.peaks[: min(self.landscape.weighty, 8)]
+        self.change(self._target.change(self._target.target, np.array([p.point for p in heavy])))
+        # A peak that the old cut divided is two halves, whose tops are not the true one.
+        halves, self.landscape = self.peaks, Landscape(self._target)
+        points, heights, axes = (np.array(each) for each in list(zip(*halves, strict=True))[:3])
+        known = len(self._discoveries)
+        self.climb(points, heights, axes)
+        del self._discoveries[known:]
 
-def _with(target: Unconstrained, peaks: list[Peak], new: Peak) -> list[Peak]:
-    """`peaks` and `new`, or the heavier of `new` and a peak that it repeats."""
-    for i, peak in enumerate(peaks):
-        if _same(target, peak, new):
-            return [*peaks[:i], max(peak, new, key=lambda each: each.log_mass), *peaks[i + 1 :]]
-    return [*peaks, new]
+    def _survey_prior(self) -> None:
+        points = self._target.draw(_PRIOR_DRAWS // 2, self._rng)
+        self._target.admit(points)
+        low, self._middle, high = np.quantile(np.nan_to_num(points), [0.16, 0.5, 0.84], axis=0)
+        self._middle = np.clip(self._middle, -1e100, 1e100)
+        self._spread = np.where((high > low) & (high - low < 1e100), (high - low) / 2, 1.0)
 
+    def _usual_batch(self) -> int:
+        """How many starts share a run of Newton's method, whose steps cost size² / 2 calls each."""
+        size, most = self._target.size, 20 if self._target.target.vectorized else 12
+        return int(np.clip(1600 // size**2, 4 if size <= 30 else 2, most))
 
-def _same(target: Unconstrained, first: Peak, second: Peak) -> bool:
-    gap = second.point - first.point
-    if first.smooth and second.smooth:
-        return all(np.linalg.norm(gap @ np.linalg.pinv(p.axes, 0)) < _SAME for p in (first, second))
-    # The axes of a run that found no maximum say little, so look for a valley instead.
-    between = target(
-        first.point + np.linspace(0, 1, 7)[1:-1, None] * gap, OnFailure.ALLOW_NUMERICAL
-    )
-    return bool(between.min() > min(first.log_density, second.log_density) - 1)
-
-
-def _weighty(peaks: list[Peak]) -> list[Peak]:
-    ordered = sorted(peaks, key=lambda peak: -peak.log_mass)
-    return [peak for peak in ordered if peak.log_mass >= ordered[0].log_mass - _NEGLIGIBLE]
+    def _late_share(self, spent: int) -> float:
+        """The share of the mass discovered that was found in the last third of `spent` calls."""
+        if not self._discoveries:
+            return 0.0
+        when, log_masses = np.transpose(self._discoveries)
+        masses = np.exp(log_masses - log_masses.max())
+        return float(masses[(when > 0) & (when >= 2 / 3 * spent - _ROUND)].sum() / masses.sum())

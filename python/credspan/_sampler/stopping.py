@@ -9,17 +9,23 @@ import numpy as np
 from credspan._data.block import Block
 from credspan._data.per_parameter import numbers_per_parameter
 from credspan._sampler.target import Target
-from credspan._stats.diagnostics import IntervalKind, check_kind, draws_needed, mcse
-from credspan._stats.interval_ends import eti, hpd
+from credspan._stats.diagnostics import IntervalKind, read_kind
+from credspan._summary.findings import Findings, find
 from credspan._types.coercion import Floats
 from credspan._types.levels import percent, read_prob
+from credspan._words import listing
 
 _DEFAULT_RTOL = 0.02
 # Estimates of error are not trusted from walkers of fewer autocorrelation times than this.
-_MIN_TAUS = 64
+MIN_TAUS = 50
 # An estimate of error is noisy, and the run stops on the first that passes. So each parameter must
 # also have been seen within this share of its tolerance.
-_MARGIN = 0.85
+_MARGIN = 0.9
+# The limit of Vehtari et al. (2021).
+_MAX_RHAT = 1.01
+# An end whose error is this many times that of the equal-tail end is not settling at the usual
+# rate, as when a minor peak is about as high as the edge of the level set.
+_UNSETTLED = 6
 # Draws this many autocorrelation times apart have a correlation of about 0.02.
 _TAUS_APART = 2
 
@@ -31,14 +37,19 @@ class Progress(NamedTuple):
     """How many times its present length the chain should be. At most 1 means done."""
     missing: str = ""
     """What the chain lacks so far, in words."""
+    note: str = ""
+    """What to tell the user if the run stops here."""
 
 
 class StoppingRule(Protocol):
-    """`positions` are (walker, row, coordinate). `tau` is the autocorrelation time, in rows."""
+    prob: float
+    """The level whose tails matter most."""
 
-    def progress(self, positions: Floats, tau: float) -> Progress: ...
+    def progress(self, target: Target, positions: Floats, tau: float) -> Progress:
+        """Judge (walker, row, coordinate) positions, whose autocorrelation time is `tau` rows."""
 
-    def result(self, positions: Floats, tau: float) -> list[Block]: ...
+    def kept(self, table: Floats, tau: float) -> Floats:
+        """The (chain, draw, column) part of a (walker, row, column) table that is returned."""
 
 
 class Precision:
@@ -47,9 +58,8 @@ class Precision:
     def __init__(
         self, target: Target, prob: float, kind: IntervalKind, rtol: Any, atol: Any
     ) -> None:
-        check_kind(kind)
-        self._target, self._prob, self._kind = target, read_prob(prob), kind
-        if self._prob == 1:
+        self.prob, self._kind = read_prob(prob), read_kind(kind)
+        if self.prob == 1:
             raise ValueError("prob must be below 1: the extremes of the draws never settle")
         blocks = target.blocks(target.draw(1, np.random.default_rng(0))[None])
         self._names = [name for block in blocks for name in block.row_names()]
@@ -65,73 +75,95 @@ class Precision:
         if not np.all(self._rtol + self._atol > 0):
             raise ValueError("rtol or atol must be above zero, or the run would never end")
 
-    def progress(self, positions: Floats, tau: float) -> Progress:
+    def progress(self, target: Target, positions: Floats, tau: float) -> Progress:
         taus = positions.shape[1] / tau
-        too_short = Progress(
-            _MIN_TAUS / taus,
-            f"each walker was {taus:.0f} autocorrelation times long, and errors need {_MIN_TAUS}",
-        )
-        if too_short.growth > 1:
-            return too_short
-        blocks = self._target.blocks(positions)
-        values = np.concatenate([block.reshaped((-1,)).values for block in blocks], axis=2)
-        ratios = self._error_ratios(values, self._kind)
-        if self._kind == "hpd" and ratios.max() > _MARGIN:
-            flat = np.isinf(draws_needed(values, 1.0, prob=self._prob, chain_axis=0))
-            if flat.any():
-                ratios[flat] = self._error_ratios(values[..., flat], "eti", flat)
+        if taus < MIN_TAUS:
+            return Progress(
+                MIN_TAUS / taus,
+                f"each walker was {taus:.0f} autocorrelation times long, not {MIN_TAUS}",
+            )
+        blocks = [block._replace(independent=False) for block in target.blocks(positions)]
+        (found,) = find(blocks, self._kind, [self.prob])
+        ratios, unsettled = self._error_ratios(found, blocks), ""
+        if self._kind != "eti" and ratios.max() > _MARGIN:
+            equal_tails = self._error_ratios(find(blocks, "eti", [self.prob])[0], blocks)
+            flat = found.fields["flat"] == 1
+            slow = ~flat & (ratios > 1) & (equal_tails < 1 / _UNSETTLED)
+            ratios = np.where(flat | slow, equal_tails, ratios)
+            if slow.any():
+                unsettled = (
+                    f"{listing(np.array(self._names)[slow])}: an end of the interval would not "
+                    "settle, so sampling stopped on the equal-tail ends. Its error is in summary."
+                )
         self._least = np.minimum(self._least, ratios)
         excess = np.maximum(ratios, self._least / _MARGIN)
-        worst = int(excess.argmax())
-        return Progress(
-            excess[worst] ** 2,
-            f"an end of the {percent(self._prob)} interval of {self._names[worst]} had "
-            f"an error of about {excess[worst]:,.1f} times the tolerance",
+        rhats = np.nan_to_num(found.fields["rhat"], nan=1, posinf=1)
+        worst, apart = int(excess.argmax()), int(rhats.argmax())
+        return max(
+            Progress(
+                excess[worst] ** 2,
+                f"an end of the {percent(self.prob)} interval of {self._names[worst]} had an error "
+                f"of about {excess[worst]:,.1f} times the tolerance",
+                unsettled,
+            ),
+            Progress(
+                (rhats[apart] - 1) / (_MAX_RHAT - 1),
+                f"the walkers' R-hat for {self._names[apart]} was {rhats[apart]:.3f}",
+                unsettled,
+            ),
         )
 
-    def _error_ratios(
-        self, values: Floats, kind: IntervalKind, columns: Any = slice(None)
-    ) -> Floats:
-        """For each column, the larger error of its two ends over its tolerance."""
-        width = (hpd if kind == "hpd" else eti)(values, self._prob, chain_axis=0).width
-        errors = np.maximum(*mcse(values, kind=kind, prob=self._prob, chain_axis=0))
-        ratios = errors / np.maximum(self._rtol[columns] * width, self._atol[columns])
-        return np.asarray(np.where(errors == 0, 0, np.nan_to_num(ratios, nan=1e3)))
+    def _error_ratios(self, found: Findings, blocks: list[Block]) -> Floats:
+        """For each row, the larger error of its two ends over its tolerance."""
+        fields = found.fields
+        width = fields["upper"] - fields["lower"]
+        width = np.where(width < 0, width + fields["period"], width)
+        errors = np.maximum(fields["mcse_lower"], fields["mcse_upper"])
+        ratios = errors / np.maximum(self._rtol * width, self._atol)
+        # A derived quantity may be constant, undefined, or a count whose ends move in whole steps.
+        whole = np.concatenate([_whole(block) for block in blocks])
+        return np.asarray(np.where(np.isfinite(ratios) & ~whole, ratios, 0))
 
-    def result(self, positions: Floats, tau: float) -> list[Block]:
-        return [block._replace(ensemble=True) for block in self._target.blocks(positions)]
+    def kept(self, table: Floats, tau: float) -> Floats:
+        return table
+
+
+def _whole(block: Block) -> np.ndarray:
+    """Whether each of a block's parameters takes only whole numbers."""
+    last = block.values[:, -8:].reshape(-1, block.size).astype(float)
+    return np.asarray(((last % 1 == 0) & (np.abs(last) < 1e9)).all(axis=0))
 
 
 class Count:
     """An exact number of nearly independent draws."""
 
-    def __init__(self, target: Target, draws: int) -> None:
-        self._target, self._draws = target, read_count("draws", draws)
+    def __init__(self, draws: int, prob: float) -> None:
+        self._draws, self.prob = read_count("draws", draws), prob
 
-    def progress(self, positions: Floats, tau: float) -> Progress:
+    def progress(self, target: Target, positions: Floats, tau: float) -> Progress:
         walkers, rows, _ = positions.shape
         needed = math.ceil(self._draws / walkers) * math.ceil(_TAUS_APART * tau)
         return Progress(
-            max(needed, _MIN_TAUS / 2 * tau) / rows,
+            max(needed, MIN_TAUS * tau) / rows,
             f"the chain was worth {walkers * rows / tau:,.0f} independent draws, too few to be "
             f"sure of {self._draws:,} after thinning",
         )
 
-    def result(self, positions: Floats, tau: float) -> list[Block]:
-        walkers, rows, size = positions.shape
+    def kept(self, table: Floats, tau: float) -> Floats:
+        walkers, rows, size = table.shape
         each = min(rows, math.ceil(self._draws / walkers))
         # Thinned walkers are all but independent, so they can lie end to end in fewer chains.
-        kept = positions[:, (np.arange(1, each + 1) * rows) // each - 1].reshape(-1, size)
+        kept = table[:, (np.arange(1, each + 1) * rows) // each - 1].reshape(-1, size)
         kept = kept[: self._draws]
-        return self._target.blocks(kept.reshape(math.gcd(len(kept), 4), -1, size))
+        return kept.reshape(math.gcd(len(kept), 4), -1, size)
 
 
-def read_count(name: str, given: Any) -> int:
-    """A whole number of at least 1."""
+def read_count(name: str, given: Any, least: int = 1) -> int:
+    """A whole number of at least `least`. A float such as 1e5 will do."""
     try:
-        count = operator.index(given)
+        count = operator.index(int(given) if isinstance(given, float) and given % 1 == 0 else given)
     except TypeError:
         raise TypeError(f"{name} must be a whole number, not {given!r}") from None
-    if count < 1:
-        raise ValueError(f"{name} must be at least 1, not {count}")
+    if count < least:
+        raise ValueError(f"{name} must be at least {least}, not {count}")
     return count

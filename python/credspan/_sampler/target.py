@@ -60,6 +60,8 @@ class Target(ABC):
     coordinates: Coordinates
     vectorized: bool
     """Whether a position costs far less in a batch than alone. If so, the search is wider."""
+    single_peak = False
+    """Whether the posterior is known to have only one peak, as a log-concave one does."""
 
     @abstractmethod
     def draw(self, count: int, rng: np.random.Generator) -> Floats:

@@ -20,6 +20,7 @@ from credspan._io.formats import (
     numpy_files,
     phylogenetic,
     polychord,
+    saved,
     tables,
     ultranest,
 )
@@ -54,6 +55,7 @@ def _trace_log(recognises: Callable[[File], bool], read: Any, densities: Sequenc
 
 # In the order in which they are tried: binary first, and plain text last.
 FORMATS = {
+    "credspan": Format(saved.recognises, saved.read),
     "emcee": Format(emcee.recognises, emcee.read, options=("group",)),
     "bilby": Format(bilby.recognises, bilby.read, densities="|".join(bilby.DENSITIES)),
     "netcdf": Format(

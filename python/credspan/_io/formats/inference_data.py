@@ -42,7 +42,7 @@ def read(files: Sequence[File], request: Request) -> Source:
 
 
 def _read(file: File, request: Request) -> Source:
-    with _opened(file) as tree:
+    with opened(file) as tree:
         name = str(request.options.get("group") or "posterior").strip("/")
         if f"/{name}" in tree.groups or tree.data_vars:
             node = tree[name] if f"/{name}" in tree.groups else tree
@@ -60,7 +60,7 @@ def _read(file: File, request: Request) -> Source:
 
 
 @contextmanager
-def _opened(file: File) -> Iterator[Any]:
+def opened(file: File) -> Iterator[Any]:
     xarray = require("xarray", "io")
     with ExitStack() as stack:
         with file.damage("netCDF" if is_netcdf(file) else "Zarr"), warnings.catch_warnings():

@@ -1,0 +1,108 @@
+"""Going on from an earlier fit, in memory or on disk, and after being killed."""
+
+import pickle
+import random
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import credspan as cs
+
+
+def two_peaks(place=4.0, upper=20):
+    def log_likelihood(x):
+        return np.logaddexp(np.log(3) + stats.norm.logpdf(x, place), stats.norm.logpdf(x, -6, 0.5))
+
+    return cs.Model({"x": cs.flat(-20, upper)}, log_likelihood, vectorized=True)
+
+
+def assert_right(fit):
+    assert not fit.notes
+    assert [peak.mass for peak in fit.peaks] == pytest.approx([0.75, 0.25], abs=0.03)
+    assert fit.log_evidence.value == pytest.approx(np.log(4 / 40), abs=4 * fit.log_evidence.mcse)
+
+
+@pytest.fixture(scope="module")
+def first():
+    return two_peaks().sample(seed=1)
+
+
+def test_resuming_keeps_the_draws_and_adds_new_ones(first):
+    more = two_peaks().sample(seed=1, atol=0.02, resume=pickle.loads(pickle.dumps(first)))
+    assert_right(more)
+    old, new = np.split(more["x"].values, [first.n_draws], axis=1)
+    np.testing.assert_allclose(old, first["x"].values, atol=1e-12)
+    assert np.isin(new.round(10), old.round(10)).mean() < 0.02
+    assert first.calls < more.calls < first.calls + 1.1 * new.size + 1000
+
+
+@pytest.mark.parametrize(
+    "limit", [{"max_steps": 3}, {"max_steps": 50}, {"max_calls": 900}, {"draws": 10}]
+)
+def test_a_short_run_can_be_finished(limit):
+    assert_right(two_peaks().sample(seed=1, resume=two_peaks().sample(seed=1, **limit)))
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (two_peaks(place=4.1), "log density"),
+        (two_peaks(upper=30), "other bounds"),
+        (cs.Model({"y": stats.norm()}, lambda y: 0), "its variables are x"),
+        (cs.Model({"x": stats.norm([0, 0])}, lambda x: 0), "shape"),
+    ],
+)
+def test_another_model_is_refused(first, model, message):
+    with pytest.raises(ValueError, match=f"different model.*{message}"):
+        model.sample(resume=first)
+
+
+def test_a_finished_checkpoint_is_returned_as_it_is(tmp_path):
+    pytest.importorskip("h5netcdf")
+    done = two_peaks().sample(seed=1, checkpoint=tmp_path / "run.nc")
+    again = two_peaks().sample(seed=2, checkpoint=tmp_path / "run.nc")
+    np.testing.assert_array_equal(again["x"].values, done["x"].values)
+    assert (again.calls, again.peaks) == (done.calls, done.peaks)
+    assert tuple(again.log_evidence) == tuple(done.log_evidence)
+
+
+def test_a_checkpoint_never_overwrites_another_file(tmp_path):
+    pytest.importorskip("h5netcdf")
+    (tmp_path / "data.csv").write_text("x\n1\n2\n")
+    with pytest.raises(ValueError, match="not a checkpoint"):
+        two_peaks().sample(checkpoint=tmp_path / "data.csv")
+    assert (tmp_path / "data.csv").read_text() == "x\n1\n2\n"
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        two_peaks().sample(checkpoint=tmp_path / "absent" / "run.nc")
+
+
+KILLED = """
+import runpy, sys
+from credspan._sampler import resuming
+
+resuming._SECONDS = resuming._TIMES_THE_COST = 0  # so that most kills land in a save
+runpy.run_path(sys.argv[1])["two_peaks"]().sample(seed=1, atol=1e-5, checkpoint=sys.argv[2])
+"""
+
+
+def test_a_run_killed_at_random_moments_resumes_to_the_right_answer(tmp_path):
+    pytest.importorskip("h5netcdf")
+    path, moments, saved, calls = tmp_path / "run.nc", random.Random(0), None, 0
+    for _ in range(2):
+        with subprocess.Popen([sys.executable, "-c", KILLED, __file__, path]) as process:
+            while process.poll() is None and not (
+                path.exists() and path.stat().st_mtime_ns != saved
+            ):
+                time.sleep(0.01)
+            time.sleep(moments.uniform(0, 0.3))
+            assert process.poll() is None
+            process.kill()
+        saved, partial = path.stat().st_mtime_ns, cs.read(path)
+        assert cs.summary(partial).doubtful.all()
+        assert partial.calls > calls
+        calls = partial.calls
+    assert_right(two_peaks().sample(seed=1, checkpoint=path))

@@ -1,0 +1,129 @@
+"""Posteriors whose mass is hard to find, and what a fit says of its peaks and its evidence."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import credspan as cs
+from credspan._sampler.importance import Importance
+
+
+def periodic_signal():
+    rng = np.random.default_rng(11)
+    t = rng.uniform(0, 250, 30)
+    y = 2.5 * np.cos(2 * np.pi * t / 2.71) + rng.normal(size=30)
+
+    def log_likelihood(period, a, b):
+        angle = 2 * np.pi * t / period[:, None]
+        return -0.5 * ((y - a[:, None] * np.cos(angle) - b[:, None] * np.sin(angle)) ** 2).sum(
+            axis=1
+        )
+
+    priors = {"period": stats.loguniform(1, 60), "a": stats.norm(0, 3), "b": stats.norm(0, 3)}
+    return cs.Model(priors, log_likelihood, vectorized=True)
+
+
+def test_the_true_period_is_found_among_its_aliases():
+    fit = periodic_signal().sample(seed=1)
+    assert tuple(cs.eti(fit["period"])) == pytest.approx((2.71, 2.71), abs=0.015)
+    assert not fit.notes
+    assert periodic_signal().map()["period"] == pytest.approx(2.71, abs=0.01)
+
+
+def test_a_search_that_is_cut_short_casts_doubt():
+    fit = periodic_signal().sample(seed=1, search=5000, draws=100)
+    assert "Raise search" in fit.notes[0]
+    assert cs.summary(fit).doubtful.all()
+
+
+def test_start_can_stand_in_for_the_search():
+    fit = periodic_signal().sample(seed=1, start={"period": 2.71}, search=0)
+    assert cs.eti(fit["period"]).width < 0.02
+    assert fit.calls < 20_000
+    assert not fit.notes
+
+
+def test_a_narrow_peak_beside_a_broad_one_gets_its_mass():
+    def log_likelihood(x):
+        narrow = np.log(0.7) + stats.norm.logpdf(x, [1.5, -1, 0.5], 0.04).sum(axis=1)
+        return np.logaddexp(narrow, np.log(0.3) + stats.norm.logpdf(x).sum(axis=1))
+
+    fit = cs.Model({"x": cs.flat(-8, 8, shape=3)}, log_likelihood, vectorized=True).sample(seed=1)
+    assert [peak.mass for peak in fit.peaks] == pytest.approx([0.7, 0.3], abs=0.03)
+    np.testing.assert_allclose(fit.peaks[0].place["x"], [1.5, -1, 0.5], atol=0.02)
+    assert fit.log_evidence.value == pytest.approx(-3 * np.log(16), abs=4 * fit.log_evidence.mcse)
+
+
+def test_more_peaks_than_walkers():
+    def log_likelihood(x):
+        return -0.5 * (((np.abs(x) - 3) / 0.2) ** 2).sum(axis=1)
+
+    fit = cs.Model({"x": stats.norm(np.zeros(7), 3)}, log_likelihood, vectorized=True).sample(
+        seed=1
+    )
+    found = {tuple(np.sign(peak.place["x"])) for peak in fit.peaks}
+    assert found == set(itertools.product([-1, 1], repeat=7))
+    assert max(peak.mass for peak in fit.peaks) < 2 / 128
+
+
+def test_the_neck_of_a_funnel_that_hides_in_the_likelihood():
+    y = np.random.default_rng(3).normal(1, 1.15, 14)
+
+    def log_likelihood(mu, tau, theta):
+        between = (((theta - mu[:, None]) / tau[:, None]) ** 2).sum(axis=1)
+        return -0.5 * (between + ((y - theta) ** 2).sum(axis=1)) - len(y) * np.log(tau)
+
+    priors = {"mu": cs.flat(), "tau": stats.expon(), "theta": cs.flat(shape=len(y))}
+    fit = cs.Model(priors, log_likelihood, vectorized=True).sample(seed=1)
+    tau = np.linspace(0, 6, 6000)
+    density = np.exp(-tau - 0.5 * len(y) * y.var() / (1 + tau**2)) * (1 + tau**2) ** (
+        (1 - len(y)) / 2
+    )
+    lowest = np.interp(0.05, density.cumsum() / density.sum(), tau)
+    assert (fit["tau"].values < lowest).mean() == pytest.approx(0.05, abs=0.012)
+    with pytest.raises(ValueError, match=r"prior of mu, theta\[0\].*improper"):
+        _ = fit.log_evidence
+
+
+def test_the_likelihood_is_not_called_where_the_prior_rules_a_point_out():
+    def log_likelihood(scale):
+        assert scale < 40
+        return -0.5 * ((np.log(scale) - 1) / 2) ** 2
+
+    assert not cs.Model({"scale": stats.halfnorm()}, log_likelihood).sample(seed=1).notes
+
+
+def test_data_can_overrule_the_prior():
+    model = cs.Model({"x": stats.norm()}, lambda x: -0.5 * ((x - 1e4) / 0.1) ** 2, vectorized=True)
+    assert cs.mean(model.sample(seed=1)["x"]).value == pytest.approx(1e4 / 1.01, abs=0.01)
+
+
+def test_evidence_and_log_density_have_every_constant():
+    def log_likelihood(p, rate):
+        return stats.binom.logpmf(3, 10, p) + stats.poisson.logpmf(4, rate)
+
+    model = cs.Model(
+        {"p": stats.beta(2, 3), "rate": stats.gamma(2)}, log_likelihood, vectorized=True
+    )
+    fit = model.sample(seed=1)
+    exact = stats.betabinom.logpmf(3, 10, 2, 3) + stats.nbinom.logpmf(4, 2, 0.5)
+    assert fit.log_evidence.mcse < 0.02
+    assert fit.log_evidence.value == pytest.approx(exact, abs=4 * fit.log_evidence.mcse)
+    p, rate = fit["p"].values, fit["rate"].values
+    expected = log_likelihood(p, rate) + stats.beta.logpdf(p, 2, 3) + stats.gamma.logpdf(rate, 2)
+    np.testing.assert_allclose(fit.log_density.values, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("ceiling", "agrees"), [(1, True), (0.98, False)])
+def test_the_importance_sample_notices_a_missing_tail(ceiling, agrees):
+    rng = np.random.default_rng(0)
+    chain = special.ndtri(rng.uniform(0, ceiling, (100, 64, 1)))
+    proposals = rng.normal(0, 1.5, chain.shape)
+    log_weights = [
+        (stats.norm.logpdf(x) - stats.norm.logpdf(x, 0, 1.5))[..., 0] for x in (proposals, chain)
+    ]
+    importance = Importance(64, np.quantile(chain, [0.025, 0.5, 0.975])[:, None])
+    importance.add(proposals, stats.norm.logpdf(proposals[..., 0]), *log_weights)
+    assert (importance.compare(chain).certain < 1) == agrees
