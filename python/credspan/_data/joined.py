@@ -37,6 +37,8 @@ def shared(blocks: Sequence[Block]) -> Block:
     """
     first = blocks[0]
     for block in blocks[1:]:
+        if _has_same_settings(first, block):
+            continue
         if block.chain_lengths != first.chain_lengths:
             raise ValueError(
                 "cannot combine draws from different chains: "
@@ -51,6 +53,17 @@ def shared(blocks: Sequence[Block]) -> Block:
             stats=merged(first.stats, block.stats),
         )
     return first
+
+
+def _has_same_settings(a: Block, b: Block) -> bool:
+    """A quick test for the usual case, in which both blocks come from one input."""
+    return (
+        a.weights is b.weights
+        and a.stats is b.stats
+        and a.values.shape[: a.draw_ndim] == b.values.shape[: b.draw_ndim]
+        and (a.lengths, a.nan_policy, a.independent, a.ensemble)
+        == (b.lengths, b.nan_policy, b.independent, b.ensemble)
+    )
 
 
 def _same_weights(a: Floats | None, b: Floats | None) -> bool:

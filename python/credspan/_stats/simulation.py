@@ -159,7 +159,7 @@ def _from_family(
     whole = (*like.values.shape[:2], *shape)
     variable = Parametrised(family, arrays, names)
     lower, upper = variable.support()
-    invalid = np.isnan(lower) | np.isnan(upper)
+    invalid = np.isnan(lower)
     for array in filter(operands.may_hold_nan, arrays):
         invalid = invalid | np.isnan(array)
     if invalid.any():
@@ -259,7 +259,9 @@ def _bounded(block: Block, lower: Any, upper: Any) -> Block:
     """The block with those ends of the support as bounds that are the same in every draw."""
     bounds = np.empty((*block.shape, 2))
     for side, (end, absent) in enumerate([(lower, -np.inf), (upper, np.inf)]):
-        if np.ndim(end) > len(block.shape):
+        if not np.isfinite(end).any():
+            end = absent
+        elif np.ndim(end) > len(block.shape):
             least, most = np.fmin.reduce(end, (0, 1)), np.fmax.reduce(end, (0, 1))
             end = np.where(least == most, least, absent)
         bounds[..., side] = end

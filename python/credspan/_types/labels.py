@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,13 +51,22 @@ class Move(NamedTuple):
     orders: tuple[Any, ...]
     """For each of the operand's axes, the positions to take; None to leave it as it is."""
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether the operand can stay as it is."""
+        return self._is_trailing and all(order is None for order in self.orders)
+
+    @property
+    def _is_trailing(self) -> bool:
+        return self.places == tuple(range(-len(self.places), 0))
+
     def apply(self, array: Any, first: int = 0) -> Any:
         """Rearrange an array in which the operand's axes start at axis `first`."""
         before = (slice(None),) * first
         for axis, order in enumerate(self.orders):
             if order is not None:
                 array = array[(*before, *[slice(None)] * axis, order)]
-        if self.places == tuple(range(-len(self.places), 0)):
+        if self._is_trailing:
             return array
         moved = [first + self.places.index(place) for place in sorted(self.places)]
         array = array.transpose(*range(first), *moved, *range(first + len(moved), array.ndim))
@@ -64,9 +74,10 @@ class Move(NamedTuple):
         return array[(*before, *spread)]
 
 
-def is_automatic(name: Any) -> bool:
+@lru_cache(maxsize=256)
+def is_automatic(name: str) -> bool:
     """Whether this is the name that xarray or ArviZ gives to a dimension that has none."""
-    return _AUTOMATIC.fullmatch(str(name)) is not None
+    return _AUTOMATIC.fullmatch(name) is not None
 
 
 def label_texts(labels: Sequence[Any]) -> list[str]:

@@ -64,20 +64,21 @@ def label_fields(parameter_axes: Axes) -> dict[str, Any]:
     if not parameter_axes:
         return {"name": None, "dims": None, "coords": None}
     names = [axis.name for axis in parameter_axes]
-    # An axis that is there twice, as in a[:, None] - a, can no longer be told by its name.
-    names = [name if names.count(name) == 1 else None for name in names]
-    coords = tuple(axis.labels for axis in parameter_axes)
-    has_labels = any(labels is not None for labels in coords)
-    return {
-        "name": "x" if has_labels else None,
-        "dims": tuple(n or f"dim_{at}" for at, n in enumerate(names)) if any(names) else None,
-        "coords": coords if has_labels else None,
-    }
+    dims = None
+    if any(names):
+        # An axis that is there twice, as in a[:, None] - a, can no longer be told by its name.
+        dims = tuple([n if n and names.count(n) == 1 else f"dim_{i}" for i, n in enumerate(names)])
+    coords = [axis.labels for axis in parameter_axes]
+    for labels in coords:
+        if labels is not None:
+            return {"name": "x", "dims": dims, "coords": tuple(coords)}
+    return {"name": None, "dims": dims, "coords": None}
 
 
 def derived(like: Block, values: Any, mask: Any = None, parameter_axes: Axes = None) -> Block:
     """A block of new values with the chains and weights of `like`, but no name or support."""
-    values = real_array(values)
+    if type(values) is not np.ndarray or values.dtype != np.float64:
+        values = real_array(values)
     if mask is not None:
         mask = np.broadcast_to(mask, values.shape)
         if not isinstance(values, np.ndarray):  # a lazy block has its mask in its chunks
@@ -175,11 +176,28 @@ def in_line(
     return moved, result
 
 
+def agree(operands: Sequence[Any]) -> bool:
+    """Whether all but the scalars are blocks with the very same labels, so that none need move."""
+    first = None
+    for operand in filter(shape_of, operands):
+        if not isinstance(operand, Block):
+            return False
+        first = first or operand
+        if operand.shape != first.shape or operand.dims != first.dims:
+            return False
+        own, known = operand.coords or (), first.coords or ()
+        if len(own) != len(known) or not all(map(operator.is_, own, known)):
+            return False
+    return True
+
+
 def paired(operands: Sequence[Any]) -> tuple[Block, list[Any], Axes]:
     """The shared draws, operands whose labels agree, and the axes of an elementwise result."""
     like, plain, labelled = unpacked(operands)
     if not any(labelled):
         return like, plain, None
+    if agree(plain):
+        return like, plain, next(filter(None, labelled))
     own = [given or plain_axes(x) for x, given in zip(plain, labelled, strict=True)]
     return like, *in_line(plain, own)
 
@@ -191,6 +209,8 @@ def in_order_of(reference: Any, operand: Any, axis: Dimension, number: int) -> A
 
 
 def _moved(operand: Any, move: Move, first: int) -> Any:
+    if move.is_idle:
+        return operand
     if isinstance(operand, Block):
         return rearranged(operand, partial(move.apply, first=first + 2))
     return move.apply(operand, first)

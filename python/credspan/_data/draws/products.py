@@ -60,6 +60,9 @@ def dot(a: Any, b: Any) -> Block:
 def _by_label(a: Any, b: Any, a_axes: Any, b_axes: Any) -> tuple[Any, Any, Axes]:
     """The operands with their labels in one order, and the axes of their product."""
     inner = max(len(b_axes) - 2, 0)
-    (a, b), _ = in_line([a, b], [a_axes[-1:], [b_axes[inner]]], [len(a_axes) - 1, inner])
-    (a, b), stacks = in_line([a, b], [a_axes[:-2], b_axes[:-2]])
+    if a_axes[-1].labels is not None and b_axes[inner].labels is not None:
+        (a, b), _ = in_line([a, b], [a_axes[-1:], [b_axes[inner]]], [len(a_axes) - 1, inner])
+    stacks = a_axes[:-2] or b_axes[:-2]
+    if a_axes[:-2] and b_axes[:-2]:
+        (a, b), stacks = in_line([a, b], [a_axes[:-2], b_axes[:-2]])
     return a, b, [*stacks, *a_axes[-2:-1], *b_axes[inner + 1 :]]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial, reduce
 from typing import Any
 
@@ -44,7 +45,7 @@ def reduction(
     values, over = block.values, tuple(number + 2 for number in numbers)
     with _quiet(block):
         if function in _COMBINE and not keywords and not keepdims and _is_short(values, over):
-            result = reduce(_COMBINE[function], np.moveaxis(values, -1, 0))
+            result = reduce(_COMBINE[function], [values[..., at] for at in range(values.shape[-1])])
         else:
             result = function(values, axis=over, keepdims=keepdims, **keywords)
     if function in (np.any, np.all) and may_hold_nan(values):
@@ -63,7 +64,7 @@ def position(function: Any, a: Block, axis: Any = None, *, keepdims: bool = Fals
     result = function(values, axis=over, keepdims=True)
     # NumPy points at a NaN if there is one, so along a long axis only those entries need a look.
     is_long = not block.is_lazy and values.shape[over] > 4 * _SHORT
-    suspects = np.take_along_axis(values, result, over) if is_long else values
+    suspects = _taken_at(values, result, over) if is_long else values
     if may_hold_nan(suspects):
         result = np.where(np.isnan(suspects).any(axis=over, keepdims=True), np.nan, result)
     return _reduced(block, result if keepdims else result.squeeze(over), [number], keepdims)
@@ -126,6 +127,14 @@ def _ranks(values: np.ndarray, axis: int) -> np.ndarray:
     return np.moveaxis(ranks.reshape(shape), -1, axis)
 
 
+def _taken_at(values: np.ndarray, positions: np.ndarray, axis: int) -> np.ndarray:
+    """`np.take_along_axis`, which is slow to build its index for the usual layout."""
+    if axis != values.ndim - 1 or not values.flags.c_contiguous:
+        return np.take_along_axis(values, positions, axis)
+    starts = np.arange(0, values.size, values.shape[-1]).reshape(positions.shape)
+    return values.take(starts + positions)
+
+
 def _as_tuple(axis: Any) -> tuple[Any, ...]:
     return tuple(axis) if isinstance(axis, tuple | list) else (axis,)
 
@@ -139,14 +148,17 @@ def _is_short(values: Any, over: tuple[int, ...]) -> bool:
     )
 
 
-def _quiet(block: Block) -> np.errstate:
+def _quiet(block: Block) -> AbstractContextManager[Any]:
     """Silences NumPy's warnings if some values are masked, since those may be anything."""
-    return np.errstate(all=None if block.mask is None else "ignore")
+    return nullcontext() if block.mask is None else np.errstate(all="ignore")
 
 
 def _reduced(block: Block, values: Any, numbers: list[int], keepdims: bool) -> Block:
-    over = tuple(number + 2 for number in numbers)
-    mask = None if block.mask is None else block.mask.any(axis=over, keepdims=keepdims)
+    mask = block.mask
+    if mask is not None:
+        mask = mask.any(axis=tuple(number + 2 for number in numbers), keepdims=keepdims)
+    if len(numbers) == len(block.shape) and not keepdims:
+        return derived(block, values, mask)
     axes = [
         Dimension(1, axis.name) if at in numbers else axis
         for at, axis in enumerate(axes_if_labelled(block) or ())
