@@ -17,6 +17,7 @@ nav:
   - Guide:
       - intervals.md
       - draws.md
+      - derived.md
       - regions.md
       - distributions.md
       - summary.md

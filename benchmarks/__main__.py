@@ -25,6 +25,7 @@ TIMED = [
     "command_line",
     "awkward",
     "inputs",
+    "algebra",
 ]
 # These measure something other than time per call, and print their own tables.
 OTHERS = {"model": model.main, "footprint": footprint.main}
