@@ -72,6 +72,11 @@ def _refuse_unknown(posterior: Any) -> None:
     is_array = any(hasattr(kind, name) for name in _ARRAY_PROTOCOLS)
     if is_array or isinstance(posterior, Number | Sequence):
         return
+    if hasattr(kind, "support") or kind.__name__ == "Grid":
+        raise TypeError(
+            "this needs draws, and an exact posterior cannot stand among them; credspan.simulate "
+            "makes draws from one"
+        )
     raise TypeError(
         f"cannot find draws in a {kind.__module__.partition('.')[0]} {kind.__name__}. Pass an "
         "array or a list; a dict of arrays; a pandas, polars or Arrow table; an xarray or ArviZ "

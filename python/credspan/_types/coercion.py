@@ -55,11 +55,6 @@ def real_array(draws: Any) -> Any:
         for value in np.asarray(values).flat:
             if isinstance(value, complex) or not isinstance(value, Number | np.bool_):
                 found = "text" if isinstance(value, str | bytes) else type(value).__name__
-                if hasattr(value, "support") or found == "Grid":
-                    found = (
-                        "exact posteriors, which go alone or in a dict of their own; "
-                        "credspan.simulate makes draws from one"
-                    )
                 raise TypeError(f"draws must be real numbers, not {found}")
     if kind in "fO":
         return values.astype(np.float64)
