@@ -82,6 +82,8 @@ def test_a_stuck_walker_is_reported(far):
     backend.chain, backend.iteration = far.get_chain().copy(), 1000
     backend.chain[:, 5] = 100
     assert "1 of 24 walkers (the first is number 5) did not move" in cs.Posterior(backend).notes[0]
+    assert cs.summary(backend).suspect_chains == [5]
+    assert "did not move" not in str(cs.Posterior(backend).drop_chains([5]))
 
 
 def test_awkward_values_do_not_pass_for_a_transient():
@@ -217,7 +219,7 @@ def test_records_of_each_draw_follow_the_burn_in():
     post = cs.Posterior.from_blocks(with_stats(blocks, np.arange(30) % 10 == 0, np.arange(30)))
     assert post.notes[0].startswith("3 of 30 transitions diverged")
     kept = cs.Posterior(post, burn_in=0.2)
-    assert kept.notes[-1].startswith("1 of 24 transitions diverged")
+    assert kept.notes[0].startswith("1 of 24 transitions diverged")
     for block in (*kept.blocks, *kept.dropped):
         assert_array_equal(block.stats.log_density, block.values.ravel())
     assert kept.dropped[0].chain_lengths == (2, 4)

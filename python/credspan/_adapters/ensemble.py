@@ -9,9 +9,6 @@ from credspan._data.block import Block, Source
 from credspan._data.sample_stats import with_stats
 from credspan._types.options import Options, refuse_axes
 
-# In a shorter run, a healthy walker can go half the steps without an accepted move.
-_STEPS_TO_TELL = 200
-
 
 def adapt(sampler: Any, options: Options) -> Source:
     """Each walker becomes a chain, and burn-in is automatic. Any weights are (step, walker)."""
@@ -27,7 +24,7 @@ def adapt(sampler: Any, options: Options) -> Source:
         source = named.source(_variables(block, sampler.parameter_names))
     else:
         source = Source([block], arrays.label)
-    return source._replace(notes=_stuck_walkers(block), burn_in="auto")
+    return source._replace(burn_in="auto")
 
 
 def _variables(block: Block, positions: dict[str, Any]) -> list[Block]:
@@ -35,16 +32,3 @@ def _variables(block: Block, positions: dict[str, Any]) -> list[Block]:
     if list(map(np.ndim, positions.values())) == [0] * block.size:
         return [block._replace(coords=(sorted(positions, key=positions.__getitem__),))]
     return [block._replace(values=block.values[..., at], name=n) for n, at in positions.items()]
-
-
-def _stuck_walkers(block: Block) -> tuple[str, ...]:
-    """A note on the walkers that stood still for the last half of the run."""
-    walkers, steps = block.values.shape[:2]
-    stuck = np.flatnonzero((block.values[:, steps // 2] == block.values[:, -1]).all(axis=1))
-    if not len(stuck) or steps < _STEPS_TO_TELL:
-        return ()
-    return (
-        f"{len(stuck)} of {walkers} walkers (the first is number {stuck[0]}) did not move in the "
-        "last half of the run, and distort every result. Run again with all walkers started "
-        "near the best point found.",
-    )

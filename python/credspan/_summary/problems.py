@@ -62,43 +62,46 @@ def find_problems(findings: Findings) -> list[Problem]:
             *_of_chains(findings, mixing),
             *_of_size(findings, mixing),
         )
-    return [problem for problem in problems if problem.rows.any()]
+    return [problem for problem in problems if np.count_nonzero(problem.rows)]
 
 
-def remarks(findings: Findings) -> list[Problem]:
+def remarks(findings: Findings) -> Iterator[Problem]:
     """What was inferred about how the draws were made. The errors allow for it."""
     f = findings.fields
-    with np.errstate(all="ignore"):
-        mixing = _Mixing.of(findings)
-    is_explained = (f["interleaved"] == 1) | _blamed(findings, "copies")[0]
-    found = (
-        Problem(
-            (f["independent"] > f["declared_independent"]) & (f["weighted"] == 1),
+    if np.count_nonzero(rows := f["independent"] * f["weighted"] > f["declared_independent"]):
+        yield Problem(
+            rows,
             "the rows are sorted or in order of likelihood, as a nested sampler's are, so they "
             "have no R-hat and their ESS is that of the weights. If they are a Markov chain, pass "
             "independent=False.",
-        ),
+        )
+    repeated, joined = f["distinct"] < (1 - _REPEATED) * f["kish"], f["joined"] > 0
+    short = (f["rhat"] > _RHAT) & (f["ess_bulk"] < _TIMES_FOR_RHAT * f["chains"])
+    if not np.count_nonzero(repeated | joined | short):
+        return
+    with np.errstate(all="ignore"):
+        mixing = _Mixing.of(findings)
+    # Each is left to the problem that explains it better, if there is one.
+    found = (
         Problem(
-            (f["distinct"] < (1 - _REPEATED) * f["kish"]) & ~is_explained,
+            repeated & (f["interleaved"] == 0) & ~_blamed(findings, "copies")[0],
             "rows repeat, as after resampling or shuffling, so {draws:,.0f} draws are worth at "
             "most {distinct:,.0f}. The errors allow for that.",
             -f["distinct"],
         ),
         Problem(
-            (f["rhat"] > _RHAT)
-            & (f["ess_bulk"] < _TIMES_FOR_RHAT * f["chains"])
-            & ~mixing.unsettled,
+            short & ~mixing.unsettled,
             "the chains are so short ({down}{times:.0f} autocorrelation times each) that R-hat is "
             "high by chance. They agree as well as such chains can.",
             -f["ess_bulk"],
         ),
         Problem(
-            (f["joined"] > 0) & ~mixing.drifting & ~mixing.unsettled,
+            joined & ~mixing.drifting & ~mixing.unsettled,
             "this one chain looks like {joined:.0f} laid end to end. Pass them with chain_axis, "
             "so that R-hat can compare them.",
         ),
     )
-    return [remark for remark in found if remark.rows.any()]
+    yield from (remark for remark in found if remark.rows.any())
 
 
 def _of_values(findings: Findings) -> Iterator[Problem]:
@@ -236,6 +239,8 @@ def _of_mixing(findings: Findings, mixing: _Mixing) -> Iterator[Problem]:
 
 def _of_chains(findings: Findings, mixing: _Mixing) -> Iterator[Problem]:
     """The problems that particular chains are to blame for."""
+    if not findings.suspects:
+        return
     f = findings.fields
     noun = "walker" if f["ensemble"].any() else "chain"
 

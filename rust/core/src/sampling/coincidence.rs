@@ -9,7 +9,7 @@ use crate::order::Sorter;
 use crate::{Result, memory};
 
 /// The first look is at this many times √n of the n draws. If each draw has c other copies, it
-/// finds about 72 c ties, whatever n is.
+/// finds about 60 c ties, whatever n is.
 const SCREENED: usize = 12;
 const FEWEST_SCREENED_TIES: usize = 3;
 /// With more draws than this, a sort of them all is worth avoiding, and its buffers worth freeing.
@@ -44,6 +44,7 @@ pub enum Verdict {
 #[derive(Debug, Default)]
 pub struct Workspace {
     picked: Vec<f64>,
+    table: Vec<u32>,
     sorter: Sorter,
     /// The distinct values that are judged, and how often each was arrived at.
     values: Vec<f64>,
@@ -127,16 +128,28 @@ impl Workspace {
     }
 
     fn screen(&mut self, independent: bool) -> Result<Option<Verdict>> {
-        if !independent {
-            self.picked.dedup();
+        // A hash table in which each draw overwrites its slot. It misses about one tie in eight.
+        let slots = (4 * self.picked.len()).next_power_of_two().max(2);
+        let table = memory::scratch(&mut self.table, slots)?;
+        table.fill(0);
+        let (mut ties, mut previous) = (0, f64::NAN);
+        for &x in &self.picked {
+            let bits = (x + 0.0).to_bits();
+            let hash = (bits ^ (bits >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let (slot, mark) = (
+                &mut table[(hash >> (64 - slots.ilog2())) as usize],
+                (hash >> 16) as u32 | 1,
+            );
+            ties += usize::from((*slot == mark) & x.is_finite() & (independent | (x != previous)));
+            (*slot, previous) = (mark, x);
         }
-        self.picked.retain(|x| x.is_finite());
-        let sorted = self.sorter.sort_values(&self.picked)?;
-        let ties = sorted.windows(2).filter(|pair| pair[0] == pair[1]).count();
         if ties < FEWEST_SCREENED_TIES {
             return Ok(Some(Verdict::Distinct));
         }
-        self.count(true)?;
+        self.count(independent)?;
+        if self.counts.iter().all(|&count| count == 1.0) {
+            return Ok(Some(Verdict::Distinct));
+        }
         let is_lattice = self.values.len() >= lattice::FEW_VALUES
             && lattice::has_even_steps(&self.values, |i| self.counts[i]);
         Ok(is_lattice.then_some(Verdict::Chance))

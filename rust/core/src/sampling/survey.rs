@@ -22,7 +22,7 @@ pub struct Labels {
     /// For each set of blocks with the same chains whose rows repeat: the first of those blocks,
     /// and a label for each row that is equal among copies.
     found: Vec<(usize, Vec<f64>)>,
-    /// The wide blocks that have no copies.
+    /// The blocks that have no copies: wide ones, and those of which every parameter was examined.
     distinct: Vec<usize>,
 }
 
@@ -68,7 +68,8 @@ pub fn survey(blocks: &[Block]) -> Result<Labels> {
         if labels.of(blocks, index).is_some() || (probes >= MOST_PROBES && columns <= WIDE) {
             continue;
         }
-        let mut is_distinct = columns > WIDE;
+        let is_plain = block.weights.is_none() && block.mask.is_none();
+        let mut is_distinct = columns > WIDE || (columns <= PROBES && is_plain);
         for column in spread(columns, PROBES) {
             probes += 1;
             let verdict = probe.judge(block, column)?;
