@@ -79,6 +79,20 @@ def write_run(draws: int, parameters: int) -> list[str]:
     return paths
 
 
+@cache
+def write_long_table() -> str:
+    """Ten million rows: 4 chains of 25,000 draws of 100 labelled entries."""
+    import polars as pl
+
+    chain, draw, entry = np.indices((CHAINS, 25_000, 100)).reshape(3, -1)
+    names = pl.Series([f"county {at}" for at in range(100)])
+    theta = np.random.default_rng(0).normal(entry / 10)
+    path = str(Path(_folder.name, "long.csv"))
+    table = {"chain": chain, "draw": draw, "county": names[entry], "theta": theta}
+    pl.DataFrame(table).write_csv(path, float_precision=6)
+    return path
+
+
 def run(command: list[str], paths: list[str]) -> None:
     subprocess.run([*command, *paths], capture_output=True, check=True)
 
@@ -103,6 +117,12 @@ def cases() -> Iterator[Case]:
         if stansummary:
             peers = {"`stansummary`": partial(run, [stansummary])}
             yield Case(f"`credspan summary`, {size}", make, partial(run, SUMMARY), peers, rounds=1)
+
+    def pivot(path: str) -> object:
+        return pd.read_csv(path).pivot(index=["chain", "draw"], columns="county", values="theta")
+
+    name = "`read`, a long table of 10 million rows"
+    yield Case(name, lambda _: write_long_table(), cs.read, {"pandas": pivot}, rounds=1)
 
 
 def print_memory() -> None:

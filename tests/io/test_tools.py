@@ -284,7 +284,7 @@ def test_what_is_detected_and_how_to_overrule_it(write, lines, options, names, f
 @pytest.mark.parametrize("mark", ",.")
 def test_a_mark_that_may_group_thousands_is_asked_about(write, mark):
     lines = ["n;k", *(f"{n:_};3".replace("_", mark) for n in COUNTS)]
-    with pytest.raises(ValueError, match="decimals or thousands. Pass decimal="):
+    with pytest.raises(ValueError, match=r"decimals or thousands\. Pass decimal="):
         cs.read(write(text(lines)))
 
 

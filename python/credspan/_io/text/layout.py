@@ -238,9 +238,15 @@ class _Trial:
             fit, layout = _FITS, self._from(header + 1, None)
         else:
             fit, layout = self._with_header(header)
-        row = self.typical[0]
-        cells = zip(self.dialect.cells(self.lines[row].text), self.kinds[row], strict=True)
-        text = "".join(cell for cell, kind in cells if kind == "t")
+        text = "".join(
+            cell
+            for row in self.typical
+            if "t" in self.kinds[row]
+            for cell, kind in zip(
+                self.dialect.cells(self.lines[row].text), self.kinds[row], strict=True
+            )
+            if kind == "t"
+        )
         return (fit, sum(map(text.count, "0123456789"))), layout
 
 
