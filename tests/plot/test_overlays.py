@@ -136,3 +136,10 @@ def test_too_many_posteriors_are_refused(rng):
     with pytest.raises(TypeError, match="dict of posteriors"):
         cs.plot.density(rng.normal(size=100), overlay=True)
     assert not pyplot.get_fignums()
+
+
+@pytest.mark.parametrize("kind", ["region", "ellipse"])
+def test_a_wide_prior_lies_under_its_posterior(rng, kind):
+    both = {"fit": rng.normal(size=(1000, 2)), "prior": stats.norm([0, 0], 9)}
+    fit, prior = cs.plot.joint(both, 0.9, overlay=True, kind=kind).patches
+    assert prior.zorder < fit.zorder

@@ -21,7 +21,7 @@ from credspan.plot._legends import Legend
 from credspan.plot._overlays import Overlay, Request
 from credspan.plot._style import LOOKS, Look
 
-DIVERGENT: dict[str, Any] = {"marker": "|", "ls": "", "color": "black", "ms": 7, "mew": 1.1}
+DIVERGENT: dict[str, Any] = {"marker": "|", "ls": "", "ms": 7, "mew": 1.1}
 _MAX_PANELS = 48
 
 

@@ -58,7 +58,7 @@ class Layout:
         ax.set_autoscale_on(row == column)
         ax.xaxis.set_visible(row == self._count - 1)
         ax.yaxis.set_visible(column == 0 and row > 0)
-        ax.spines[:].set(linewidth=0.6, color="0.25")
+        ax.spines[:].set(linewidth=0.6)
         ax.spines[["top", "right"]].set_visible(row != column)
         self._axes[row, column] = ax
         return ax

@@ -86,7 +86,7 @@ def coverage(
             line.set_label(caption.as_markup())
             canvas.legend.add_posterior(line, caption)
     if nominal is not None:
-        line = drawn.axhline(nominal, **_style.TRUTH)
+        line = drawn.axhline(nominal, **_style.dotted())
         canvas.legend.add_mark(line, f"nominal {percent(nominal)}")
     canvas.show_data()
     canvas.name("x", Caption("true value"), 40)

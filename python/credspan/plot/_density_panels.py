@@ -66,7 +66,7 @@ class DensityPanels:
                 segments = _style.unlog(np.clip(segments, *view), is_log)
                 canvas.stacked.append([_line(ax, ends, look, width) for ends in segments])
         if math.isfinite(truth := self._overlay.truth(name)):
-            ax.axvline(_style.unlog(truth, is_log), **_style.TRUTH)
+            ax.axvline(_style.unlog(truth, is_log), **_style.dotted())
         if canvas.was_empty("y") or not lines:
             ax.set_yticks([])
             ax.spines["left"].set_visible(False)
@@ -86,8 +86,9 @@ class DensityPanels:
     ) -> None:
         x, heights = _style.unlog(profile.x, is_log), profile.heights
         pieces = [(depth, *piece) for depth, level in enumerate(levels, 1) for piece in level]
+        order = _style.fill_order(sum(upper - lower for lower, upper in levels[0]))
         for depth, lower, upper in pieces:
-            fill = {"color": _style.tint(look.color, depth, len(levels)), "lw": 0}
+            fill = {"color": _style.tint(look.color, depth, len(levels)), "lw": 0, "zorder": order}
             inside = (profile.x >= lower) & (profile.x <= upper)
             if np.count_nonzero(inside) > 1:
                 # The curve stops at the last draw, and a region may go on to a bound.

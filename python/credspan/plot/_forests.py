@@ -157,7 +157,7 @@ def forest(
         canvas.legend.add_posterior(_style.stroke(**_dot(look, 1) | {"ls": "-", "lw": 2}), entry)
     if any(rows.doubtful.any() for rows in found):
         canvas.legend.add_mark(
-            _style.stroke(marker="$!$", ls="", color=_style.INK), "doubtful: see summary"
+            _style.stroke(marker="$!$", ls="", color=_style.ink()), "doubtful: see summary"
         )
     canvas.label(looks, shown.entries)
     canvas.legend.above(canvas.ax, lift=14 if len(places) > 30 else 0)
@@ -281,5 +281,5 @@ def _draw_marks(canvas: Canvas, true: Floats, references: Floats, limits: Floats
         span = ax.axvspan(*np.clip(limits, *sorted(ax.get_xlim())), color="0.88", lw=0, zorder=0)
         canvas.legend.add_mark(span, "{:g} to {:g}".format(*limits).replace("-", "−"))
     if np.isfinite(true[:, 0]).any():
-        (crosses,) = ax.plot(*true.T, "x", color=_style.INK, ms=6, mew=1.3, zorder=4)
+        (crosses,) = ax.plot(*true.T, "x", color=_style.ink(), ms=6, mew=1.3, zorder=4)
         canvas.legend.add_mark(crosses, "true value")

@@ -89,7 +89,7 @@ class Legend:
             labelspacing=0.35,
             **place,
         )
-        drawn.get_title().set(color="0.35", usetex=False)
+        drawn.get_title().set(alpha=0.7, usetex=False)
         for text, (_, caption) in zip(drawn.get_texts(), entries, strict=True):
             text.set(**caption.arguments(characters - 5))
 

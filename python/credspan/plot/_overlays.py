@@ -20,7 +20,7 @@ from credspan.plot._from_draws import FromDraws
 from credspan.plot._from_exact import FromExact
 from credspan.plot._legends import Legend
 from credspan.plot._marginals import Marginals
-from credspan.plot._style import LOOKS, TRUTH, Caption, Colors, Look, padded, stroke
+from credspan.plot._style import LOOKS, Caption, Colors, Look, dotted, padded, stroke
 
 Names: TypeAlias = str | Sequence[str] | None
 Labels: TypeAlias = str | Sequence[str | None] | Mapping[Any, Any] | None
@@ -129,7 +129,7 @@ class Overlay:
         for look, entry in zip(looks, self.entries, strict=True):
             legend.add_posterior(stroke(**look.line(1.8)), entry)
         if any(np.isfinite(self.truth(name)) for name in self.names):
-            legend.add_mark(stroke(**TRUTH), "true value")
+            legend.add_mark(stroke(**dotted()), "true value")
 
     def note_logarithms(self, legend: Legend) -> None:
         """Say in a legend what `take_logarithms` does to regions, which depend on the scale."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from credspan._stats.interval_ends import eti
+from credspan._stats.joint.density_regions import signed_area
 from credspan.plot import _style
 from credspan.plot._from_draws import FromDraws
 from credspan.plot._legends import Legend
@@ -73,10 +74,13 @@ class PairPanels:
             # An angle's region may cross the wrap, so it is repeated a turn away on each side.
             turns = [(0, -p, p) if p else (0,) for p in self._overlay.layers[number].periods[pair]]
             outlines = []
+            order = _style.fill_order(sum(map(signed_area, levels[0])) if levels else 0)
             for depth, rings in enumerate(levels, 1):
                 parts = [placed(ring + shift) for shift in product(*turns) for ring in rings]
                 area = path.make_compound_path(*(path(part, closed=True) for part in parts))
-                ax.add_artist(patch(area, fc=_style.tint(look.color, depth, len(levels)), lw=0))
+                ax.add_artist(
+                    patch(area, fc=_style.tint(look.color, depth, len(levels)), lw=0, zorder=order)
+                )
                 outlines += parts
             # Outlines lie above every fill, so that no posterior hides another.
             edge = {"colors": [_style.darker(look.color)], "linestyles": [look.dashes], "zorder": 2}
@@ -84,9 +88,9 @@ class PairPanels:
         truths = placed(np.array([self._overlay.truth(name) for name in names]))
         for line, truth in zip((ax.axvline, ax.axhline), truths, strict=True):
             if math.isfinite(truth):
-                line(truth, **_style.TRUTH)
+                line(truth, **_style.dotted())
         if np.isfinite(truths).all():
-            ax.plot(*truths, "o", color=_style.INK, ms=4, mec="white", mew=0.6, zorder=5)
+            ax.plot(*truths, "o", color=_style.ink(), ms=4, mec="white", mew=0.6, zorder=5)
 
     def describe(self, legend: Legend, looks: list[Look]) -> None:
         """Say in a legend what is drawn."""

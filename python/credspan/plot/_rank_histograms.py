@@ -113,8 +113,10 @@ def rank(
             panel.set_yticks(range(len(shares)), texts)
         if len(marks):
             offset = 0 if run.is_crowd else 0.47
-            panel.plot(marks[:, 0], marks[:, 1] + offset, **DIVERGENT | {"ms": 4})
-            legend.add_mark(_style.stroke(**DIVERGENT), "divergent")
+            panel.plot(
+                marks[:, 0], marks[:, 1] + offset, color=_style.ink(), **DIVERGENT | {"ms": 4}
+            )
+            legend.add_mark(_style.stroke(color=_style.ink(), **DIVERGENT), "divergent")
         canvas.limits("x", (0, 1))
         panel.set_ylim(len(shares) - (0.5 if run.is_crowd else 0.35), -0.5)
         panel.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
@@ -178,7 +180,7 @@ def _draw_histograms(ax: Any, shares: Floats, looks: list[Look], legend: Legend)
         ax.stairs(
             floor - unit * heights, cuts, baseline=floor, fill=True, fc=face, ec=look.color, lw=0.8
         )
-        (line,) = ax.plot([0, 1], [floor - unit] * 2, color=_style.INK, lw=0.7, ls=(0, (3, 2)))
+        (line,) = ax.plot([0, 1], [floor - unit] * 2, color=_style.ink(), lw=0.7, ls=(0, (3, 2)))
     legend.add_mark(line, "even share")
 
 

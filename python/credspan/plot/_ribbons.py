@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 
 _MAX_PANELS = 48
 _MAX_NAMED = 20
-_OBSERVED: dict[str, Any] = {"marker": "o", "ls": "", "color": _style.INK, "mew": 0, "zorder": 4}
+_OBSERVED: dict[str, Any] = {"marker": "o", "ls": "", "mew": 0, "zorder": 4}
 
 
 class _Ribbons(NamedTuple):
@@ -155,7 +155,13 @@ def band(
         if (name, title) in data:
             points, values = data[name, title]
             size_of_dots = float(np.clip(45 / math.sqrt(len(values) * len(panels) ** 0.5), 2.5, 5))
-            canvas.ax.plot(_placed(canvas, points, shown), values, ms=size_of_dots, **_OBSERVED)
+            canvas.ax.plot(
+                _placed(canvas, points, shown),
+                values,
+                ms=size_of_dots,
+                color=_style.ink(),
+                **_OBSERVED,
+            )
         _finish(canvas, first[name], title, shown, is_log, isinstance(labels, str) and labels)
         canvas.label(looks, shown.entries)
 
@@ -170,7 +176,7 @@ def band(
     legend.add_levels([*entries, (_style.stroke(**looks[0].line()), Caption("median"))], heading)
     shown.describe(legend, looks)
     if data:
-        legend.add_mark(_style.stroke(ms=4, **_OBSERVED), "observed")
+        legend.add_mark(_style.stroke(ms=4, color=_style.ink(), **_OBSERVED), "observed")
     legend.above(owner)
     return cast("Axes | Figure", owner)
 

@@ -1,5 +1,6 @@
 """The look that all the plots share. Matplotlib's global settings are never changed."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -13,9 +14,8 @@ from credspan._types.levels import percent, read_probs
 Color: TypeAlias = str | tuple[float, ...]
 Colors: TypeAlias = Color | Sequence[Color] | Mapping[Any, Color] | None
 
-INK, GREY = "#1A1A1A", "#8C8C8C"
+GREY = "#8C8C8C"
 _COVER = 0.65
-TRUTH: dict[str, Any] = {"color": INK, "lw": 0.9, "ls": (0, (1, 1.5)), "zorder": 4}
 
 
 class Look(NamedTuple):
@@ -75,6 +75,21 @@ def matplotlib(module: str) -> Any:
 def figure(width: float, height: float, layout: str = "constrained") -> Any:
     """A new figure, in inches."""
     return matplotlib("pyplot").figure(figsize=(width, height), layout=layout)
+
+
+def ink() -> Any:
+    """The colour of marks that belong to no posterior: that of text, so a dark style shows them."""
+    return matplotlib("pyplot").rcParams["text.color"]
+
+
+def dotted() -> dict[str, Any]:
+    """The arguments that draw the line of a true or nominal value."""
+    return {"color": ink(), "lw": 0.9, "ls": (0, (1, 1.5)), "zorder": 4}
+
+
+def fill_order(size: float) -> float:
+    """A z-order under every line that falls with a region's size, so the smaller lies on top."""
+    return 1 - math.atan(math.log(size) / 50) / 2 if size > 0 else 1
 
 
 def nested(prob: ArrayLike) -> list[float]:

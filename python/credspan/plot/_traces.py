@@ -118,7 +118,7 @@ def trace(
             _draw_few(canvas.ax, series, run, looks, legend if at == 0 else Legend(), is_log)
         _draw_marks(canvas, series, legend)
         if math.isfinite(truth := run.shown.truth(name)):
-            legend.add_mark(canvas.ax.axhline(truth, **_style.TRUTH), "true value")
+            legend.add_mark(canvas.ax.axhline(truth, **_style.dotted()), "true value")
         canvas.limits("y", _view(series, truth, is_log), is_log)
         canvas.name("y", run.shown.captions[name], 16 if count > 1 else 30)
         _style.ticks(canvas.ax.yaxis, 5)
@@ -214,7 +214,7 @@ def _draw_crowd(ax: Any, series: Series, run: Run, look: Look, legend: Legend) -
     )
     ordered, known = np.sort(thinned, axis=0), np.count_nonzero(~np.isnan(thinned), axis=0)
     median = ordered[[(known - 1) // 2, known // 2], np.arange(len(steps))].mean(axis=0)
-    (line,) = ax.plot(steps, median, color=_style.INK, lw=1, zorder=3)
+    (line,) = ax.plot(steps, median, color=_style.ink(), lw=1, zorder=3)
     legend.add_mark(line, "their median")
     spare = [each for each in LOOKS[1:] if each.color not in (look.color, "#000000")]
     for order, chain in enumerate(each for each in run.suspects if each < count):
@@ -245,8 +245,10 @@ def _draw_marks(canvas: Canvas, series: Series, legend: Legend) -> None:
             # Ticks closer than a thousandth of the axis would only cover each other.
             shown = steps[np.unique(steps * 1000 // length, return_index=True)[1]]
             bottom = {"transform": ax.get_xaxis_transform(), "zorder": 5}
-            ax.plot(shown, np.full(len(shown), 0.04), **bottom, **DIVERGENT)
-            legend.add_mark(_style.stroke(**DIVERGENT), f"{len(steps):,} divergent")
+            ax.plot(shown, np.full(len(shown), 0.04), **bottom, color=_style.ink(), **DIVERGENT)
+            legend.add_mark(
+                _style.stroke(color=_style.ink(), **DIVERGENT), f"{len(steps):,} divergent"
+            )
     canvas.limits("x", (0, max(length - 1, 1)))
 
 
