@@ -14,6 +14,8 @@ pub const PLATEAU: f64 = 0.45;
 const COARSE: f64 = 3.0;
 /// An error is within about this factor of what the spacing of the nearby draws would give.
 const LOOSE: f64 = 5.0;
+/// Draws come singly if an end's effective size is this share of the size without autocorrelation.
+const UNCLUMPED: f64 = 0.8;
 /// An error of fewer draws than this may be less than one clump of them.
 const FEW_DRAWS: f64 = 3.0;
 
@@ -90,7 +92,7 @@ impl Linearised<'_> {
             around(ranks, flank.end),
         );
         if ranks.rounded && own > COARSE * error.max(ranks.unit()) {
-            return Ok([self.along_scale(flank, sizes)?, error]);
+            return Ok([self.along_scale(flank, size, sizes)?, error]);
         }
         // An end is a draw, so even the outermost is uncertain by the space between two. In a chain
         // the draws there come in clumps, whose mass is the variance of their mass over its mean.
@@ -99,7 +101,8 @@ impl Linearised<'_> {
         } else {
             ranks.mass(&near) / near.len() as f64
         };
-        if error < FEW_DRAWS * draw {
+        let is_unclumped = size.is_finite() && size > UNCLUMPED * self.fit.total() / ranks.unit();
+        if error < FEW_DRAWS * draw && !is_unclumped {
             let clump = self.error_of(&self.of_mass(&near), sizes)?[0].powi(2) / ranks.mass(&near);
             draw = if clump < draw { draw } else { clump };
         }

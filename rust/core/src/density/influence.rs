@@ -1,7 +1,7 @@
 //! Influence functions: how far one more draw at each place would move something read off the fit.
 //!
-//! To first order, an estimate's error is the mean of its influence function over the draws (Hampel,
-//! 1974). Its standard error is then that of a mean, which an effective size gives for any kind of
+//! To first order, an estimate's error is the mean of its influence function over the draws.
+//! Its standard error is then that of a mean, which an effective size gives for any kind of
 //! draws. The fit sees the draws only through the mass in each of its blocks, so every influence
 //! function here is a step function.
 

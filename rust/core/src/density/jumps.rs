@@ -13,6 +13,8 @@ use crate::{Prob, Result};
 
 /// A jump with less chance than this is left out, so that a settled end has an error of zero.
 const UNLIKELY: f64 = 0.02;
+/// A peak's effective size is taken to be within this factor of the smallest of the ends'.
+const SIZE_MARGIN: f64 = 16.0;
 /// The most steps along a coarse scale that an end is followed for, each way.
 const MOST_STEPS: usize = 8;
 /// The middles of nine equally likely parts of a standard normal, scaled to a variance of one.
@@ -70,7 +72,13 @@ impl Linearised<'_> {
     }
 
     /// The error of an end on a coarse scale, from the chance of each step that it could take.
-    pub fn along_scale(&self, flank: &Flank, sizes: &mut Sizes<impl SizeOf>) -> Result<f64> {
+    /// `size` is the effective size for the end, if it has one.
+    pub fn along_scale(
+        &self,
+        flank: &Flank,
+        size: f64,
+        sizes: &mut Sizes<impl SizeOf>,
+    ) -> Result<f64> {
         let (ranks, peak) = (self.ranks, &self.fit.peaks[flank.peak]);
         let (mode, p) = (peak.mode_index(ranks), self.prob.get());
         // The distance from the mode, in steps, of the end and of the flank's last value.
@@ -94,7 +102,11 @@ impl Linearised<'_> {
         } else {
             self.cells.cell_of(mode)
         };
-        let size = self.error_of(&self.of_mass(&part), sizes)?[1];
+        let size = if size.is_finite() {
+            size
+        } else {
+            self.error_of(&self.of_mass(&part), sizes)?[1]
+        };
         let error = self.fit.total() * (p * (1.0 - p) / size).sqrt();
         if error.is_nan() {
             return Ok(error);
@@ -111,7 +123,7 @@ impl Linearised<'_> {
             self.cells
                 .add_log_density_at_value(&mut contrast, other.end, &other.kernel, factor);
         }
-        let noise = self.error_of(&contrast, sizes)?[0];
+        let noise = self.error_at_size(&contrast, size);
         let wanted = self.admitted.wanted - self.admitted.in_point_masses;
         let chance_inside = |step: usize| {
             let index = index_at(step);
@@ -200,10 +212,12 @@ impl Linearised<'_> {
         let top = peak.mode_index(ranks);
         self.cells
             .add_log_density(&mut heights, top, &self.cells.kernel(top).0, -others);
-        Ok(chance_of_exceeding(
-            margin.abs(),
-            self.error_of(&heights, sizes)?[0],
-        ))
+        let chance = |error| chance_of_exceeding(margin.abs(), error);
+        // Most peaks are so far from changing that their own size need not be measured.
+        if chance(self.error_at_size(&heights, sizes.smallest() / SIZE_MARGIN)) < UNLIKELY {
+            return Ok(0.0);
+        }
+        Ok(chance(self.error_of(&heights, sizes)?[0]))
     }
 }
 

@@ -161,12 +161,16 @@ impl<'a> Linearised<'a> {
 
     /// The standard error, as a mass, of what has this influence; and its effective size.
     pub fn error_of(&self, heights: &Heights, sizes: &mut Sizes<impl SizeOf>) -> Result<[f64; 2]> {
-        let variance = self.cells.variance(heights);
-        if variance == 0.0 {
+        if self.cells.variance(heights) == 0.0 {
             return Ok([0.0, f64::INFINITY]);
         }
         let size = sizes.of(&self.cells, heights)?;
-        Ok([self.fit.total() * (variance / size).sqrt(), size])
+        Ok([self.error_at_size(heights, size), size])
+    }
+
+    /// The standard error, as a mass, of what has this influence and this effective size.
+    pub fn error_at_size(&self, heights: &Heights, size: f64) -> f64 {
+        self.fit.total() * (self.cells.variance(heights) / size).sqrt()
     }
 
     /// The influence on how far out a flank's end lies, as a mass.
