@@ -101,7 +101,12 @@ def calibration(runs: Iterable[Run], prob: float = 0.95) -> dict[str, np.ndarray
             ends = np.asarray(interval(draws, prob, **options))
             found[kind].append((ends, cs.mcse(draws, kind, prob, **options)))
     arrays = {kind: np.swapaxes(pairs, 0, 1) for kind, pairs in found.items()}
-    return {k: np.median(errors, axis=0) / ends.std(axis=0) for k, (ends, errors) in arrays.items()}
+    ratios = {}
+    for kind, (ends, errors) in arrays.items():
+        true = ends.std(axis=0)
+        # An end that is the lowest tabulated quantile in every run has no error to compare with.
+        ratios[kind] = np.median(errors, axis=0) / np.where(true > 1e-12, true, np.nan)
+    return ratios
 
 
 def planning(
@@ -146,7 +151,7 @@ def main() -> None:
             runs = map(sampler, np.random.default_rng(SEED).spawn(count))
             for kind, ratios in calibration(runs, arguments.prob).items():
                 cells = " | ".join(f"{lower:.2f}, {upper:.2f}" for lower, upper in ratios.T)
-                print(f"| {name} | {kind} | {cells} |", flush=True)
+                print(f"| {name} | {kind} | {cells.replace('nan', '–')} |", flush=True)
     print(f"\nTrue error over the tolerance, after asking for half the pilot's:\n\n{header}")
     for sampler, pilot in ((independent, 4000), (autocorrelated, 8000)):
         for kind in INTERVALS:
