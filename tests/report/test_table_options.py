@@ -149,6 +149,8 @@ def test_a_long_table_shows_every_scalar():
     shown = [line.split()[0] for line in table]
     assert {"mu", "s1", "s2", "rho", "y", "a[0]", "a[84]", "b[2]", "beta[2]"} <= set(shown)
     assert len(shown) < 40 and [line[-1] for line in table if "..." in line] == ["e", "!"]
+    columns = cs.Posterior(dict.fromkeys(s.names, draws["mu"]))
+    assert "mu, a (85 columns), s1, s2, b (85 columns), rho, beta (3 columns), y" in repr(columns)
     few = s.to_text(max_rows=8, notes=False)
     assert all(f"\n{name} " in few for name in ("rho", "y", "a[0]", "b[0]", "beta[0]"))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -22,6 +23,7 @@ from credspan._data.names import Index, Place, as_table, check_distinct, keys
 from credspan._data.sample_stats import run_notes, with_repeats
 from credspan._data.selection import Selection, select
 from credspan._data.weights import reweighted
+from credspan._results.tidy import split_name
 from credspan._types.docstrings import documented
 from credspan._types.inputs import DrawsLike
 from credspan._types.options import (
@@ -350,7 +352,12 @@ class Posterior(Adapted, Mapping[str, Draws]):
         block = self._longest().block
         chains = describe_chains(block.chain_lengths, "walker" if block.ensemble else "chain")
         shapes = {b.name: f" {b.shape}" for b in self._blocks if b.shape}
-        names = listing((name + shapes.get(name, "") for name in self._keys), _SHOWN)
+        entries = [name + shapes.get(name, "") for name in self._keys]
+        if len(entries) > _SHOWN:  # an array that is held as columns must not hide the scalars
+            stems = (split_name(name)[0] for name in self._keys)
+            counts = Counter(stems).items()
+            entries = [n + (f" ({k:,} columns)" if k > 1 else shapes.get(n, "")) for n, k in counts]
+        names = listing(entries, _SHOWN)
         heading = f"<Posterior: {chains}{'' if block.weights is None else ', weighted'}>"
         return "\n  ".join([heading, names, *self.notes])
 
