@@ -7,6 +7,7 @@ import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import credspan as cs
+from support import run_example
 
 X = np.random.default_rng(0).normal(size=(2, 20, 3, 3))
 TOWNS, YEARS = ["Ayr", "Bude", "Cork"], [2020, 2021, 2022]
@@ -159,3 +160,23 @@ def test_the_rows_of_a_dict_of_series_pair_by_their_index():
     with pytest.raises(ValueError, match="'first' and 'last' do not match"):
         cs.Posterior({"first": a[:100], "last": a[-100:]})
     assert cs.hpd({"few": a[:100], "many": a[100:]})["few"] == cs.hpd(a[:100])
+
+
+def test_a_value_for_each_parameter_is_matched_by_label():
+    needed = cs.draws_needed(A, [0.01, 0.02, 0.03])
+    series = pd.Series(PRICES) / 100
+    for tolerance in (series, xr.DataArray(series), {"m[:,2020]": series}):
+        assert_array_equal(cs.draws_needed(A, tolerance), needed)
+    columns = cs.Posterior(X[..., 0], [f"t[{town}]" for town in TOWNS], chain_axis=0)
+    assert list(cs.draws_needed(columns, {"t": series.to_dict()}).values()) == list(needed)
+    with pytest.raises(ValueError, match="tolerance: the labels do not match"):
+        cs.draws_needed(A, series[:2])
+
+
+def test_the_multilevel_example_pools_and_ranks_its_groups(capsys):
+    found = run_example("multilevel_groups")
+    observed = 100 * found["READMITTED"] / found["PATIENTS"]
+    pooled = cs.mean(found["rate"]).value
+    assert observed.min() < pooled.min() < pooled.max() < observed.max()
+    assert cs.mean(found["results"]["rank"]["Oak"]).value > 7
+    assert "rank[Cedar] & 7.0" in capsys.readouterr().out

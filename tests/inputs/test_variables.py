@@ -120,3 +120,13 @@ def test_choosing_does_not_change_the_burn_in_of_a_sampler():
 def test_a_dict_of_exact_posteriors():
     exact = {"a": stats.norm([0, 5], 1), "b": stats.beta(4, 8)}
     assert cs.quantile(exact, 0.5, variables=["a", "~a[0]"]) == {"a[1]": 5}
+
+
+def test_a_column_that_is_no_parameter_may_be_left_out():
+    table = pd.DataFrame(COLUMNS).assign(site="a", lp__=-1.0)
+    lower = cs.hpd(table, variables=["~site", "~lp__", "~z"]).lower
+    assert lower.index.tolist() == ["b_age", "b_sex", "sd_age"]
+
+
+def test_a_tolerance_may_name_what_is_left_out():
+    assert list(cs.draws_needed(ARRAYS, dict.fromkeys(ARRAYS, 0.1), variables="z")) == ["z"]

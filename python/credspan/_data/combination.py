@@ -73,8 +73,10 @@ def replaced(blocks: Sequence[Block], new: Mapping[str, Block | None]) -> list[B
             result.append(waiting.pop(whole[at]))
         elif at in parts:
             for taken_by, run in groupby(range(block.size), parts[at].get):
-                kept = taken_by is None
-                result.append(columns(block, list(run)) if kept else waiting.pop(taken_by, None))
+                if taken_by is None:
+                    result.append(columns(block, list(run)))
+                else:
+                    result.append(waiting.pop(taken_by, None))
         else:
             result.append(block)
     return [block for block in [*result, *waiting.values()] if block is not None]

@@ -122,6 +122,11 @@ class Selection:
         """Whether `name` was asked for in full, which brings in even a bookkeeping column."""
         return name in self.patterns
 
+    def allow_excluding(self, names: Iterable[str]) -> None:
+        """Let ``~name`` refer to these, which are not parameters and so are left out anyway."""
+        if self._excluded:
+            self._leave_out(n for n in names if any(p.matches(n) for p in self._excluded))
+
     def left_out(self, name: str) -> bool:
         """Whether this names something that was left out, an element of it, or its array."""
         stem = name.partition("[")[0]

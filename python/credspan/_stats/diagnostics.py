@@ -13,6 +13,7 @@ from credspan import _adapters, _core, _exact
 from credspan._data.block import Block, Source
 from credspan._data.compute import Kernel, compute, field
 from credspan._data.per_parameter import numbers_per_parameter
+from credspan._data.selection import Selection
 from credspan._results.estimate import Estimate
 from credspan._types.coercion import Floats
 from credspan._types.docstrings import documented
@@ -466,8 +467,11 @@ def draws_needed(
     inf
     """
     options = options_from(locals())
+    chosen = Selection(variables)
+    if variables is not None:
+        options["variables"] = chosen
     source, levels = adapt_draws(draws, options), read_probs(prob)
-    tolerances = _read_tolerances(tolerance, source.blocks)
+    tolerances = _read_tolerances(tolerance, source.blocks, chosen)
     results = _end_errors(source, kind, levels)
     needed = [_needed(*each, levels) for each in zip(results, tolerances, strict=True)]
     return field(source, needed, 0, levels)
@@ -509,8 +513,8 @@ def _end_errors(source: Source, kind: IntervalKind, levels: Levels) -> list[Any]
     return compute(source.blocks, kernel, len(levels.values), _core.diagnostics.END_ERRORS)
 
 
-def _read_tolerances(tolerance: Any, blocks: Sequence[Block]) -> list[Floats]:
-    tolerances = numbers_per_parameter(blocks, tolerance, "tolerance")
+def _read_tolerances(tolerance: Any, blocks: Sequence[Block], chosen: Selection) -> list[Floats]:
+    tolerances = numbers_per_parameter(blocks, tolerance, "tolerance", chosen)
     for block, values in zip(blocks, tolerances, strict=True):
         for at in np.flatnonzero(np.isnan(values)).tolist():
             raise ValueError(f"tolerance has no value for the parameter {block.row_name(at)!r}")

@@ -92,7 +92,7 @@ def simulate(
     if style == "frozen" and not parameters and not named:
         frozen: Any = distribution
         return simulate(frozen.dist, *frozen.args, **frozen.kwds, draws=draws, size=size, seed=seed)
-    given = [*parameters, *named.values()]
+    given: list[Any] = [*parameters, *named.values()]
     is_family = style == "unfrozen" or (style is not None and callable(distribution))
     if given and not is_family:
         raise TypeError(
@@ -243,7 +243,7 @@ def _one_draw(size: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
     """The shape of one draw of the result, given that of the parameters."""
     if size is None:
         return shape
-    wanted = np.broadcast_shapes(size)
+    wanted: tuple[int, ...] = np.broadcast_shapes(size)
     pairs = zip(reversed(shape), reversed(wanted), strict=False)
     if len(wanted) < len(shape) or any(own not in (1, length) for own, length in pairs):
         raise ValueError(f"size is the shape of one draw, so it must end in {shape}, not {size!r}")

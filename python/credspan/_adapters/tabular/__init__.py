@@ -116,6 +116,7 @@ class _Table:
         self.left_out.update(name for name in special if name.lower() in ROW_NAMES)
         self.notes: list[str] = []
         self.selection = Selection(options.get("variables"))
+        self.selection.allow_excluding(map(str, [*columns.text, *special]))
         self.asked = set(self.selection)
 
     def read(self) -> Tabulated:

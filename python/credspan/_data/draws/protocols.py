@@ -87,10 +87,10 @@ class OneDraw(Adapted, NDArrayOperatorsMixin):
             return function(*_as_arrays(args), **{k: _as_arrays(v) for k, v in keywords.items()})
         if function in functions.ABOUT_SHAPE:
             return function(np.broadcast_to(0, self.shape), *given[1:])
-        if any(isinstance(keywords.get(name), OneDraw | np.ndarray) for name in ("out", "where")):
+        if keywords.get("out") is not None or "where" in keywords:
             raise TypeError("out= and where= do not apply to Draws; use .map(f)")
         args = list(map(self._operand, args))
-        named = {name: self._operand(value) for name, value in keywords.items()}
+        named = {name: self._operand(value) for name, value in keywords.items() if name != "out"}
         if function in functions.ELEMENTWISE:
             given = [*args, *named.values()]
             self._refuse_draw_lengths(given[0] if holds_draws(given[0]) else given)
@@ -104,7 +104,7 @@ class OneDraw(Adapted, NDArrayOperatorsMixin):
             return None
         if function not in functions.WITHIN_DRAW and function not in functions.ABOUT_SHAPE:
             raise TypeError(
-                f"np.{function.__name__} does not apply to Draws with parameter axes. Use .map(f) "
+                f"NumPy's {function.__name__} does not apply to Draws with axes. Use .map(f) "
                 "to apply it to each draw, or .values to apply it to all the draws at once"
             )
         return functions.WITHIN_DRAW.get(function, function)

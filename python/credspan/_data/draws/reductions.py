@@ -132,7 +132,7 @@ def _taken_at(values: np.ndarray, positions: np.ndarray, axis: int) -> np.ndarra
     if axis != values.ndim - 1 or not values.flags.c_contiguous:
         return np.take_along_axis(values, positions, axis)
     starts = np.arange(0, values.size, values.shape[-1]).reshape(positions.shape)
-    return values.take(starts + positions)
+    return np.asarray(values.take(starts + positions))
 
 
 def _as_tuple(axis: Any) -> tuple[Any, ...]:
