@@ -11,10 +11,10 @@ def main():
     runs = parser.parse_args().runs
     print("| Healthy run | False alarms |\n|---|--:|")
     for name, make in HEALTHY.items():
-        print(f"| {name} | {false_alarms(make, runs, seed=1):.1%} |")
+        print(f"| {name} | {false_alarms(make, runs, seed=2):.1%} |")
     print("\n| Sick run | Missed | Wrong chain or none named |\n|---|--:|--:|")
     for name, make in SICK.items():
-        missed, misnamed = misses(make, runs // 2, seed=1)
+        missed, misnamed = misses(make, runs // 2, seed=2)
         print(f"| {name} | {missed:.1%} | {'' if misnamed is None else f'{misnamed:.1%}'} |")
 
 
