@@ -219,7 +219,7 @@ def test_records_of_each_draw_follow_the_burn_in():
     post = cs.Posterior.from_blocks(with_stats(blocks, np.arange(30) % 10 == 0, np.arange(30)))
     assert post.notes[0].startswith("3 of 30 transitions diverged")
     kept = cs.Posterior(post, burn_in=0.2)
-    assert kept.notes[0].startswith("1 of 24 transitions diverged")
+    assert kept.notes[-1].startswith("1 of 24 transitions diverged")
     for block in (*kept.blocks, *kept.dropped):
         assert_array_equal(block.stats.log_density, block.values.ravel())
     assert kept.dropped[0].chain_lengths == (2, 4)

@@ -97,17 +97,17 @@ def keep_chains(block: Block, positions: Sequence[int]) -> Block:
     return with_checked_weights(take_draws(block, key, (lengths[at] for at in positions)))
 
 
-def run_notes(blocks: Sequence[Block]) -> tuple[str, ...]:
-    """The faults of a run that show without a summary: divergences, or stuck walkers."""
+def stuck_walker_notes(blocks: Sequence[Block]) -> tuple[str, ...]:
+    """A note on the walkers that stood still for the last half of the run, if any did."""
     walkers = [b for b in blocks if b.ensemble and b.lengths is None and not b.is_lazy and b.size]
     walkers = [b for b in walkers if b.values.dtype.kind == "f"]  # counts recur by chance
     if not walkers or (steps := walkers[0].values.shape[1]) < _STEPS_TO_TELL:
-        return divergence_notes(blocks)
+        return ()
     is_same = [(b.values[:, steps // 2] == b.values[:, -1]).reshape(-1, b.size) for b in walkers]
     alike = [each for each in is_same if len(each) == len(is_same[0])]
     stuck = np.flatnonzero(np.hstack(alike).all(axis=1))
     if not len(stuck):
-        return divergence_notes(blocks)
+        return ()
     return (
         f"{len(stuck)} of {len(alike[0])} walkers (the first is number {stuck[0]}) did not move in "
         "the last half of the run, and distort every result. Run again with all walkers started "
