@@ -195,7 +195,8 @@ def test_dropping_chains(lengths):
     assert (kept["mu"].weights == post["mu"].weights[1:]).all()
     assert kept.dropped[0].chain_lengths == (5, 5)
     assert "Dropped chain 0" in kept.notes[-1]
-    assert "diverged" in post.drop_chains(1).notes[-1]
+    assert "diverged" in " ".join(post.drop_chains(1).notes)
+    assert "diverged" not in " ".join(kept.notes)
     for chains, message in [([3], "0 to 2"), ([-1], "0 to 2"), (range(3), "no chains")]:
         with pytest.raises(ValueError, match=message):
             post.drop_chains(chains)
