@@ -17,11 +17,16 @@ class Known(NamedTuple):
 
 
 def end_errors(known: Known, posterior: Any) -> Any:
-    """The error of each end of each 95% HPD interval, as a share of the exact width."""
+    """The error of each end of each 95% HPD interval, as a share of the exact width.
+
+    The ends are those that `summary` reports and that `Model.sample` stops on.
+    """
     errors = []
     for name, marginal in known.marginals.items():
         exact = cs.hpd(marginal)
-        errors.append((np.asarray(cs.hpd(posterior[name])) - np.asarray(exact)) / exact.width)
+        table = cs.summary(posterior[name])
+        ends = np.reshape([table["lower"], table["upper"]], (2, *posterior[name].values.shape[2:]))
+        errors.append((ends - np.asarray(exact)) / exact.width)
     return np.concatenate(errors, axis=None)
 
 

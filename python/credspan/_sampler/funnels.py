@@ -15,6 +15,7 @@ from credspan._sampler.flow_fitting import Training, fit_flow
 from credspan._sampler.newton import Peak, newton
 from credspan._sampler.target import OnFailure
 from credspan._sampler.unconstrained import Unconstrained
+from credspan._stats.diagnostics import ess
 from credspan._types.coercion import Floats
 
 _MAX_SCALES = 3
@@ -37,19 +38,32 @@ def scales_of(flow: Flow) -> list[int]:
     return [flow.order[i] for i in ranked if dependents[i] >= 2]
 
 
+def likeliest_scale(target: Unconstrained, chain: Floats) -> int:
+    """The coordinate that mixes worst, among those with one bound if there are any."""
+    sizes = np.nan_to_num(ess(chain, chain_axis=1))
+    return int(np.lexsort((sizes, np.isfinite(target.lower) == np.isfinite(target.upper)))[0])
+
+
 def funnel_flows(
-    target: Unconstrained, points: Floats, scales: list[int], rng: np.random.Generator
+    target: Unconstrained,
+    points: Floats,
+    scales: list[int],
+    every: list[int],
+    rng: np.random.Generator,
 ) -> Mixture | None:
-    """Flows that follow each of the `scales` past these draws, if Laplace's method works."""
+    """Flows that follow each of the `scales` past these draws, if Laplace's method works.
+
+    Where another funnel leaves no maximum, `every` known scale is held fixed.
+    """
     flows, weights = [], []
     for scale in scales:
-        others = [each for each in scales if each != scale]
-        bands = _bands(target, points, scales, scale, rng)
+        bands, others = _bands(target, points, [scale], scale, rng), []
+        if not bands and len(every) > 1:
+            bands, others = _bands(target, points, every, scale, rng), list({*every} - {scale})
         for drawn, weight in zip(bands, np.diff(_BANDS), strict=False):
-            # The other scales were held fixed, and a flow needs them to vary.
-            drawn[:, others] += rng.normal(
-                0, points[:, others].std(axis=0) / 2, (_DRAWS, len(others))
-            )
+            # A flow needs every coordinate to vary, those that were held fixed too.
+            spread = points[:, others].std(axis=0) / 2
+            drawn[:, others] += rng.normal(0, spread, (_DRAWS, len(others)))
             if (flow := fit_flow(Training(drawn, np.ones(_DRAWS), _DRAWS))) is not None:
                 flows.append(flow)
                 weights.append(weight**0.5)

@@ -10,7 +10,7 @@ from credspan._data.fit import Fit, RunRecord, make_fit
 from credspan._data.sample_stats import with_stats
 from credspan._results.estimate import Estimate
 from credspan._sampler.flow import Mixture, from_gaussian
-from credspan._sampler.funnels import funnel_flows, scales_of
+from credspan._sampler.funnels import funnel_flows, likeliest_scale, scales_of
 from credspan._sampler.proposal import Proposal
 from credspan._sampler.search import Search
 from credspan._sampler.stopping import MIN_TAUS, Progress, StoppingRule
@@ -27,7 +27,9 @@ _SETTLED_TAUS = 5
 # worse, so warm-up is not over.
 _LARGE_GAIN = 0.15
 # With this share of independence proposals accepted, better ones could gain little.
-_GOOD_ACCEPTANCE = 0.7
+_GOOD_ACCEPTANCE = 0.8
+# With fewer than this accepted, the walkers move too slowly to show a funnel by themselves.
+_POOR_ACCEPTANCE = 0.3
 # The chain grows by a factor between these from one look at it to the next.
 _GROWTH = (1.15, 2.0)
 # Proposals are fitted to at most about this many draws, plus this many for each coordinate.
@@ -35,7 +37,7 @@ _TRAINING = (3000, 200)
 # The most peaks that get a flow.
 _MAX_FLOWS = 800
 # The most times that flows are made for funnels, and the share of proposals reserved for them.
-_MAX_FUNNELS, _FUNNEL_SHARE = 2, 0.2
+_MAX_FUNNELS, _FUNNEL_SHARE = 2, 0.15
 # A proposal with this many times the usual weight is a place to look for a peak.
 _OUTLYING = 12.0
 # The share of the mass from which a peak that the proposal had missed restarts the chain.
@@ -136,7 +138,7 @@ class Run:
                 >= _SETTLED_TAUS * math.sqrt(slowest * usual) * self._tau / slowest * walkers.stride
             )
             unsettled = self._find_missed_peaks() | self._reparameterise()
-            if unsettled or walkers.acceptance < _GOOD_ACCEPTANCE + 0.1:
+            if unsettled or walkers.acceptance < _GOOD_ACCEPTANCE:
                 gain = self._adapt(usual * self._tau / slowest, split=walkers.acceptance < 0.55)
                 unsettled |= gain > _LARGE_GAIN and walkers.acceptance < 0.6
                 unsettled |= rounds > 0 and self._follow_funnels()
@@ -243,12 +245,15 @@ class Run:
         """Add flows for any funnel that the proposal has newly shown. True if there was one."""
         target, fitted = self._target, self._proposal.fitted
         scales = scales_of(fitted.flows[fitted.weights.argmax()])
+        if not scales and self.walkers.acceptance < _POOR_ACCEPTANCE and target.size > 5:
+            scales = [likeliest_scale(target, self.walkers.chain)]
         known = set[int]().union(*self._followed)
         affordable = self._calls_left() > 200 * target.size**2 + 10_000
         if known.issuperset(scales) or len(self._followed) >= _MAX_FUNNELS or not affordable:
             return False
         self._followed.append(set(scales))
-        flows = funnel_flows(target, self.walkers.chain.reshape(-1, target.size), scales, self._rng)
+        points, new = self.walkers.chain.reshape(-1, target.size), set(scales) - known
+        flows = funnel_flows(target, points, sorted(new), sorted(known | new), self._rng)
         if flows is not None:
             self._use(self._proposal.with_flows(flows, 0.6, _FUNNEL_SHARE))
         return flows is not None
