@@ -26,6 +26,8 @@ nav:
       - joint.md
       - plots.md
       - models.md
+      - sampling.md
+      - sampler-methods.md
       - credible-and-confidence.md
       - files.md
       - command-line.md

@@ -70,7 +70,7 @@ def switching_pairs() -> Problem:
 
 
 def nightly_signal(period: float, amplitude: float) -> Problem:
-    """The log period and two amplitudes of a sine wave, seen on 30 of 700 nights with unit noise."""
+    """The log period and two amplitudes of a sine wave, seen on 30 of 700 nights."""
     rng = np.random.default_rng(22)
     t = rng.choice(700, 30, replace=False) + rng.normal(0, 0.08, 30)
     y = amplitude * np.sin(2 * np.pi * t / period) + rng.normal(size=30)

@@ -40,9 +40,7 @@ def rows(posterior: Any) -> Any:
 
 
 def scoreboard(names: list[str], seeds: int) -> None:
-    print(
-        "| Posterior | Right | Warned | Silently wrong | Median calls | Worst error of log evidence |"
-    )
+    print("| Posterior | Right | Warned | Silently wrong | Median calls | Worst log evidence |")
     print("|---|--:|--:|--:|--:|--:|")
     for name in names:
         problem, verdicts, calls, misses = PROBLEMS[name](), Counter[str](), [], []
