@@ -61,10 +61,22 @@ def test_another_model_is_refused(first, model, message):
         model.sample(resume=first)
 
 
+def test_draws_that_lack_a_peak_are_replaced():
+    def log_likelihood(x):
+        return np.logaddexp(stats.norm.logpdf(x), stats.norm.logpdf(x, 500, 0.01))
+
+    model = cs.Model({"x": cs.flat(-1000, 1000)}, log_likelihood, vectorized=True)
+    one = model.sample(seed=1, start={"x": 0}, search=0)
+    assert len(one.peaks) == 1
+    both = model.sample(seed=1, start={"x": 499.99}, resume=one)
+    assert (both["x"].values[:, :20] > 100).mean() == pytest.approx(0.5, abs=0.1)
+    assert both.log_evidence.value == pytest.approx(one.log_evidence.value + np.log(2), abs=0.05)
+
+
 def test_a_finished_checkpoint_is_returned_as_it_is(tmp_path):
     pytest.importorskip("h5netcdf")
-    done = two_peaks().sample(seed=1, checkpoint=tmp_path / "run.nc")
-    again = two_peaks().sample(seed=2, checkpoint=tmp_path / "run.nc")
+    settings = {"checkpoint": tmp_path / "run.nc", "start": {"x": 4}, "search": 3000}
+    done, again = (two_peaks().sample(seed=seed, **settings) for seed in (1, 2))
     np.testing.assert_array_equal(again["x"].values, done["x"].values)
     assert (again.calls, again.peaks) == (done.calls, done.peaks)
     assert tuple(again.log_evidence) == tuple(done.log_evidence)

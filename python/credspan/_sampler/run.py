@@ -73,6 +73,8 @@ class Run:
         self._climbing_calls = 0
         self._followed: list[set[int]] = []
         self._tau = 1.0
+        self._settled = False
+        """Whether warm-up ended because it was over, rather than on a limit."""
 
     def start(self) -> None:
         """Put the walkers on the peaks, and weigh the peaks, by importance sampling."""
@@ -100,15 +102,14 @@ class Run:
         self._earlier_evidence = Estimate(record.log_evidence, record.log_evidence_mcse)
         reserve = self._reserve()
         self._use(Proposal(reserve, reserve))
-        self.warm = record.stride > 0
+        self.warm = self._settled = record.stride > 0
         self._reparameterise(recut=True)
         self.walkers.restart_importance(self._levels())
         for _ in range(3):
             if self._adapt(self.walkers.taus()[1], split=True) < _LARGE_GAIN:
                 break
-        # Earlier draws are of no use if they lack a peak that a new search has found.
-        if not record.searched and self._search.budget != 0:
-            self.warm = False
+        if not self.warm:  # The draws may lack a peak, which then needs ample proposals.
+            self._use(self._proposal.with_flows(self._reserve(), 0.5))
 
     def finish(self) -> None:
         """Go on until the run is done, or raise `OutOfSteps` or `OutOfCalls`."""
@@ -123,6 +124,7 @@ class Run:
         walkers, length, rounds = self.walkers, _FIRST_ROUND + self._target.size, 0
         self._earlier_evidence = Estimate(math.nan, math.nan)
         self._progress = Progress(math.inf, "the walkers were still warming up")
+        self._settled = False
         # Half of the steps and calls that are left are kept for sampling.
         last = (
             walkers.steps + min(self._max_steps - walkers.steps, self._calls_left() / WALKERS) / 2
@@ -143,7 +145,8 @@ class Run:
                 unsettled |= gain > _LARGE_GAIN and walkers.acceptance < 0.6
                 unsettled |= rounds > 0 and self._follow_funnels()
             rounds += 1
-            if not walkers.reset_stuck() and settled and not unsettled and rounds > 1:
+            self._settled = not walkers.reset_stuck() and settled and not unsettled
+            if self._settled and rounds > 1:
                 break
             length = math.ceil(_ROUND_GROWTH * length)
         self._tau *= walkers.stride
@@ -292,10 +295,17 @@ class Run:
         better = target.target.reparameterised(target.constrain(points))
         if better is None and not (recut and target.periodic.size):
             return False
-        change = target.change(better or target.target, points)
-        self.walkers.change(change)
+        states = [(part, vars(part).copy()) for part in (target, self.walkers, self._search)]
+        try:
+            change = target.change(better or target.target, points)
+            self.walkers.change(change)
+            self._search.change(change)
+        except BaseException:
+            # The draws so far are returned after Ctrl-C, so the three must stay in step.
+            for part, state in states:
+                vars(part).update(state)
+            raise
         self._followed = []
-        self._search.change(change)
         reserve = self._reserve()
         self._use(Proposal(reserve, reserve))
         return True
@@ -352,7 +362,7 @@ class Run:
         )
         places, masses = search.places(whole[:, :: 1 + whole[..., 0].size // 20_000, :-1])
         evidence = self._evidence()
-        sampled = self.warm and self.walkers.rows == whole.shape[1]
+        sampled = self.warm and (self._settled or not doubt) and self.walkers.rows == whole.shape[1]
         record = RunRecord(
             calls=earlier_calls + target.calls,
             places=places,

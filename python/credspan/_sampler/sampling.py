@@ -56,12 +56,14 @@ def sample(
         if max_calls is not None:
             target.limit = read_count("max_calls", max_calls, _LEAST_CALLS)
         file = None if checkpoint is None else Checkpoint(checkpoint)
-        earlier = (file.load() if file else None) or whole_fit(resume)
+        saved = None if file is None else file.load()
+        # A checkpoint is resumed by running the same call again, whose search is already done.
+        earlier, rerun = saved or whole_fit(resume), saved is not None
         if earlier is not None:
             table = earlier_draws(target, earlier, rng)
             # With the same seed, the earlier run's random numbers must not come round again.
             rng = np.random.default_rng([int(rng.integers(2**63)), earlier.calls])
-            if search is start is None and _is_done(earlier, table, target, rule, draws):
+            if (rerun or search is start is None) and _is_done(earlier, table, target, rule, draws):
                 return _saved(earlier, file)
         earlier_calls = 0 if earlier is None else earlier.calls
 
@@ -87,9 +89,10 @@ def sample(
             places = {
                 name: np.array([at[name] for at in record.places]) for name in record.places[0]
             }
-            anew = not record.searched or bool(search) or start is not None
-            found.run(np.vstack([starts, target.points(places)]), scout=anew)
-            run.start_from(_by_walker(table), record._replace(searched=not anew))
+            found.run(target.points(places), scout=False)
+            more = found.extend(starts, scout=not record.searched or (bool(search) and not rerun))
+            # Earlier draws are only warm-up if they lack a peak.
+            run.start_from(_by_walker(table), record._replace(stride=0) if more else record)
         fit = _saved(_finish(run, earlier_calls, file, max_steps, max_calls), file)
     for note in fit.notes:
         if isinstance(note, Doubt):

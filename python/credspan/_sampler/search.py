@@ -62,7 +62,7 @@ class Search:
     def run(self, starts: Floats, scout: bool = True) -> None:
         """Find the peaks at `starts` and, with `scout`, the others."""
         target, allowed = self._target, self._target.limit
-        if self.budget == 0 and not len(starts):
+        if self.budget == 0 and not len(starts) and not self.peaks:
             raise ValueError("search=0 trusts start, so it needs one: pass start={name: guess}")
         try:
             # Half of any limit on calls is left for sampling.
@@ -79,6 +79,13 @@ class Search:
         if not self.peaks:
             raise ValueError("the search ran out of calls before it found a possible point")
         improper.check_peak(target, self.peaks[0])
+
+    def extend(self, starts: Floats, scout: bool) -> bool:
+        """Search further. True if that finds enough new mass to spoil draws made without it."""
+        known, before = len(self._discoveries), np.logaddexp.reduce(self.landscape.masses)
+        self.run(starts, scout)
+        new = [log_mass for _, log_mass in self._discoveries[known:]]
+        return bool(np.logaddexp.reduce([-np.inf, *new]) > before + np.log(_STILL_FINDING))
 
     def _explore(self) -> None:
         target, began = self._target, self._target.calls
