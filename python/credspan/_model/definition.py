@@ -174,7 +174,7 @@ class Model:
             Guesses at where peaks are. A guess may leave parameters out. The search still runs.
         search : int, optional
             The calls to spend on looking for peaks; 0 trusts `start`. By default the search takes
-            from about 7,000 calls, for one peak and a plain function, to 600,000 for many peaks.
+            from about 6,000 calls, for one peak and a plain function, to 600,000 for many peaks.
         max_steps : int, optional
             The most steps for each walker, burn-in included. By default 50,000, or `draws` if more.
         max_calls : int, optional

@@ -25,7 +25,7 @@ _PRIOR_DRAWS = 1000
 _MAX_BATCHES, _ENOUGH_POSSIBLE = 100, 10
 # The scouts for a posterior with few peaks. A vectorised likelihood gets more, by the number of
 # coordinates: a few scouts cover a line or a plane, and no number covers many dimensions.
-_FEW_PLAIN = 5000
+_FEW_PLAIN = 4000
 _FEW_VECTORIZED = {1: 8000, 2: 30_000, 3: 80_000, 5: 130_000, 8: 60_000, 20: 30_000, 500: 8000}
 # This many peaks count as many. The search then takes between these numbers of calls.
 _MANY_PEAKS, _MANY_CALLS = 5, (120_000, 600_000)

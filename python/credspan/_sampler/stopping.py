@@ -18,9 +18,9 @@ from credspan._words import listing
 _DEFAULT_RTOL = 0.02
 # Estimates of error are not trusted from walkers of fewer autocorrelation times than this.
 MIN_TAUS = 50
-# An estimate of error is noisy, and the run stops on the first that passes. So each parameter must
-# also have been seen within this share of its tolerance.
-_MARGIN = 0.9
+# The estimated error of a shortest window's ends is noisy, and the run stops on the first that
+# passes. So each parameter must also have been seen within this share of its tolerance.
+_HPD_MARGIN = 0.85
 # The limit of Vehtari et al. (2021).
 _MAX_RHAT = 1.01
 # An end whose error is this many times that of the equal-tail end is not settling at the usual
@@ -85,7 +85,8 @@ class Precision:
         blocks = [block._replace(independent=False) for block in target.blocks(positions)]
         (found,) = find(blocks, self._kind, [self.prob])
         ratios, unsettled = self._error_ratios(found, blocks), ""
-        if self._kind != "eti" and ratios.max() > _MARGIN:
+        margin = _HPD_MARGIN if self._kind == "hpd" else 1
+        if self._kind != "eti" and ratios.max() > margin:
             equal_tails = self._error_ratios(find(blocks, "eti", [self.prob])[0], blocks)
             flat = found.fields["flat"] == 1
             slow = ~flat & (ratios > 1) & (equal_tails < 1 / _UNSETTLED)
@@ -96,7 +97,7 @@ class Precision:
                     "settle, so sampling stopped on the equal-tail ends. Its error is in summary."
                 )
         self._least = np.minimum(self._least, ratios)
-        excess = np.maximum(ratios, self._least / _MARGIN)
+        excess = np.maximum(ratios, self._least / margin)
         rhats = np.nan_to_num(found.fields["rhat"], nan=1, posinf=1)
         worst, apart = int(excess.argmax()), int(rhats.argmax())
         return max(
