@@ -18,10 +18,14 @@ _ABSOLUTE, _RELATIVE, _ROUNDING = 1e-6, 1e-3, 1e-13
 
 def check_quantiles(distribution: Distribution, points: Floats, below: Floats) -> None:
     """Refuse (level, distribution) `points` unless they have the masses `below` under them."""
-    for point, mass in zip(points, below.tolist(), strict=True):
-        if distribution.discrete or _misses(distribution.cdf(point), mass).any():
-            before, after = (point - 1, point) if distribution.discrete else _either_side(point)
-            _require(distribution.cdf(before), distribution.cdf(after), mass)
+    masses = below.tolist()
+    if not distribution.discrete:
+        tolerances = np.array([*map(_tolerance, masses)])
+        if not (np.abs(distribution.cdf(points).T - below) > tolerances).any():
+            return
+    for point, mass in zip(points, masses, strict=True):
+        before, after = (point - 1, point) if distribution.discrete else _either_side(point)
+        _require(distribution.cdf(before), distribution.cdf(after), mass)
 
 
 def check_pieces(distribution: Distribution, lower: Any, upper: Any, prob: float) -> None:
