@@ -194,6 +194,9 @@ def adapt_polars(frame: Any, options: Options) -> Source:
         frame, is_lazy = frame.collect() if is_lazy else frame, False
         if not _rows_are_draws(frame, options):
             return arrays.adapt(_from_polars(frame), options)
+    if not is_lazy and options.get("variables") is None:
+        parts = _parts(frame.columns, frame.dtypes, frame, frame, _from_polars, _polars_column)
+        return named.source(*tabulate(parts, options)[:2])
 
     def load(names: list[str]) -> list[Part]:
         chosen = (

@@ -112,7 +112,8 @@ def _require_parameters(variables: Mapping[Any, Any]) -> None:
 
 def _with_records(blocks: list[Block], records: Mapping[str, Any], options: Options) -> list[Block]:
     """The blocks with the divergences and log densities that lie beside them, in the same axes."""
-    stats = sample_stats(records, records.__getitem__)
+    plain = [k for k, v in records.items() if hasattr(v, "dtype") and not hasattr(v, "dims")]
+    stats = sample_stats([k for k in plain if not isinstance(records[k], Adapted)], records.get)
     draw_ndim = np.size(options.get("axis") or 0) + (options.get("chain_axis") is not None)
     options = changed(options, weights=None, log_weights=None)
     arranged = {

@@ -23,7 +23,7 @@ from credspan._adapters.tabular.columns import (
     steers_rows,
 )
 from credspan._adapters.tabular.roles import Roles, counts_rows, find_roles, restarts
-from credspan._adapters.tabular.row_order import Rows, group_rows
+from credspan._adapters.tabular.row_order import Rows, group_rows, in_chains
 from credspan._data.block import Block
 from credspan._data.sample_stats import with_stats
 from credspan._data.selection import Selection, select
@@ -60,7 +60,25 @@ def tabulate(parts: Sequence[Part], options: Options, files: Sequence[int] = ())
     `files` are the numbers of rows from each file, of which no two share a chain. Of `options`,
     this uses the weights and `variables`, which can name a bookkeeping column in full to keep it.
     """
+    if len(parts) == 1 and len(files) < 2 and not options and _is_plain(parts[0]):
+        return Tabulated(
+            [in_chains([len(parts[0].values)]).block(parts[0].values, coords=(parts[0].names,))],
+            (),
+            False,
+        )
     return _Table(parts, options, files).read()
+
+
+def _is_plain(part: Part) -> bool:
+    """Whether every column is a parameter, which spares a small call the search for roles."""
+    names, values, kind = part
+    is_numeric = type(values) is np.ndarray and values.dtype.kind in "fiub" and values.size > 0
+    return (
+        is_numeric
+        and kind == "columns"
+        and len(set(names)) == len(names)
+        and not special_columns(names, {})
+    )
 
 
 def tabulate_chosen(
