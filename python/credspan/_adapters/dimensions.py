@@ -113,7 +113,7 @@ def adapt_dataset(dataset: Any, options: Options) -> Source:
     if all(map(is_reserved, variables)):
         raise ValueError(f"there are no draws: no variable has the dimensions {draw_dims}")
     left_out = f"Left out {', '.join(map(str, constants))}: no {draw_dims[-1]!r} dimension."
-    notes = (left_out,) if constants and options.get("variables") is None else ()
+    notes: tuple[str, ...] = (left_out,) if constants and options.get("variables") is None else ()
     if table := _as_table(dataset, variables, draw_dims, options, whole=True):
         blocks, notes = table.blocks, notes + table.notes
         if table.is_long:
@@ -121,7 +121,8 @@ def adapt_dataset(dataset: Any, options: Options) -> Source:
         kept = {block.name for block in blocks}
         variables = {name: variable for name, variable in variables.items() if str(name) in kept}
         variables = _chosen(dataset, variables, draw_dims, options)
-        blocks = [block for block in blocks if block.name in map(str, variables)]
+        kept = set(map(str, variables))
+        blocks = [block for block in blocks if block.name in kept]
     else:
         records = {n: variables.pop(n) for n in list(variables) if is_reserved(n)}
         variables = _chosen(dataset, variables, draw_dims, options)

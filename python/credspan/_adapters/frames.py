@@ -165,7 +165,7 @@ def _pandas_column(series: Any) -> Any:
         codes, found = series.factorize(use_na_sentinel=False)
     except TypeError:  # lists or arrays, which are refused as not being numbers
         return series.to_numpy()
-    labels = np.where(found.isna(), None, np.asarray(found.astype(object))).tolist()
+    labels = [None if gap else label for label, gap in zip(found, found.isna(), strict=True)]
     text = only_text(Coded(codes, labels))
     return _from_pandas(series) if text is None else text
 

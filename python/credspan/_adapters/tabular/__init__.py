@@ -247,7 +247,8 @@ class _Table:
         columns, pivot = self.columns, long_form.Pivot(labels, draws)
         self.left_out.update(labels)
         self.asked.difference_update(labels)
-        arrays, covariates = [], []
+        arrays: list[long_form.Array] = []
+        covariates = []
         for name in (name for part in self._parameters() for name in part.names):
             with _about_column(name):
                 if stacked and name == stacked[1]:

@@ -71,7 +71,7 @@ def labels_chains(chain: Coded, time: Coded | None, rows: int, word: str) -> boo
         return True
     if "chain" not in word:
         return bool(counts.min() == counts.max() and (is_shared or len(counts) > 2))
-    changes = np.count_nonzero(codes[1:] != codes[:-1])
+    changes = int(np.count_nonzero(codes[1:] != codes[:-1]))
     return is_shared or changes * _LONG_RUN < rows or chain.is_balanced()
 
 

@@ -149,7 +149,7 @@ def restarts(roles: Roles) -> Any:
         starts |= roles.chain.codes[1:] != roles.chain.codes[:-1]
     if ((time[1:] == time[:-1]) & ~starts).any():
         return None
-    chains = np.count_nonzero(starts) + 1
+    chains = int(np.count_nonzero(starts)) + 1
     if 4 * chains > len(time) and (time[1:][starts] != time[0]).any():
         return None  # shuffled rows
     # Many short chains are more likely the entries of an array, one draw after another.

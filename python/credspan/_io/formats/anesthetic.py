@@ -48,7 +48,9 @@ def _read(file: File, request: Request) -> Source:
     parts, notes = rows.scan([file])
     (part,), _ = rows.with_draws(parts)
     names = (file.layout.names or [])[2:]
-    records = [n for n in (*ANESTHETIC_RECORDS, "chain") if not request.selection.names_exactly(n)]
+    spelt = {name.lower(): name for name in (*ANESTHETIC_RECORDS, "chain")}
+    names = [spelt.get(name.lower(), name) for name in names]
+    records = [name for name in spelt.values() if not request.selection.names_exactly(name)]
     wanted = request.selection.pick([name for name in names if name and name not in records])
     loaded = list(dict.fromkeys([*wanted, _WEIGHTS, *(name for name in names if name == "chain")]))
     part = part._replace(names=[None, _WEIGHTS, *(name or None for name in names)])

@@ -156,7 +156,7 @@ def read_mrbayes(files: Sequence[File], request: Request) -> Source:
 
 def read_mcmctree(files: Sequence[File], request: Request) -> Source:
     """MCMCtree and BPP write no burn-in."""
-    if mixed := listing(filter(_is_delimitation, files)):
+    if mixed := listing(file for file in files if _is_delimitation(file)):
         raise ValueError(
             f"{mixed} is from BPP's species delimitation, in which a column means something else "
             "from row to row. Run BPP on one fixed model (A00) to estimate its parameters"

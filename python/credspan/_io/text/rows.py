@@ -111,12 +111,12 @@ def load(
     with _reporter(sum(len(p.span) * len(p.names) for p in parts), progress) as report:
         found, spelt, gaps = core.parse(specs, labels, values, report)
     coded = {}
-    for slot, (part, line, cell) in sorted(found.items(), key=lambda item: item[1]):
+    for slot, (at, line, cell) in sorted(found.items(), key=lambda item: item[1]):
         column = _labels(values[:, slot], spelt[slot]) if labels else None
         if column is not None:
             coded[names[slot]] = column
         if _NUMBER_LIKE.fullmatch(cell) or not (column or np.isnan(values[:, slot]).all()):
-            raise ValueError(_not_a_number(parts[part].file, line, names[slot], cell))
+            raise ValueError(_not_a_number(parts[at].file, line, names[slot], cell))
     text = {names[slot]: cell for slot, (_, _, cell) in found.items()}
     files = listing(held)
     return Table(files, names, values, lengths, gaps or absent, text, coded), notes
