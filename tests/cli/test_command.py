@@ -239,3 +239,12 @@ def test_columns_digits_and_brackets(draws, run):
 def test_bad_table_options(draws, run, options, message):
     status, _, err = run(f"summary output_*.csv {options}")
     assert status == 2 and message in err
+
+
+def test_the_spelling_of_a_file_can_be_given(run, summarise, tmp_path):
+    path = tmp_path / "counts.txt"
+    path.write_text("7;9\n" + "".join(f"1,{n:03};3\n" for n in range(100)))
+    status, _, err = run(f"summary {path}")
+    assert status == 2 and "--decimal" in err
+    found = json.dumps(summarise(f"{path} --delimiter ; --decimal . --header"))
+    assert '"7"' in found and "1049.5" in found
