@@ -1,5 +1,7 @@
 """Each kind of prior: its Jacobian, its normalising constant and its draws."""
 
+import math
+
 import numpy as np
 import pytest
 from scipy import integrate, stats
@@ -103,7 +105,9 @@ def test_unlike_ordered_elements_have_the_exact_constant():
         lambda x: stats.norm.cdf(x, 3) * stats.norm.pdf(x) * stats.norm.sf(x, -3), -9, 9
     )
     expected = parts.logpdf(values["x"]).sum(axis=1) - np.log(chance)
-    np.testing.assert_allclose(prior, expected, atol=1e-4)
+    np.testing.assert_allclose(prior, expected, atol=3e-3)
+    nearly_alike = cs.ordered(stats.norm(1e-9 * np.arange(30)))
+    assert nearly_alike.log_chance == pytest.approx(-math.lgamma(31), abs=1e-3)
 
 
 def test_a_tiny_scale_or_share_loses_no_digits():

@@ -14,8 +14,10 @@ from credspan._types.coercion import Floats
 
 # The integral is taken between quantiles of every element, at normal scores up to this size.
 _REACH = 7.5
-# The scores for each element: many if the integral is taken once, and fewer if for every row.
-_FINE, _COARSE = 2048, 128
+# The number of those scores. The error of the integral falls as its square.
+_SCORES = 256
+# The most elements that are likely to share a cell.
+_LONGEST_RUN = 8
 # The most cells to hold at once, over all rows and elements.
 _CELLS = 1 << 21
 
@@ -76,7 +78,7 @@ class Ordered(Conditional):
 
     def _shares(self) -> list[Any]:
         """The parts, a few rows at a time."""
-        step = max(1, _CELLS // (_COARSE * self.shape[0] ** 2))
+        step = max(1, _CELLS // (_SCORES * self.shape[0] ** 2))
         return [
             self.parts.with_parameters(
                 [p if len(p) == 1 else p[start : start + step] for p in self.parameters]
@@ -100,7 +102,7 @@ def _integrate(parts: Univariate) -> tuple[Floats, Floats, Floats]:
     """
     loc, scale, *shapes = (p[:, None] for p in parts.parameters)
     rows, size, generator = _rows(parts), parts.shape[0], parts.generator
-    tails = ndtr(np.linspace(-_REACH, 0, (_FINE if rows == 1 else _COARSE) // 2))[:, None]
+    tails = ndtr(np.linspace(-_REACH, 0, _SCORES // 2))[:, None]
     z = np.concatenate(
         [generator.ppf(tails[None], *shapes), generator.isf(tails[None], *shapes)], 1
     )
@@ -110,13 +112,18 @@ def _integrate(parts: Univariate) -> tuple[Floats, Floats, Floats]:
     # Each tail's own function keeps the digits of a small mass.
     masses = np.where(below[:, 1:] < 0.5, np.diff(below, axis=1), -np.diff(above, axis=1))
     table, log_chance = np.empty_like(masses), np.zeros(rows)
-    earlier: Any = 1.0
+    # runs[m] is the probability that the elements so far ascend, and the last m + 1 of them share
+    # a cell. Within a cell all of their orders are taken to be equally likely.
+    runs: list[Floats] = []
+    in_lower_cells: Any = 1.0
     for j in range(size):
-        terms = masses[..., j] * earlier
-        total = terms.sum(axis=1, keepdims=True)
+        longer = (run / (m + 2) for m, run in enumerate(runs[: _LONGEST_RUN - 1]))
+        runs = [masses[..., j] * each for each in (in_lower_cells, *longer)]
+        cumulative = np.cumsum(np.sum(runs, axis=0), axis=1)
+        total = cumulative[:, -1:]
         log_chance += np.log(total[:, 0])
-        table[..., j] = np.cumsum(terms, axis=1) / total
-        earlier = table[..., j] - terms / total / 2  # two in one cell ascend half of the time
+        table[..., j], runs = cumulative / total, [run / total for run in runs]
+        in_lower_cells = np.pad(table[:, :-1, j], [(0, 0), (1, 0)])
     return edges, table, log_chance
 
 
