@@ -66,3 +66,11 @@ def test_a_plain_emcee_sampler_agrees_with_least_squares():
     exact = (best + 1.96 * np.sqrt(np.diag(covariance)))[::-1]
     summary = example["summary"]
     assert np.all(np.abs(summary["upper"] - exact) < 4 * summary["mcse_upper"])
+
+
+def test_the_growth_example_prefers_the_curve_that_made_its_data():
+    example = run_example("growth_curve")
+    fit = example["fits"]["logistic"]
+    assert example["log_bayes_factor"] > 10
+    assert 120 in cs.hpd(fit["ceiling"]) and 0.4 in cs.hpd(fit["rate"])
+    assert cs.eti(example["replicas"]["logistic"], 0.9).contains(example["COUNTS"]).sum() >= 13

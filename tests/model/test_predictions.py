@@ -20,6 +20,13 @@ def test_prior_draws_follow_each_node_given_its_parents():
     assert cs.band(draws["y"], 0.8).lower.shape == (8,)
 
 
+def test_one_seed_gives_noise_that_is_independent_of_the_parameters():
+    model = cs.Model({"mu": stats.norm()}, observed={"y": (0.0, lambda mu: stats.norm(mu))})
+    prior = model.sample_prior(2000, seed=1)
+    noise = model.predict(prior, seed=1)["y"] - prior["mu"]
+    assert abs(cs.mean(noise * prior["mu"]).value) < 0.1
+
+
 def counts():
     return cs.Model(
         {"rate": cs.flat(0)},

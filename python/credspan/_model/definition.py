@@ -302,7 +302,7 @@ class Model:
         """
         if isinstance(draws, bool) or not isinstance(draws, Real) or draws < 1 or draws % 1:
             raise ValueError(f"draws must be a whole number of at least 1, not {draws!r}")
-        return prediction.sample_prior(self._graph, int(draws), np.random.default_rng(seed))
+        return prediction.sample_prior(self._graph, int(draws), seed)
 
     def predict(self, fit: DrawsLike, seed: int | np.random.Generator | None = None) -> Posterior:
         """New data for each draw of a posterior: the posterior predictive distribution.
@@ -335,7 +335,7 @@ class Model:
         0.3
         """
         posterior = fit if isinstance(fit, Posterior) else Posterior(fit)
-        return prediction.predict(self._graph, posterior, np.random.default_rng(seed))
+        return prediction.predict(self._graph, posterior, seed)
 
     def __reduce__(self) -> tuple[Any, ...]:
         keywords = {"derived": self.derived, "observed": self.observed}

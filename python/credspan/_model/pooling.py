@@ -1,9 +1,9 @@
-"""How far to centre a location-scale prior, judged from posterior draws.
+"""Whether to centre a location-scale prior, judged from posterior draws.
 
 Take θ ~ Normal(μ, τ), with data that alone would give θ a standard error σ. Given μ and τ, θ has
-variance κσ² = (1 − κ)τ², where κ = τ² / (τ² + σ²). Its spread therefore grows as τ^(1 − κ), and
-centring by κ gives a coordinate whose spread does not depend on τ: one with no funnel. So κ is
-estimated as 1 less the share of the prior variance that is left in the posterior.
+variance (1 − κ)τ², where κ = τ² / (τ² + σ²), so its spread grows as τ^(1 − κ). If κ is near 0, the
+spread of (θ − μ) / τ does not depend on τ, and the non-centred form has no funnel. If κ is near 1,
+the same holds for θ itself. κ is estimated as 1 less the share of the prior variance that is left.
 """
 
 from typing import Any
@@ -16,12 +16,17 @@ from credspan._types.coercion import Floats
 # there, and it is the part that a sampler loses.
 _NECK = 0.2
 _FEWEST = 20
-# A κ this near to 0 or 1 is taken to be that. Near 1 it matters: where the data fix a value very
-# tightly, any non-centring at all makes a thin, curved ridge.
-_SNAP = 0.2
+# An element is centred above the first of these κ, and goes back below the second. The gap keeps
+# noise from switching it to and fro. Walkers that have yet to spread out make κ look too large.
+_CENTRE, _UNCENTRE = 0.85, 0.55
 
 
-def centring(values: Floats, loc: Floats, quartiles: Any) -> Floats:
+def should_centre(kappa: Any, centred: Any) -> Any:
+    """Whether to use the centred form from now on, given whether it is in use."""
+    return kappa > np.where(centred, _UNCENTRE, _CENTRE)
+
+
+def data_share(values: Floats, loc: Floats, quartiles: Any) -> Any:
     """κ for each element, from draws of it and of its prior's location and interquartile range."""
     loc, quartiles = (np.broadcast_to(each, values.shape) for each in (loc, quartiles))
     count = max(_FEWEST, int(_NECK * len(values)))
@@ -31,5 +36,4 @@ def centring(values: Floats, loc: Floats, quartiles: Any) -> Floats:
     values, loc = values - np.median(values, axis=0), loc - np.median(loc, axis=0)
     slope = np.nan_to_num((values * loc).sum(axis=0) / (loc * loc).sum(axis=0)).clip(0, 1)
     low, high = np.quantile((values - slope * loc) / quartiles, [0.25, 0.75], axis=0)
-    kappa = np.nan_to_num(1 - (high - low) ** 2)
-    return np.where(kappa < _SNAP, 0.0, np.where(kappa > 1 - _SNAP, 1.0, kappa))  # type: ignore[no-any-return]
+    return np.nan_to_num(1 - (high - low) ** 2)

@@ -8,6 +8,7 @@ import numpy as np
 from credspan._data.block import Block
 from credspan._data.joined import in_memory, shared
 from credspan._data.posterior import Posterior
+from credspan._exact.variates import generator
 from credspan._model.batching import Rows
 from credspan._model.conditional import Conditional
 from credspan._model.graph import Graph, Walk
@@ -17,7 +18,7 @@ from credspan._sampler import OnFailure
 from credspan._types.coercion import Floats
 
 
-def sample_prior(graph: Graph, count: int, rng: np.random.Generator) -> Posterior:
+def sample_prior(graph: Graph, count: int, seed: Any) -> Posterior:
     """Independent draws of every node."""
     with np.errstate(all="ignore"):
         for node in graph.parameters:
@@ -26,12 +27,12 @@ def sample_prior(graph: Graph, count: int, rng: np.random.Generator) -> Posterio
                     f"{node.label} is improper, so there is nothing to draw from. Give it both "
                     "bounds, or a proper prior such as stats.norm(0, 10)"
                 )
-        values = _simulate(graph, graph.order, count, {}, rng)
+        values = _simulate(graph, graph.order, count, {}, generator(seed, ["prior", *graph.names]))
     blocks = (node.block(values[name][None]) for name, node in graph.nodes.items())
     return Posterior.from_blocks([block._replace(independent=True) for block in blocks])
 
 
-def predict(graph: Graph, fit: Posterior, rng: np.random.Generator) -> Posterior:
+def predict(graph: Graph, fit: Posterior, seed: Any) -> Posterior:
     """For each draw of `fit`, new values of the observed nodes and of what derives from them."""
     if not graph.observed:
         raise ValueError(
@@ -52,7 +53,7 @@ def predict(graph: Graph, fit: Posterior, rng: np.random.Generator) -> Posterior
         for node, block in zip(used, blocks, strict=True)
     }
     with np.errstate(all="ignore"):
-        values = _simulate(graph, nodes, count, rows, rng)
+        values = _simulate(graph, nodes, count, rows, generator(seed, rows.values()))
     predicted = []
     for node in (node for node in graph.nodes.values() if node.name in new):
         own = node.block(values[node.name].reshape(*like.values.shape[:2], *node.shape))

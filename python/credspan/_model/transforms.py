@@ -15,12 +15,9 @@ from scipy.special import log_expit
 from credspan._model.conditional import Conditional, Shape, row_sums
 from credspan._model.multivariate import Correlated, Dirichlet, on_simplex
 from credspan._model.ordering import Ordered
-from credspan._model.pooling import centring
+from credspan._model.pooling import data_share, should_centre
 from credspan._model.univariate import Elementwise, Univariate
 from credspan._types.coercion import Floats
-
-# Centring is changed only if it is this far from the best, on average over the elements.
-_WORTH_CHANGING = 0.15
 
 
 class Transform:
@@ -75,15 +72,15 @@ def _always_finite(bound: Any, shape: Shape) -> Any:
 
 
 class LocationScale(_Box):
-    """A prior that depends on other parameters, in a form between non-centred and centred.
+    """A prior that depends on other parameters. Each element is non-centred or `centred`.
 
-    With centring w, the coordinate is ``w · loc + scale^w · z``, where z is the standard variable.
-    It is z at w = 0, and the value itself at w = 1.
+    A non-centred coordinate is the standardised value, or its distance from a bound. A centred one
+    is the value itself, or its distance from a bound.
     """
 
     def __init__(self, prior: Elementwise) -> None:
         super().__init__(prior.shape, *prior.standard_support())
-        self.centring = np.zeros(prior.shape)
+        self.centred = np.zeros(prior.shape, bool)
         self._unbounded = bool(self._line.all())
 
     def _line_to_standard(self, prior: Elementwise) -> tuple[Any, Any, Any]:
@@ -91,14 +88,14 @@ class LocationScale(_Box):
         origin, slope = 0.0, 1.0
         if not self._unbounded:
             origin, slope = self._origin_and_slope(*prior.standard_support())
-        if not self.centring.any():
+        if not self.centred.any():
             return origin, slope, 0.0
-        shrink = np.exp(-self.centring * np.log(prior.scale))
-        return origin, slope * shrink, self.centring * self._line * prior.loc
+        slope = slope / np.where(self.centred, prior.scale, 1.0)
+        return origin, slope, np.where(self.centred & self._line, prior.loc, 0.0)
 
     def _standard(self, coordinates: Floats, prior: Elementwise) -> tuple[Floats, Any]:
         """The standard variable, and the log of its derivative."""
-        if self._unbounded and not self.centring.any():
+        if self._unbounded and not self.centred.any():
             return coordinates, 0.0
         origin, slope, shift = self._line_to_standard(prior)
         return origin + slope * (coordinates - shift), np.log(np.abs(slope))
@@ -127,11 +124,12 @@ class LocationScale(_Box):
         return row_sums(prior.where_valid(np.where(gone, np.nan, terms)))
 
     def recentred(self, values: Floats, prior: Elementwise) -> Self:
-        best = centring(values, prior.loc, prior.scale * prior.standard_spread()) * ~self._both
-        if np.abs(best - self.centring).mean() < _WORTH_CHANGING:
+        kappa = data_share(values, prior.loc, prior.scale * prior.standard_spread())
+        centred = should_centre(kappa, self.centred) & ~self._both
+        if (centred == self.centred).all():
             return self
         other = copy.copy(self)
-        other.centring = best
+        other.centred = centred
         return other
 
 
@@ -183,7 +181,8 @@ class Whitening(Transform):
 
     def recentred(self, values: Floats, prior: Correlated) -> Self:
         quartiles = 1.35 * prior.diagonal  # the interquartile range of a normal variable
-        centred = bool(centring(values, prior.parameters[0], quartiles).mean() > 0.5)
+        kappa = np.median(data_share(values, prior.parameters[0], quartiles))
+        centred = bool(should_centre(kappa, self.centred))
         if centred == self.centred:
             return self
         other = copy.copy(self)

@@ -9,6 +9,7 @@ import numpy as np
 from credspan._exact import scipy_internals
 from credspan._exact.distribution import adapt
 from credspan._exact.families import inherits, scipy_name
+from credspan._exact.variates import Parametrised
 from credspan._model.conditional import Conditional, Shape, aligned, row_sums
 from credspan._model.formulas import FORMULAS, LOG_ROOT_TWO_PI
 from credspan._types.coercion import Floats
@@ -37,7 +38,7 @@ class Elementwise(Conditional):
 
     @property
     def is_counts(self) -> bool:
-        return self.discrete and _is_whole(self.loc)
+        return self.discrete and bool(np.all(self.loc == np.floor(self.loc)))
 
     def standard_spread(self) -> Any:
         """The interquartile range of the standard variable, or a rough stand-in for it."""
@@ -148,30 +149,14 @@ class Univariate(Elementwise):
     def draw(self, count: int, rng: np.random.Generator) -> Any:
         size, shapes, valid = (count, *self.shape), self.parameters[2:], self.validity()
         if valid.all():
-            shapes = tuple(p[0] if len(p) == 1 else p for p in shapes)
-            z = self.generator.rvs(*self._whole(shapes), size=size, random_state=rng)
+            z = Parametrised(self.generator, shapes, ()).sample(size, rng)
         else:
             z, valid = np.full(size, np.nan), np.broadcast_to(valid, size)
             if valid.any():
                 shapes = tuple(np.broadcast_to(p, size)[valid] for p in shapes)
-                z[valid] = self.generator.rvs(
-                    *self._whole(shapes), size=valid.sum(), random_state=rng
-                )
+                z[valid] = Parametrised(self.generator, shapes, ()).sample((valid.sum(),), rng)
         # The location and scale are applied here, since SciPy would wrap von Mises draws after it.
         return self.loc + self.scale * z
-
-    def _whole(self, shapes: Sequence[Floats]) -> Sequence[Any]:
-        """NumPy's generators refuse a float as a number of trials."""
-        return [
-            p.astype(np.int64)
-            if self.discrete and np.all(np.abs(p) < 2**53) and _is_whole(p)
-            else p
-            for p in shapes
-        ]
-
-
-def _is_whole(array: Floats) -> bool:
-    return bool(np.all(array == np.floor(array)))
 
 
 class Opaque(Elementwise):
