@@ -11,7 +11,7 @@ from unittest import mock
 from numpy._core import _multiarray_umath as numpy_core
 
 import credspan as cs
-from benchmarks import footprint, model
+from benchmarks import footprint, front_end, model
 from benchmarks.harness import Timing, measure_module, print_table
 
 TIMED = [
@@ -28,7 +28,7 @@ TIMED = [
     "algebra",
 ]
 # These measure something other than time per call, and print their own tables.
-OTHERS = {"model": model.main, "footprint": footprint.main}
+OTHERS = {"model": model.main, "front_end": front_end.main, "footprint": footprint.main}
 
 
 def numpy_settings() -> list[dict[str, str]]:
