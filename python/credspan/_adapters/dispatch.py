@@ -78,7 +78,7 @@ def _refuse_unknown(posterior: Any) -> None:
             "makes draws from one"
         )
     raise TypeError(
-        f"cannot find draws in a {kind.__module__.partition('.')[0]} {kind.__name__}. Pass an "
+        f"cannot find draws in a {kind.__name__}. Pass an "
         "array or a list; a dict of arrays; a pandas, polars or Arrow table; an xarray or ArviZ "
         "object; Draws or a Posterior; emcee's sampler or backend; NumPyro's MCMC; a CmdStanPy "
         "fit; dynesty's Results; nautilus's Sampler; or anesthetic's samples. To load a file, "

@@ -67,7 +67,7 @@ class Table(NamedTuple):
             notes.append(f"Left out the empty columns: {listing(blank)}.")
         if unusable.all():
             raise ValueError(" ".join([f"no column of {self.files} holds numbers.", *notes]))
-        if gapped := list(compress(names, some & ~unusable)):
+        if gapped := list(filter(None, compress(names, some & ~unusable))):
             notes.append(f"Some rows have no value for {listing(gapped)}; the others were used.")
         return parts, notes
 
