@@ -34,8 +34,9 @@ _POOR_ACCEPTANCE = 0.3
 _GROWTH = (1.15, 2.0)
 # Proposals are fitted to at most about this many draws, plus this many for each coordinate.
 _TRAINING = (3000, 200)
-# The most peaks that get a flow.
-_MAX_FLOWS = 800
+# Each flow slows every step, so the lightest peaks, with this share of the mass in all, get none.
+# Between these numbers of peaks get one, if there are that many.
+_LEFT_OUT, _FLOWS = 0.002, (16, 800)
 # The most times that flows are made for funnels, and the share of proposals reserved for them.
 _MAX_FUNNELS, _FUNNEL_SHARE = 2, 0.15
 # A proposal with this many times the usual weight is a place to look for a peak.
@@ -313,7 +314,11 @@ class Run:
     def _reserve(self) -> Mixture:
         """A flow for each peak that may hold mass and, unless `start` is trusted, for the prior."""
         landscape = self._search.landscape
-        count = min(landscape.weighty, _MAX_FLOWS)
+        # Only a smooth peak's estimated mass is sure enough to leave others out for.
+        shares = np.exp(landscape.masses - landscape.masses[0])
+        sure = shares @ [peak.smooth for peak in landscape.peaks]
+        needed = int((shares[::-1].cumsum() > _LEFT_OUT * sure).sum())
+        count = min(landscape.weighty, max(needed, _FLOWS[0]), _FLOWS[1])
         masses = np.exp(0.5 * (landscape.masses[:count] - landscape.masses[0])) + 0.05 / count
         flows, weights = landscape.flows[:count], masses / masses.sum()
         if self._search.budget == 0:

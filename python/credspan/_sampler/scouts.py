@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial.distance import cdist
 
 from credspan._sampler.newton import Peak
@@ -11,6 +12,8 @@ from credspan._types.coercion import Floats
 
 # Scouts set out from this many of the heaviest peaks, and this many show how peaks differ.
 _BASES, _COMPARED = 4, 24
+# This many peaks show how their width varies.
+_ENOUGH_WIDTHS = 8
 # The range of factors by which a peak's Gaussian is widened.
 _WIDENING = (0.6, 2.8)
 # The range of the distance to a neighbouring peak, in standard deviations.
@@ -41,11 +44,31 @@ def draw_scouts(
         reach = _log_uniform(_NEIGHBOURS, neighbours, rng) * widths[0]
         # A neighbour keeps close in the coordinate that tells peaks apart best, and only in that.
         varied = target.draw(len(near), rng)
-        best = ratios.argmax()
+        best = int(ratios.argmax())
+        if len(peaks) >= _ENOUGH_WIDTHS:
+            half = slice(redrawn // 2)
+            varied[half, best] = _by_width(peaks, best, varied[half, best], rng)
         varied[redrawn:, best] = rng.normal(near[redrawn:, best], reach[:, best])
         kinds.append(np.where(rng.random(near.shape) < chances, varied, near))
         kinds.append(_crosses(np.array([peak.point for peak in peaks]), crosses, rng))
     return np.vstack(kinds)
+
+
+def _by_width(
+    peaks: Sequence[Peak], coordinate: int, prior: Floats, rng: np.random.Generator
+) -> Floats:
+    """As many values as there are `prior` draws, placed more densely where peaks are narrower.
+
+    Short periods have narrow peaks and many of them, which prior draws would seldom hit.
+    """
+    known = sorted((p.point[coordinate], np.linalg.norm(p.axes[:, coordinate])) for p in peaks)
+    places, widths = np.transpose(known)
+    widths = np.median(sliding_window_view(np.pad(widths, 2, "edge"), 5), axis=1)
+    edges = np.quantile(prior[np.isfinite(prior)], np.linspace(0.001, 0.999, 101))
+    room = np.diff(edges) / np.interp((edges[1:] + edges[:-1]) / 2, places, widths)
+    # The cap keeps the long cells in the prior's tails from taking most of the values.
+    shares = np.r_[0, np.minimum(room, np.quantile(room, 0.97)).cumsum()]
+    return np.asarray(np.interp(shares[-1] * rng.random(len(prior)), shares, edges))
 
 
 def _crosses(places: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -30,6 +30,8 @@ _FEW_VECTORIZED = {1: 8000, 2: 30_000, 3: 80_000, 5: 130_000, 8: 60_000, 20: 30_
 # This many peaks count as many. The search then takes between these numbers of calls.
 _MANY_PEAKS, _MANY_CALLS = 5, (120_000, 600_000)
 _ROUND = 15_000
+# A peak whose log mass is within this of the heaviest's is its rival.
+_RIVAL = 4.0
 # The share of the mass, found in the last third of the search, that keeps the search going; and
 # the share that casts doubt on the result if the search cannot go on.
 _STILL_FINDING, _DOUBTFUL = 0.005, 0.02
@@ -152,7 +154,11 @@ class Search:
         elif self._late_share(spent) > _STILL_FINDING and len(self.peaks) > 1 and scouts:
             wanted = min(_MANY_CALLS[1] - spent, max(spent // 2, _FEW_PLAIN))
         elif len(self.peaks) >= _MANY_PEAKS:
-            wanted = _MANY_CALLS[0] - max(scouts, spent // 2)
+            # If several peaks matter among many that do not, a missed one could well matter too.
+            masses = self.landscape.masses
+            rivals = int((masses > masses[0] - _RIVAL).sum())
+            least = _MANY_CALLS[0] * (3 if 1 < rivals < len(masses) / 4 else 1)
+            wanted = least - max(scouts, spent // 2)
         elif target.target.vectorized:
             few = (count for size, count in _FEW_VECTORIZED.items() if target.size <= size)
             wanted = next(few, 0) - scouts

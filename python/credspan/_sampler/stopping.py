@@ -26,6 +26,9 @@ _MAX_RHAT = 1.01
 # An end whose error is this many times that of the equal-tail end is not settling at the usual
 # rate, as when a minor peak is about as high as the edge of the level set.
 _UNSETTLED = 6
+# Nor is an end that still has this error, as a share of the width, at this effective sample size.
+# A Cauchy's has less. It lies in a gap between peaks, where a few draws move it a long way.
+_GAP_ERROR, _GAP_ESS = 0.05, 8000
 # Draws this many autocorrelation times apart have a correlation of about 0.02.
 _TAUS_APART = 2
 
@@ -91,11 +94,18 @@ class Precision:
             flat = found.fields["flat"] == 1
             slow = ~flat & (ratios > 1) & (equal_tails < 1 / _UNSETTLED)
             ratios = np.where(flat | slow, equal_tails, ratios)
-            if slow.any():
-                unsettled = (
-                    f"{listing(np.array(self._names)[slow])}: an end of the interval would not "
-                    "settle, so sampling stopped on the equal-tail ends. Its error is in summary."
-                )
+        else:
+            slow = np.zeros(len(ratios), dtype=bool)
+        errors, width = _errors_and_width(found)
+        in_gap = (
+            (ratios > 1) & (errors > _GAP_ERROR * width) & (found.fields["ess_tail"] > _GAP_ESS)
+        )
+        ratios[in_gap] = 0
+        if (names := np.array(self._names)[slow | in_gap]).size:
+            unsettled = (
+                f"{listing(names)}: an end of the interval would not settle to the tolerance, as "
+                "when it lies between peaks, so sampling stopped. See its error in summary."
+            )
         self._least = np.minimum(self._least, ratios)
         excess = np.maximum(ratios, self._least / margin)
         rhats = np.nan_to_num(found.fields["rhat"], nan=1, posinf=1)
@@ -116,10 +126,7 @@ class Precision:
 
     def _error_ratios(self, found: Findings, blocks: list[Block]) -> Floats:
         """For each row, the larger error of its two ends over its tolerance."""
-        fields = found.fields
-        width = fields["upper"] - fields["lower"]
-        width = np.where(width < 0, width + fields["period"], width)
-        errors = np.maximum(fields["mcse_lower"], fields["mcse_upper"])
+        errors, width = _errors_and_width(found)
         ratios = errors / np.maximum(self._rtol * width, self._atol)
         # A derived quantity may be constant, undefined, or a count whose ends move in whole steps.
         whole = np.concatenate([_whole(block) for block in blocks])
@@ -127,6 +134,14 @@ class Precision:
 
     def kept(self, table: Floats, tau: float) -> Floats:
         return table
+
+
+def _errors_and_width(found: Findings) -> tuple[Floats, Floats]:
+    """For each row, the larger error of its interval's two ends, and the interval's width."""
+    fields = found.fields
+    width = fields["upper"] - fields["lower"]
+    errors = np.maximum(fields["mcse_lower"], fields["mcse_upper"])
+    return errors, np.where(width < 0, width + fields["period"], width)
 
 
 def _whole(block: Block) -> np.ndarray:
