@@ -47,6 +47,8 @@ pub struct Cells<'a> {
     blocks: Vec<Vec<usize>>,
     /// The index of the first value in each cell, and the index after the last.
     starts: Vec<usize>,
+    /// The mass of each cell.
+    masses: Vec<f64>,
 }
 
 impl<'a> Cells<'a> {
@@ -65,9 +67,14 @@ impl<'a> Cells<'a> {
         }));
         let mut starts = blocks.concat();
         starts.extend(ranges.flat_map(|range| [range.start, range.end]));
-        starts.sort_unstable();
+        // They are nearly in order, which the stable sort makes use of.
+        starts.sort();
         starts.dedup();
+        let masses = starts
+            .windows(2)
+            .map(|pair| ranks.mass(&(pair[0]..pair[1])));
         Self {
+            masses: masses.collect(),
             ranks,
             segments,
             points,
@@ -120,10 +127,17 @@ impl<'a> Cells<'a> {
         let mut above: f64 = pairs
             .map(|(block, shift)| shift * (1.0 - share_below(block)))
             .sum();
+        // Each block is a run of whole cells, so one walk finds them all.
+        let mut cell = self
+            .starts
+            .partition_point(|&start| start < fit.values.start);
         for ((block, weight), shift) in blocks.iter().zip(kernel).zip(&shifts) {
             let mass = self.ranks.mass(block);
-            if mass > 0.0 {
-                self.add_mass(to, block, factor * (weight / mass + above - shift / 2.0));
+            while self.starts[cell] < block.end {
+                if mass > 0.0 {
+                    to.cells[cell] += factor * (weight / mass + above - shift / 2.0);
+                }
+                cell += 1;
             }
             above -= shift;
         }
@@ -165,8 +179,7 @@ impl<'a> Cells<'a> {
 
     /// The variance of an influence function over the draws.
     pub fn variance(&self, heights: &Heights) -> f64 {
-        let masses = self.starts.windows(2);
-        let masses = masses.map(|pair| self.ranks.mass(&(pair[0]..pair[1])));
+        let masses = self.masses.iter().copied();
         let points = self.points.iter();
         let points = points.map(|point| (point.mass, height_at(point, heights)));
         let all = masses.zip(heights.cells.iter().copied()).chain(points);
@@ -175,8 +188,8 @@ impl<'a> Cells<'a> {
         all.map(|(mass, y)| mass * (y - mean).powi(2)).sum::<f64>() / total
     }
 
-    /// The function of a draw's value.
-    pub fn by_value(&self, heights: &Heights) -> Influence {
+    /// The function of a draw's value, given its [`variance`](Self::variance).
+    pub fn by_value(&self, heights: &Heights, variance: f64) -> Influence {
         let starts = self.starts[..heights.cells.len()].iter();
         let starts = starts.map(|&start| self.ranks.values[start]);
         let mut steps = Vec::from_iter(starts.zip(heights.cells.iter().copied()));
@@ -187,7 +200,7 @@ impl<'a> Cells<'a> {
         Influence {
             steps,
             points: points.collect(),
-            variance: self.variance(heights),
+            variance,
         }
     }
 }

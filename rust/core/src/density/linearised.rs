@@ -41,11 +41,11 @@ impl<F: SizeOf> Sizes<F> {
         }
     }
 
-    fn of(&mut self, cells: &Cells, heights: &Heights) -> Result<f64> {
+    fn of(&mut self, cells: &Cells, heights: &Heights, variance: f64) -> Result<f64> {
         if self.measured.len() >= MOST_SIZES {
             return Ok(self.smallest());
         }
-        let size = (self.size_of)(&cells.by_value(heights))?;
+        let size = (self.size_of)(&cells.by_value(heights, variance))?;
         self.measured.push(size);
         Ok(if size.is_nan() { self.smallest() } else { size })
     }
@@ -161,16 +161,21 @@ impl<'a> Linearised<'a> {
 
     /// The standard error, as a mass, of what has this influence; and its effective size.
     pub fn error_of(&self, heights: &Heights, sizes: &mut Sizes<impl SizeOf>) -> Result<[f64; 2]> {
-        if self.cells.variance(heights) == 0.0 {
+        let variance = self.cells.variance(heights);
+        if variance == 0.0 {
             return Ok([0.0, f64::INFINITY]);
         }
-        let size = sizes.of(&self.cells, heights)?;
-        Ok([self.error_at_size(heights, size), size])
+        let size = sizes.of(&self.cells, heights, variance)?;
+        Ok([self.error_of_mean(variance, size), size])
     }
 
     /// The standard error, as a mass, of what has this influence and this effective size.
     pub fn error_at_size(&self, heights: &Heights, size: f64) -> f64 {
-        self.fit.total() * (self.cells.variance(heights) / size).sqrt()
+        self.error_of_mean(self.cells.variance(heights), size)
+    }
+
+    fn error_of_mean(&self, variance: f64, size: f64) -> f64 {
+        self.fit.total() * (variance / size).sqrt()
     }
 
     /// The influence on how far out a flank's end lies, as a mass.

@@ -5,6 +5,7 @@ use super::ranked::Ranked;
 use super::split::{Between, Split};
 use super::sums;
 use crate::interval::Method;
+use crate::simd::vectorised;
 use crate::{Prob, Result, memory};
 
 /// Fewer independent draws say nothing of their own error.
@@ -99,9 +100,15 @@ impl EssWorkspace {
         split: &Split,
         event: impl Fn(f64) -> bool,
     ) -> Result<Size> {
-        for (happened, &x) in self.series(split)?.iter_mut().zip(ranked.line) {
-            *happened = if event(x) { 1.0 } else { 0.0 };
-        }
+        let pairs = self.series(split)?.iter_mut().zip(ranked.line);
+        vectorised(
+            #[inline(always)]
+            move || {
+                for (happened, &x) in pairs {
+                    *happened = if event(x) { 1.0 } else { 0.0 };
+                }
+            },
+        );
         self.of_series(split)
     }
 
@@ -171,8 +178,11 @@ fn by_autocorrelation(
     for half in &split.halves {
         let half = &mut series[half.clone()];
         let mean = sums::average(half, None, |x| x);
-        half.iter_mut().for_each(|x| *x -= mean);
         between.add(mean, half.len() as f64);
+        vectorised(
+            #[inline(always)]
+            move || half.iter_mut().for_each(|x| *x -= mean),
+        );
     }
     let draws = split.draws as f64;
     autocovariance.reset();

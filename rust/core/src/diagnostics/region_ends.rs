@@ -92,26 +92,34 @@ impl Regions<'_> {
 
     /// Fills `series` with the influence of each draw, in time order.
     fn write(&self, influence: &Influence, series: &mut [f64]) {
+        const GROUP: usize = 8;
         let (values, order) = (self.reported.sorted.values, self.reported.sorted.order);
-        let below = |value: f64| values.partition_point(|&x| x < value);
-        let mut fill = |ranks: std::ops::Range<usize>, height: f64| {
-            let draws = order[ranks].iter();
-            draws.for_each(|&draw| series[draw as usize] = height);
-        };
         // On a circle, the last step goes on through the wrap.
-        let (mut start, mut height) = (0, influence.steps[influence.steps.len() - 1].1);
+        let (mut rank, mut height) = (0, influence.steps[influence.steps.len() - 1].1);
         for &(value, next) in &influence.steps {
-            let end = below(value);
-            fill(start..end, height);
-            (start, height) = (end, next);
+            // Whole groups need one comparison each.
+            while rank + GROUP <= values.len() && values[rank + GROUP - 1] < value {
+                fill(series, &order[rank..][..GROUP], height);
+                rank += GROUP;
+            }
+            // The next step writes over the part of this group that is its own.
+            let group = rank..values.len().min(rank + GROUP);
+            fill(series, &order[group.clone()], height);
+            rank += values[group].iter().filter(|&&x| x < value).count();
+            height = next;
         }
-        fill(start..values.len(), height);
+        fill(series, &order[rank..], height);
         for &(value, height) in &influence.points {
-            fill(
-                below(value)..values.partition_point(|&x| x <= value),
-                height,
-            );
+            let first = values.partition_point(|&x| x < value);
+            let end = values.partition_point(|&x| x <= value);
+            fill(series, &order[first..end], height);
         }
+    }
+}
+
+fn fill(series: &mut [f64], draws: &[u32], height: f64) {
+    for &draw in draws {
+        series[draw as usize] = height;
     }
 }
 

@@ -1,5 +1,7 @@
 //! Rank normalisation: each draw becomes the normal quantile of its rank.
 
+use std::hint::select_unpredictable;
+
 use super::ranked::Ranked;
 use super::split::Split;
 use super::sums;
@@ -63,6 +65,14 @@ impl Ranks<'_> {
     /// Writes the score of each draw, in time order; zero for a draw in no half.
     pub fn bulk(&self, scores: &mut [f64]) -> Result<()> {
         let mut writer = self.writer(scores)?;
+        if self.weights.is_none() && self.sorted.values.is_sorted_by(|a, b| a < b) {
+            let (low, high) = self.sorted.order.split_at(self.table.lower.len());
+            for ((&low, &high), &score) in low.iter().zip(high.iter().rev()).zip(&self.table.lower)
+            {
+                (writer.scores[low as usize], writer.scores[high as usize]) = (score, -score);
+            }
+            return Ok(());
+        }
         for ties in self.sorted.values.chunk_by(|a, b| a == b) {
             writer.push([&self.sorted.order[writer.rank..][..ties.len()], &[]]);
         }
@@ -76,7 +86,9 @@ impl Ranks<'_> {
         let Sorted { values, order } = self.sorted;
         let below = |low: usize| width(values[low], self.median);
         let above = |high: usize| width(self.median, values[high - 1]);
-        let (mut low, mut high) = (0, values.len());
+        writer.rank = self.fold_untied(writer.scores);
+        let mut low = self.lowest_after(writer.rank);
+        let mut high = values.len() - (writer.rank - low);
         while low < high {
             let (first, last) = (low, high);
             // Without branches, since the side that is further out changes at random.
@@ -98,6 +110,58 @@ impl Ranks<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Writes the folded scores of all but the few draws nearest the median, and returns their
+    /// number. With weights or ties it returns 0, and what it wrote must be written again.
+    ///
+    /// Each step of a merge waits for the last, so this runs several parts of it side by side.
+    fn fold_untied(&self, scores: &mut [f64]) -> usize {
+        const PARTS: usize = 4;
+        let Sorted { values, order } = self.sorted;
+        let n = values.len();
+        // The middle two draws are left out, since they are equally far from the median.
+        let Some(length) = n.checked_sub(3).map(|ranks| ranks / PARTS) else {
+            return 0;
+        };
+        if self.weights.is_some() || !(values[n - 1] - values[0]).is_finite() {
+            return 0;
+        }
+        let mut lows: [usize; PARTS] = std::array::from_fn(|part| self.lowest_after(part * length));
+        let mut previous = [f64::INFINITY; PARTS];
+        // Each part goes one step into the next, to see a tie between the two.
+        for step in 0..=length {
+            for (part, (low, previous)) in lows.iter_mut().zip(&mut previous).enumerate() {
+                let rank = part * length + step;
+                let high = n - 1 - rank + *low;
+                let (below, above) = (self.median - values[*low], values[high] - self.median);
+                let distance = if below > above { below } else { above };
+                if distance >= *previous {
+                    return 0;
+                }
+                let takes_low = below >= above;
+                let draw = order[select_unpredictable(takes_low, *low, high)];
+                scores[draw as usize] = self.table.at(rank);
+                (*low, *previous) = (*low + usize::from(takes_low), distance);
+            }
+        }
+        PARTS * length
+    }
+
+    /// The position of the lowest draw that is left without the `count` furthest from the median.
+    fn lowest_after(&self, count: usize) -> usize {
+        let values = self.sorted.values;
+        let (mut low, mut high) = (0, count);
+        while low < high {
+            let middle = low.midpoint(high);
+            let rival = values[values.len() - count + middle];
+            if self.median - values[middle] >= rival - self.median {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        low
     }
 
     fn writer<'a>(&'a self, scores: &'a mut [f64]) -> Result<Writer<'a>> {
@@ -218,6 +282,35 @@ fn normal_quantile(p: f64) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::batch::Column;
+    use crate::diagnostics::ranked::Ranker;
+
+    #[test]
+    fn scores_are_those_of_mean_ranks_with_one_tie_anywhere() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for n in (4..60).step_by(2).flat_map(|n| [n; 40]) {
+            // So coarse that some sets have no ties, and others a few, in value or in distance.
+            let values = Vec::from_iter((0..n).map(|_| rng.usize(..n * n) as f64));
+            let chains = [n];
+            let column = Column::new(&values, &chains);
+            let (mut ranker, mut normaliser) = (Ranker::default(), RankNormaliser::default());
+            let (ranked, split) = (ranker.rank(&column).unwrap(), Split::new(&column).unwrap());
+            let ranks = normaliser.ranks(&ranked, &split).unwrap();
+            let check = |scores: &[f64], key: &dyn Fn(f64) -> f64| {
+                for (&x, score) in values.iter().zip(scores) {
+                    let under = values.iter().filter(|&&y| key(y) < key(x)).count();
+                    let tied = values.iter().filter(|&&y| key(y) == key(x)).count();
+                    let expected = blom(under as f64 + (tied - 1) as f64 / 2.0, n);
+                    assert!((score - expected).abs() < 1e-12, "{values:?}");
+                }
+            };
+            let mut scores = vec![f64::NAN; n];
+            ranks.bulk(&mut scores).unwrap();
+            check(&scores, &|x| x);
+            ranks.folded(&mut scores).unwrap();
+            check(&scores, &|x| -(x - ranks.median).abs());
+        }
+    }
 
     #[test]
     fn normal_quantile_inverts_the_distribution_function() {

@@ -14,6 +14,11 @@ fn reduce(
 ) -> f64 {
     let n = a.len().min(b.len());
     let ((a, a_rest), (b, b_rest)) = (a[..n].as_chunks::<LANES>(), b[..n].as_chunks::<LANES>());
+    let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
+    let rest = rest.fold(0.0, &combine);
+    if a.is_empty() {
+        return rest;
+    }
     let lanes = vectorised(
         #[inline(always)]
         || {
@@ -26,11 +31,7 @@ fn reduce(
             lanes
         },
     );
-    let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
-    combine(
-        lanes.into_iter().fold(0.0, &combine),
-        rest.fold(0.0, &combine),
-    )
+    combine(lanes.into_iter().fold(0.0, &combine), rest)
 }
 
 /// The sum of products, as far as the shorter slice goes.
