@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from credspan._config import show_config
 from credspan._core import VERSION as __version__
-from credspan._results.interval import Interval
 
 if TYPE_CHECKING:
     from credspan import confidence, conjugate, plot
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from credspan._io import read
     from credspan._model import Model, angle, flat, logistic_regression, ordered
     from credspan._results.estimate import Estimate
+    from credspan._results.interval import Interval
     from credspan._results.region import Region
     from credspan._stats.diagnostics import draws_needed, ess, mcse, mean, probability, rhat
     from credspan._stats.highest_density import hpd_region, mode
@@ -40,6 +40,7 @@ _EXPORTS = {
     "_data.fit": ("Fit",),
     "_data.posterior": ("Posterior",),
     "_results.estimate": ("Estimate",),
+    "_results.interval": ("Interval",),
     "_results.region": ("Region",),
     "_stats.highest_density": ("hpd_region", "mode"),
     "_stats.simulation": ("simulate",),
