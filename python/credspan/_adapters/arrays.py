@@ -57,17 +57,21 @@ def find_layout(shape: tuple[int, ...], options: Options) -> Layout:
     if 0 in shape and any(shape[axis] == 0 for axis in axes):
         raise ValueError(f"there are no draws: the input is empty, with shape {shape}")
     weights, log_weights = options.get("weights"), options.get("log_weights")
+    order = axes
+    if len(axes) < len(shape):
+        order += tuple(axis for axis in range(len(shape)) if axis not in axes)
+    if weights is None and log_weights is None:
+        return Layout(order, len(axes), None)
     if len(axes) == 1:
         weights = read_weights(weights, log_weights, (shape[axes[0]],))
-    elif weights is not None or log_weights is not None:
+    else:
         # Plain weights come in the order of the array's own axes; Draws have chains first.
         is_plain = not isinstance(weights, Adapted) and not isinstance(log_weights, Adapted)
         in_place = sorted(axes) if is_plain else list(axes)
         weights = read_weights(weights, log_weights, tuple(shape[axis] for axis in in_place))
         if weights is not None:
             weights = weights.transpose([in_place.index(axis) for axis in axes])
-    others = [axis for axis in range(len(shape)) if axis not in axes]
-    return Layout((*axes, *others), len(axes), flatten(weights))
+    return Layout(order, len(axes), flatten(weights))
 
 
 def array_block(draws: Any, options: Options) -> Block:

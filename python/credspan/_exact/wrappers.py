@@ -40,8 +40,10 @@ class _Wrapper(Distribution):
     def _tail(self, method: str, x: Any, before: float, after: float) -> Floats:
         lower, upper = self.support
         below, above = (x < lower) if self.discrete else (x <= lower), x >= upper
+        if not np.count_nonzero(outside := below | above):
+            return self._call(method, np.asarray(x, dtype=np.float64))
         # SciPy may integrate or sum up to a point, so replace those outside by one near zero.
-        inside = np.where(below | above, self.inward(0.0), x)
+        inside = np.where(outside, self.inward(0.0), x)
         return np.where(below, before, np.where(above, after, self._call(method, inside)))
 
 

@@ -25,7 +25,9 @@ def verdict_on(found: Sequence[Findings], reports: Sequence[str]) -> Verdict:
         if np.any(rows & ~doubtful):
             problems, doubtful = [*problems, *notes], doubtful | rows
     doubts = [note for note in reports if isinstance(note, Doubt)]
-    problems, doubtful = list(dict.fromkeys([*doubts, *problems])), doubtful | bool(doubts)
+    problems = list(dict.fromkeys([*doubts, *problems]))
+    if doubts:
+        doubtful = np.ones_like(doubtful)
     reports = [note for note in (*reports, *describe(highest)) if note not in problems]
     return Verdict(reports, problems, doubtful)
 
@@ -33,8 +35,10 @@ def verdict_on(found: Sequence[Findings], reports: Sequence[str]) -> Verdict:
 def describe_draws(findings: Findings) -> str:
     """Such as "4 chains of 1,000 draws"."""
     lengths, fields = findings.lengths, findings.fields
-    chain, draws = ("walkers", "steps") if fields["ensemble"].any() else ("chains", "draws")
-    weighted = "weighted " if fields["weighted"].any() else ""
+    chain, draws = (
+        ("walkers", "steps") if np.count_nonzero(fields["ensemble"]) else ("chains", "draws")
+    )
+    weighted = "weighted " if np.count_nonzero(fields["weighted"]) else ""
     count = " to ".join(f"{n:,}" for n in sorted({min(lengths), max(lengths)}))
     chains = f"{len(lengths):,} {chain} of " if len(lengths) > 1 else ""
     if lengths == (1,):

@@ -69,12 +69,10 @@ def find(blocks: Sequence[Block], kind: Kind, probs: Sequence[float]) -> list[Fi
     if not names:
         raise ValueError("there is nothing to summarise: the input has no parameters")
     results = materialize(compute(blocks, partial(_kernel, kind, probs), len(probs), _ROW))
-    # Given the dtype, NumPy does not compare the fields of each pair of arrays.
-    table = np.concatenate([result.ravel() for result in results], dtype=_ROW)
-    fields: dict[str, Floats] = {}
-    fields["period"] = np.concatenate([filled(block, "period").ravel() for block in blocks])
-    bounds = np.concatenate([filled(block, "bounds").reshape(-1, 2) for block in blocks])
-    fields["floor"], fields["ceiling"] = bounds.T
+    table = _end_to_end(results)
+    fields = {"period": _end_to_end([filled(block, "period") for block in blocks]).copy()}
+    bounds = _end_to_end([filled(block, "bounds") for block in blocks])
+    fields["floor"], fields["ceiling"] = bounds.reshape(-1, 2).T.copy()
     flags = [(b.ensemble, b.weights is not None, bool(b.independent)) for b in blocks]
     by_row = np.array(flags, float).repeat([block.size for block in blocks], axis=0)
     fields["ensemble"], fields["weighted"], fields["declared_independent"] = by_row.T
@@ -84,7 +82,7 @@ def find(blocks: Sequence[Block], kind: Kind, probs: Sequence[float]) -> list[Fi
             prob,
             kind,
             names,
-            {name: rows["numbers"][name].copy() for name in FIELDS} | fields,
+            _by_field(rows["numbers"]) | fields,
             _by_row(rows["region"]),
             _by_row(rows["errors"]),
             lengths,
@@ -95,8 +93,22 @@ def find(blocks: Sequence[Block], kind: Kind, probs: Sequence[float]) -> list[Fi
     ]
 
 
+def _end_to_end(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """The arrays' entries, in one flat array that may be a view."""
+    if len(arrays) == 1:
+        return arrays[0].ravel()
+    # Given the dtype, NumPy does not compare the fields of each pair of arrays.
+    return np.concatenate([array.ravel() for array in arrays], dtype=arrays[0].dtype)
+
+
+def _by_field(records: np.ndarray) -> dict[str, Floats]:
+    """A contiguous array for each of `FIELDS`, all of which are floats."""
+    table = np.frombuffer(records.tobytes()).reshape(-1, len(FIELDS))
+    return dict(zip(FIELDS, table.T.copy(), strict=True))
+
+
 def _by_row(objects: np.ndarray) -> dict[int, Any]:
-    return {row: each for row, each in enumerate(objects) if each is not None}
+    return {row: each for row, each in enumerate(objects.tolist()) if each is not None}
 
 
 def _kernel(kind: Kind, probs: Sequence[float], blocks: Sequence[Block]) -> np.ndarray:

@@ -160,6 +160,7 @@ class _Mixing(NamedTuple):
     short: Rows
     """Each chain has few autocorrelation times."""
     unsettled: Rows
+    """These include the rows that are `short` or `unmixed`."""
     unmixed: Rows
     drifting: Rows
 
@@ -167,26 +168,34 @@ class _Mixing(NamedTuple):
     def of(cls, findings: Findings) -> "_Mixing":
         f = findings.fields
         bulk, tail, chains = f["ess_bulk"], f["ess_tail"], f["chains"]
-        size = np.fmin(bulk, tail * np.where(f["kish"] < f["draws"] / 2, _TAIL_NOISE, 1))
+        size = np.fmin(bulk, tail)
         # R-hat and drift also compare spreads, so their noise follows the least of the sizes.
-        least = np.fmin(np.fmin(bulk, tail), f["ess_spread"])
-        walkers = f["ensemble"] == 1
-        many = (chains >= _MANY_CHAINS) & ~walkers
+        least = np.fmin(size, f["ess_spread"])
+        if np.count_nonzero(f["weighted"]):
+            size = np.fmin(bulk, tail * np.where(f["kish"] < f["draws"] / 2, _TAIL_NOISE, 1))
         # Standard errors that chance exceeds somewhere in under one table in a hundred.
         chance = math.sqrt(2 * math.log(20 * len(size))) + 0.25
-        times = np.where(f["independent"] == 0, bulk / chains, np.nan)
-        few_times = times < _TIMES_PER_CHAIN
-        separated = f["separation"] > np.maximum(_SEPARATED, _chance_ratio(chains / 2, chance))
+        # Each row's shift is the largest of several, hence the margin.
+        shifted = (f["shift"] * np.sqrt(least) > chance + 1.25) | (f["restarts"] > 0)
+        times, is_chain = bulk / chains, f["independent"] == 0
+        few_times, small = is_chain & (times < _TIMES_PER_CHAIN), size < _ENOUGH
+        high = f["rhat"] > _RHAT
+        if not np.count_nonzero(suspect := few_times | small | high):
+            # The rest only excuses some of these rows, and takes longer than a small summary.
+            return cls(size, suspect, suspect, suspect, shifted)
+        walkers = f["ensemble"] == 1
+        many = (chains >= _MANY_CHAINS) & ~walkers
         # R-hat² − 1 is about χ²/df times the half-chains over the effective size.
         by_chance = np.sqrt(1 + _chance_ratio(2 * chains - 1, chance) * 2 * chains / least)
-        apart = ~walkers & (f["rhat"] > np.maximum(_RHAT, by_chance))
-        disagree = np.where(many & few_times, separated, apart | few_times | (size < _ENOUGH))
-        short = np.where(many, times < _TIMES_AMONG_MANY, few_times)
-        unsettled = disagree | short | (size < _ENOUGH)
-        # Each row's shift is the largest of several, hence the margin.
-        shifted = f["shift"] * np.sqrt(least) > chance + 1.25
-        drifting = shifted | (f["restarts"] > 0) | (unsettled & (f["trend"] > _TREND))
-        return cls(size, short, unsettled, disagree & ~walkers & (f["rhat"] > _RHAT), drifting)
+        disagree = (high & ~walkers & (f["rhat"] > by_chance)) | few_times | small
+        short = few_times
+        if np.count_nonzero(many_short := many & few_times):
+            separated = f["separation"] > np.maximum(_SEPARATED, _chance_ratio(chains / 2, chance))
+            disagree = np.where(many_short, separated, disagree)
+            short = np.where(many_short, times < _TIMES_AMONG_MANY, few_times)
+        unsettled = disagree | short | small
+        drifting = shifted | (unsettled & (f["trend"] > _TREND))
+        return cls(size, short, unsettled, disagree & ~walkers & high, drifting)
 
 
 def _chance_ratio(freedom: Floats, chance: float) -> Floats:
@@ -197,10 +206,12 @@ def _chance_ratio(freedom: Floats, chance: float) -> Floats:
 
 
 def _of_mixing(findings: Findings, mixing: _Mixing) -> Iterator[Problem]:
+    if not np.count_nonzero(troubled := mixing.drifting | mixing.unsettled):
+        return
     f = findings.fields
     walkers, joined = f["ensemble"] == 1, f["joined"] > 0
     yield Problem(
-        joined & (mixing.drifting | mixing.unsettled),
+        joined & troubled,
         "this one chain looks like {joined:.0f} laid end to end, which disagree or each have their "
         "own burn-in. Pass them with chain_axis, so that burn_in and R-hat apply to each.",
     )
@@ -288,23 +299,27 @@ def _blamed(findings: Findings, fault: str, among: Rows | None = None) -> tuple[
 def _of_size(findings: Findings, mixing: _Mixing) -> Iterator[Problem]:
     f, prob, size = findings.fields, findings.prob, mixing.size
     enough = max(_ENOUGH, round(_ENOUGH_OUTSIDE / (1 - prob)) if prob < 1 else 0)
-    uneven = f["kish"] < f["draws"] / np.where(f["heaviest"] > _HEAVY, 2, 10)
-    lopsided = uneven & (f["kish"] < _ENOUGH) & (f["constant"] == 0)
+    few = size < enough
+    if np.count_nonzero(f["weighted"]):
+        uneven = f["kish"] < f["draws"] / np.where(f["heaviest"] > _HEAVY, 2, 10)
+        lopsided = uneven & (f["kish"] < _ENOUGH) & (f["constant"] == 0)
+        few &= ~lopsided
+        yield Problem(
+            lopsided,
+            "a few weights dominate: the heaviest draw holds {heaviest:.1%} of the total, and "
+            "{draws:,.0f} draws are worth {kish:,.0f} effective ones. Draw more, or from a "
+            "proposal closer to the posterior.",
+            -f["kish"],
+        )
     yield Problem(
-        lopsided,
-        "a few weights dominate: the heaviest draw holds {heaviest:.1%} of the total, and "
-        "{draws:,.0f} draws are worth {kish:,.0f} effective ones. Draw more, or from a proposal "
-        "closer to the posterior.",
-        -f["kish"],
-    )
-    yield Problem(
-        (size < enough) & ~lopsided,
+        few,
         f"too few effective draws (ESS {{down}}{{ess:,.0f}}, where a {percent(prob)} interval "
         f'needs {enough:,}). Draw more; draws_needed with kind="{findings.kind}" says how many.'
         + (' The ends of kind="region" settle sooner.' if findings.kind == "hpd" else ""),
         -size,
     )
-    yield Problem(
-        np.isnan(size) & ((f["constant"] == 0) | (f["draws"] == 1)),
-        "too few draws to estimate any error. Draw more, or check axis and chain_axis.",
-    )
+    if np.count_nonzero(unknown := np.isnan(size)):
+        yield Problem(
+            unknown & ((f["constant"] == 0) | (f["draws"] == 1)),
+            "too few draws to estimate any error. Draw more, or check axis and chain_axis.",
+        )

@@ -1,5 +1,6 @@
 """Credible levels and quantile levels, checked once."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,9 +45,14 @@ def read_quantiles(q: ArrayLike) -> Levels:
 
 def percent(prob: float) -> str:
     """The level as the user typed it: 0.57 is "57%" and 0.995 is "99.5%"."""
+    return _percent(repr(float(prob)))
+
+
+@lru_cache
+def _percent(digits: str) -> str:
     from decimal import Decimal
 
-    return f"{(Decimal(repr(float(prob))) * 100).normalize():f}%"
+    return f"{(Decimal(digits) * 100).normalize():f}%"
 
 
 def _read(given: Any, name: str, zero_allowed: bool) -> Levels:

@@ -64,7 +64,7 @@ def options_from(arguments: Mapping[str, Any]) -> Options:
         raise TypeError(f"unexpected keyword argument {name!r}; {hint}")
     options: Any = {}
     for name in _NAMES:
-        if name in arguments and arguments[name] is not None:
+        if arguments.get(name) is not None:
             options[name] = arguments[name]
     return options  # type: ignore[no-any-return]
 
