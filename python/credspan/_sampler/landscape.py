@@ -27,10 +27,10 @@ class Landscape:
         self._target = target
         self.peaks: list[Peak] = []
         self.flows: list[Flow] = []
-        self.masses = np.empty(0)
+        self.masses: Floats = np.empty(0)
         """Laplace's estimate of each peak's log mass."""
-        self._points = np.empty((0, target.size))
-        self._inverse_axes = np.empty((0, target.size, target.size))
+        self._points: Floats = np.empty((0, target.size))
+        self._inverse_axes: Floats = np.empty((0, target.size, target.size))
 
     def add(self, new: Peak) -> bool:
         """Take in a peak, or the better of it and one that it repeats. True if it is a new one."""
@@ -66,9 +66,9 @@ class Landscape:
 
     def _remove(self, at: int) -> None:
         del self.peaks[at], self.flows[at]
-        self.masses, self._points, self._inverse_axes = (
-            np.delete(each, at, axis=0) for each in (self.masses, self._points, self._inverse_axes)
-        )
+        self.masses = np.delete(self.masses, at)
+        self._points = np.delete(self._points, at, axis=0)
+        self._inverse_axes = np.delete(self._inverse_axes, at, axis=0)
 
     @property
     def weighty(self) -> int:

@@ -144,7 +144,7 @@ def _refit(training: Training, labels: Labels, flows: Sequence[Flow], weights: F
     enough = _enough(training, labels, len(flows))
     trust = training.effective / (training.effective + 10 * len(flows))
     weights = trust * shares + (1 - trust) * weights
-    kept = np.flatnonzero(weights > 0.1 / max(training.effective, len(flows)))
+    kept = np.flatnonzero(weights > 0.1 / max(training.effective, len(flows))).tolist()
     fits = [(enough[i] and fit_flow(training.part(labels == i))) or flows[i] for i in kept]
     return Mixture(fits, weights[kept])
 

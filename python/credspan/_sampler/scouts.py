@@ -109,4 +109,5 @@ def _around(peaks: Sequence[Peak], factors: Floats, rng: np.random.Generator) ->
 
 
 def _log_uniform(ends: tuple[float, float], count: int, rng: np.random.Generator) -> Floats:
-    return np.exp(rng.uniform(*np.log(ends), (count, 1)))
+    values: Floats = np.exp(rng.uniform(np.log(ends[0]), np.log(ends[1]), (count, 1)))
+    return values
