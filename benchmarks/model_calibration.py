@@ -152,8 +152,8 @@ def main() -> None:
     """Print both tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the funnels whose names hold all these")
-    parser.add_argument("--runs", type=int, default=3, help="runs on each funnel")
-    parser.add_argument("--simulations", type=int, default=100, help="data sets for each model")
+    parser.add_argument("--runs", type=int, default=1, help="runs on each funnel")
+    parser.add_argument("--simulations", type=int, default=50, help="data sets for each model")
     arguments = parser.parse_args()
     if arguments.simulations:
         calibration(arguments.simulations)
