@@ -11,7 +11,8 @@ import numpy as np
 from credspan._adapters import arrays, named
 from credspan._adapters.tabular import Tabulated, part_of, sample_stats, tabulate
 from credspan._adapters.tabular.columns import Part, is_reserved, special_columns
-from credspan._data.block import Block, Source
+from credspan._data.block import Block, DrawLabels, Source
+from credspan._data.draw_order import with_draw_labels
 from credspan._data.sample_stats import with_stats
 from credspan._data.selection import Selection
 from credspan._data.weights import is_candidate, is_weights, weight_column
@@ -91,6 +92,7 @@ def adapt_array(array: Any, options: Options) -> Source:
         block = block._replace(name=name or (block.name if block.shape else None))
     else:
         block = _block(array, array.variable, name, draw_dims, options)
+        (block,) = _with_coordinates([block], array, draw_dims)
     dims = [dim for dim in array.dims if dim not in draw_dims]
     kept = _kept_coords(array, draw_dims)
 
@@ -132,6 +134,7 @@ def adapt_dataset(dataset: Any, options: Options) -> Source:
                 blocks.append(_block(dataset, variable, str(name), draw_dims, options))
             except TypeError as error:
                 raise named.about(name, error) from None
+        blocks = _with_coordinates(blocks, dataset, draw_dims)
         if per_draw := [name for name, v in records.items() if set(v.dims) == set(draw_dims)]:
             stats = sample_stats(per_draw, lambda name: records[name].transpose(*draw_dims).values)
             blocks = with_stats(blocks, **stats)
@@ -244,6 +247,14 @@ def _block(data: Any, variable: Any, name: str | None, draw_dims: Dims, options:
     layout: Options = {"axis": tuple(range(len(present))), "chain_axis": None}
     block = arrays.array_block(values, options | layout)
     return _with_dims(block._replace(name="x" if name is None and dims else name), data, dims)
+
+
+def _with_coordinates(blocks: list[Block], data: Any, draw_dims: Dims) -> list[Block]:
+    """The blocks with the labels of their chains and draws, if both have some."""
+    labels = list(map(data.indexes.get, draw_dims))
+    if len(labels) != 2 or any(each is None for each in labels):
+        return blocks
+    return with_draw_labels(blocks, DrawLabels(*labels))
 
 
 def _with_dims(block: Block, data: Any, dims: Sequence[Hashable]) -> Block:

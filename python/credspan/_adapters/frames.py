@@ -11,8 +11,9 @@ import numpy as np
 from credspan._adapters import arrays, named
 from credspan._adapters.tabular import tabulate, tabulate_chosen
 from credspan._adapters.tabular.codes import Coded, only_text
-from credspan._adapters.tabular.columns import Part, steers_rows
-from credspan._data.block import Block, Source
+from credspan._adapters.tabular.columns import Part, orders_rows, steers_rows
+from credspan._data.block import Block, DrawLabels, Source
+from credspan._data.draw_order import with_draw_labels
 from credspan._types.coercion import is_instance, real_array
 from credspan._types.levels import Levels
 from credspan._types.options import Options, changed, refuse_axes
@@ -33,6 +34,7 @@ def adapt_pandas(frame: Any, options: Options) -> Source:
     names = frame.columns.tolist()
     parts = _parts(names, frame.dtypes.tolist(), frame, frame.iloc, _from_pandas, _pandas_column)
     blocks, notes, is_long = tabulate(parts + _index_parts(frame.index, names), options)
+    blocks = _with_index(blocks, frame.index, names)
     if is_long:
         return Source(blocks, partial(_label_rows, blocks, None), notes)
     return Source(
@@ -74,11 +76,19 @@ def _series(series: Any, options: Options) -> Source:
     values = real_array(_from_pandas(series))
     parts = [Part(["x"], values, "variable"), *_index_parts(series.index, ["x"])]
     (block,), notes, is_long = tabulate(parts, changed(options, variables=None))
+    (block,) = _with_index([block], series.index, [])
     if series.name is not None or not is_long:
         block = block._replace(name=None if series.name is None else str(series.name))
     return Source(
         [block], partial(_label_rows, [block], None) if block.shape else arrays.label, notes
     )
+
+
+def _with_index(blocks: Sequence[Block], index: Any, columns: list[Any]) -> Sequence[Block]:
+    """The blocks with the index as the labels of their draws, unless rows may have been sorted."""
+    if any(isinstance(name, str) and orders_rows(name) for name in [*index.names, *columns]):
+        return blocks
+    return with_draw_labels(blocks, DrawLabels(None, index))
 
 
 def _rows_are_draws(frame: Any, options: Options) -> bool:

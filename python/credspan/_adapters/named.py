@@ -19,6 +19,7 @@ from credspan._adapters.tabular.columns import (
 )
 from credspan._data.block import Adapted, Block, Source
 from credspan._data.burn_in import drop_burn_in
+from credspan._data.draw_order import in_one_order
 from credspan._data.names import check_distinct
 from credspan._data.sample_stats import with_stats
 from credspan._data.selection import Selection
@@ -86,7 +87,7 @@ def adapt(
         }
 
     notes = dict.fromkeys(note for entry in labelled.values() for note in entry.notes)
-    return Source(blocks, label_each, tuple(notes))
+    return Source(in_one_order(blocks), label_each, tuple(notes))
 
 
 def _chosen(variables: Mapping[Any, Any], options: Options) -> Mapping[Any, Any]:

@@ -30,6 +30,14 @@ class SampleStats(NamedTuple):
     or a count that is computed from them keep their error."""
 
 
+class DrawLabels(NamedTuple):
+    """The pandas indexes along a block's two draw axes."""
+
+    chains: Any
+    """None for the rows of a Series or a DataFrame."""
+    draws: Any
+
+
 class Block(NamedTuple):
     """Draws of parameters that share their chains and weights.
 
@@ -61,6 +69,8 @@ class Block(NamedTuple):
     coords: tuple[Sequence[Any] | None, ...] | None = None
     """Labels along each parameter axis. With one axis and no `name`, they are column names."""
     stats: SampleStats = SampleStats()
+    draw_labels: DrawLabels | None = None
+    """What the input called its chains and draws, to pair them with those of another input."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -105,7 +115,7 @@ class Block(NamedTuple):
         """The same draws, which lie end to end in `values` of (1, total, *shape), as chains."""
         leading, unequal = chain_layout(lengths)
         block = self.with_draws(lambda array: array.reshape(*leading, *self.shape))
-        return block._replace(lengths=unequal)
+        return block._replace(lengths=unequal, draw_labels=None)
 
     def reshaped(self, shape: tuple[int, ...]) -> "Block":
         """The same parameters, in C order, in another shape and without axis labels."""

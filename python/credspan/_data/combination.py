@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from credspan._data.block import Block, is_drawn
+from credspan._data.draw_order import in_order_of
 from credspan._data.draws import Draws
 from credspan._data.draws.operands import derived
 from credspan._data.joined import describe_chains, shared
@@ -16,6 +17,7 @@ from credspan._data.sample_stats import keep_chains
 from credspan._data.selection import columns
 from credspan._data.weights import RESERVED
 from credspan._types.coercion import is_instance, mask_of
+from credspan._types.labels import matching_order
 
 
 def beside(blocks: Sequence[Block], variables: Mapping[Any, Any]) -> dict[str, Block]:
@@ -29,7 +31,8 @@ def beside(blocks: Sequence[Block], variables: Mapping[Any, Any]) -> dict[str, B
             raise ValueError(f"{RESERVED} is not a variable; pass log_weights= to Posterior")
         try:
             block = value.block if isinstance(value, Draws) else _with_draws_of(longest, value)
-            block = shared([block, by_lengths.get(block.chain_lengths, longest)])
+            like = by_lengths.get(block.chain_lengths, longest)
+            block = shared([in_order_of(like.draw_labels, block), like])
         except (TypeError, ValueError) as error:
             raise type(error)(f"{name!r}: {error}") from None
         added[name] = block._replace(name=name)
@@ -39,8 +42,12 @@ def beside(blocks: Sequence[Block], variables: Mapping[Any, Any]) -> dict[str, B
 def _with_draws_of(like: Block, value: Any) -> Block:
     """An array as a block with the chains and weights of `like`."""
     if is_instance(value, "xarray", "DataArray"):
-        block = Draws(value).block
+        block = in_order_of(like.draw_labels, Draws(value).block)
         return block._replace(weights=like.weights) if block.weights is None else block
+    if is_instance(value, "pandas", "Series", "DataFrame") and len(value) == sum(
+        like.chain_lengths
+    ):
+        value = _rows_in_order_of(like, value)
     array, lengths = value if hasattr(value, "chunks") else np.asanyarray(value), like.chain_lengths
     rows = like.values.shape[:2]
     if array.shape[:2] == (len(lengths), max(lengths)):
@@ -53,6 +60,20 @@ def _with_draws_of(like: Block, value: Any) -> Block:
             "of (chain, draw, ...)"
         )
     return derived(like, array, mask_of(array))
+
+
+def _rows_in_order_of(like: Block, rows: Any) -> Any:
+    """A Series or a DataFrame with a row for each draw of `like`, in their order."""
+    if (labels := like.draw_labels) is not None and labels.chains is None:
+        is_same = labels.draws.equals(rows.index)
+        return rows if is_same else rows.iloc[matching_order(labels.draws, rows.index)]
+    # The posterior may come from a table whose rows were sorted into chains.
+    if len(like.chain_lengths) > 1 or not rows.index.is_monotonic_increasing:
+        raise ValueError(
+            "its index does not say which draw each row belongs to. Compute it from the "
+            "posterior's Draws, or pass .to_numpy() if the rows run in order, chain after chain"
+        )
+    return rows
 
 
 def replaced(blocks: Sequence[Block], new: Mapping[str, Block | None]) -> list[Block]:

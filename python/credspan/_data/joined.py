@@ -8,6 +8,7 @@ import numpy as np
 from credspan import _core
 from credspan._data.block import Block, Source
 from credspan._data.compute import materialize
+from credspan._data.draw_order import check_draw_labels
 from credspan._data.names import as_table
 from credspan._data.sample_stats import merged
 from credspan._data.support import checked, filled
@@ -44,6 +45,7 @@ def shared(blocks: Sequence[Block]) -> Block:
                 "cannot combine draws from different chains: "
                 f"{describe_chains(first.chain_lengths)} and {describe_chains(block.chain_lengths)}"
             )
+        check_draw_labels(first.draw_labels, block.draw_labels)
         if not _same_weights(first.weights, block.weights):
             raise ValueError("cannot combine draws that have different weights")
         first = first._replace(
@@ -51,6 +53,7 @@ def shared(blocks: Sequence[Block]) -> Block:
             independent=block.independent if first.independent is None else first.independent,
             ensemble=first.ensemble or block.ensemble,
             stats=merged(first.stats, block.stats),
+            draw_labels=first.draw_labels or block.draw_labels,
         )
     return first
 
@@ -60,6 +63,7 @@ def _has_same_settings(a: Block, b: Block) -> bool:
     return (
         a.weights is b.weights
         and a.stats is b.stats
+        and a.draw_labels is b.draw_labels
         and a.values.shape[: a.draw_ndim] == b.values.shape[: b.draw_ndim]
         and (a.lengths, a.nan_policy, a.independent, a.ensemble)
         == (b.lengths, b.nan_policy, b.independent, b.ensemble)

@@ -32,7 +32,13 @@ def apply(block: Block, kernel: Callable[..., Any], width: int, dtype: Any) -> A
             arguments[name] = da.from_array(array, layout)
             core_dims.append(dims)
     settings = block._replace(
-        values=None, period=None, bounds=None, weights=None, coords=None, stats=SampleStats()
+        values=None,
+        period=None,
+        bounds=None,
+        weights=None,
+        coords=None,
+        stats=SampleStats(),
+        draw_labels=None,
     )
     # Dask copies each chunk to move core dimensions last, which takes longer than the statistic.
     # So the draw axes go in as loop dimensions, along which `_run` broadcasts its answer.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan import _core
-from credspan._data.block import Block, SampleStats
+from credspan._data.block import Block, DrawLabels, SampleStats
 from credspan._data.weights import flatten, read_weights
 
 # In a shorter run, a healthy walker can go half the steps without an accepted move.
@@ -72,7 +72,12 @@ def take_draws(block: Block, key: tuple[Any, Any], lengths: Iterable[int]) -> Bl
     def take(flat: Any) -> Any:
         return None if flat is None else flatten(flat.reshape(shape)[key])
 
+    if (labels := block.draw_labels) is not None:
+        labels = DrawLabels(
+            labels.chains if labels.chains is None else labels.chains[key[0]], labels.draws[key[1]]
+        )
     return block.with_draws(lambda array: array[key])._replace(
+        draw_labels=labels,
         weights=take(block.weights),
         lengths=None if block.lengths is None else tuple(lengths),
         stats=SampleStats(*map(take, block.stats)),

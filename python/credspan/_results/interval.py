@@ -9,7 +9,7 @@ import numpy as np
 
 from credspan._results import tidy
 from credspan._results.formatting import formatted, shortened
-from credspan._results.matching import by_label, by_name
+from credspan._results.matching import by_label, by_name, in_order_of_draws
 from credspan._results.notebook import interval_html
 from credspan._types.labels import axes_of
 from credspan._types.values import PerParameter, Value
@@ -101,8 +101,8 @@ class Interval(Generic[Value]):
         Parameters
         ----------
         x
-            Values that broadcast against the ends. A dict, a Series or an xarray object is matched
-            to the parameters by name or label, and one that does not match is an error.
+            Values that broadcast against the ends. A dict, a Series, an xarray object or `Draws` is
+            matched to the parameters by name or label, and one that does not match is an error.
 
         Returns
         -------
@@ -114,12 +114,16 @@ class Interval(Generic[Value]):
             found = {name: self._named(name).contains(part) for name, part in parts.items()}
             return type(self._lower)(found)  # type: ignore[call-arg]
         points = np.asarray(x) if isinstance(x, list | tuple) else x
-        if axes_of(x) is not None:
-            carries_labels = axes_of(self._lower) is not None
-            (variable,) = self._own_labels() if carries_labels else self._labels()
-            points = by_label(x, self._lower, variable)
+        lower, upper, period = self._lower, self._upper, self._period
+        block = getattr(x, "block", None) if hasattr(type(x), "block") else None  # of `Draws`
+        if block is not None or axes_of(x) is not None:
+            (variable,) = self._own_labels() if axes_of(lower) is not None else self._labels()
+            if block is None:
+                points = by_label(x, lower, variable)
+            else:
+                lower, upper, period = in_order_of_draws(block, [lower, upper, period], variable)
         with np.errstate(all="ignore"):
-            return _plain(_contains(self._lower, self._upper, self._period, points))
+            return _plain(_contains(lower, upper, period, points))
 
     def to_pandas(self) -> pd.DataFrame:
         """A long frame of `variable`, a column for each dimension, `prob`, `lower` and `upper`."""

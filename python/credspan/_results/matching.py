@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from credspan._results.tidy import Variable
 from credspan._types.coercion import is_instance
-from credspan._types.labels import matched, matching_order
+from credspan._types.labels import dimensions, matched, matching_order, pair
 from credspan._words import listing
 
 
@@ -22,6 +24,18 @@ def by_name(x: Any, names: Sequence[Any], variables: Sequence[Variable]) -> dict
     if missing := [name for name in names if name not in x]:
         raise ValueError(f"there is no value for {listing(map(repr, missing))}")
     return {name: x[name] for name in names}
+
+
+def in_order_of_draws(draws: Any, parts: Sequence[Any], variable: Variable) -> list[Any]:
+    """Results that `variable` describes, as plain arrays that pair with the block `draws`."""
+    own = dimensions(variable.shape, variable.dims, variable.coords)
+    _, (theirs, move) = pair([dimensions(draws.shape, draws.dims, draws.coords), own])
+    if not theirs.is_idle:
+        raise ValueError(f"the Draws need all of the dimensions {variable.dims}, or the last ones")
+    return [
+        part if np.ndim(part) == 0 else move.apply(np.asarray(part), np.ndim(part) - len(own))
+        for part in parts
+    ]
 
 
 def by_label(x: Any, end: Any, variable: Variable) -> Any:

@@ -121,6 +121,16 @@ def axes_of(constant: Any) -> list[Dimension] | None:
     return [axis._replace(constant=not axis.is_numbered) for axis in axes]
 
 
+def attach_axes(distribution: Any, axes: Sequence[Dimension]) -> None:
+    """Record labels for the parameters of a frozen SciPy distribution, which keeps none itself."""
+    distribution._credspan_axes = [axis._replace(constant=False) for axis in axes]
+
+
+def attached_axes(distribution: Any) -> list[Dimension] | None:
+    """What `attach_axes` recorded, or None."""
+    return getattr(distribution, "_credspan_axes", None)
+
+
 def unlabelled(constant: Any) -> Any:
     """The values of something that `axes_of` gives axes for."""
     if type(constant) is dict:

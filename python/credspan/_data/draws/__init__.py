@@ -222,8 +222,8 @@ class Draws(ReducingMethods):
         return self._new(block._replace(name=self._block.name or "x"))
 
     def without_labels(self) -> Draws:
-        """The same draws without names or labels on their axes, so that they pair by position."""
-        return self._new(self._block._replace(dims=None, coords=None))
+        """The same draws without labels on their axes or rows, so that they pair by position."""
+        return self._new(self._block._replace(dims=None, coords=None, draw_labels=None))
 
     def sel(self, **labels: object) -> Draws:
         """Select by label, along dimensions given by name.

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from credspan._data.block import Block
-from credspan._data.draws.operands import broadcastable, derived, may_hold_nan, paired, widened
+from credspan._data.draws.operands import (
+    axes_if_labelled,
+    broadcastable,
+    derived,
+    may_hold_nan,
+    paired,
+    widened,
+)
 
 _SHIFTS = (np.add, np.subtract)
 _ANGLES = (np.degrees, np.radians, np.rad2deg, np.deg2rad)
@@ -24,6 +31,8 @@ _LOGICAL: dict[Any, Any] = {
 
 def apply_ufunc(ufunc: Any, operands: Sequence[Any], keywords: dict[str, Any]) -> list[Block]:
     """One block for each output of an elementwise ufunc."""
+    if not keywords and _is_plain(ufunc, operands):
+        return [_apply_plain(ufunc, operands)]
     like, operands, axes = paired(operands)
     blocks = [operand for operand in operands if isinstance(operand, Block)]
     if ufunc in _LOGICAL and any(block.values.dtype.kind == "f" for block in blocks):
@@ -46,6 +55,30 @@ def apply_ufunc(ufunc: Any, operands: Sequence[Any], keywords: dict[str, Any]) -
         outputs = _unknown_where_nan(outputs, arrays)
     result = derived(like, outputs, mask, axes)
     return [_with_support(result, ufunc, operands) if keeps_support else result]
+
+
+def _is_plain(ufunc: Any, operands: Sequence[Any]) -> bool:
+    """Whether one block of unmasked floats in memory meets only numbers, as in ``x > 1``."""
+    blocks = [x for x in operands if type(x) not in (int, float)]
+    if len(blocks) != 1 or ufunc.nout > 1 or ufunc in _LOGICAL:
+        return False
+    (block,) = blocks
+    return (
+        block.mask is None
+        and not block.is_lazy
+        and block.values.dtype.kind == "f"
+        and not _keeps_support(ufunc, operands, blocks)
+    )
+
+
+def _apply_plain(ufunc: Any, operands: Sequence[Any]) -> Block:
+    """`apply_ufunc` with nothing to pair, which on short chains costs more than the arithmetic."""
+    (block,) = (x for x in operands if isinstance(x, Block))
+    arrays = [x.values if x is block else x for x in operands]
+    values = ufunc(*arrays)
+    if values.dtype.kind == "b" and ufunc not in _TESTS_FOR_NAN:
+        values = _unknown_where_nan(values, arrays)
+    return derived(block, values, None, axes_if_labelled(block))
 
 
 def entry_by_entry(function: Callable[..., Any]) -> Callable[..., Block]:

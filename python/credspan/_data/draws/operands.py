@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from credspan._data.block import Block
+from credspan._data.draw_order import in_one_order
 from credspan._data.joined import shared
 from credspan._results.estimate import Estimate
 from credspan._types.coercion import is_instance, mask_of, real_array
@@ -138,10 +139,11 @@ def constant(operand: Any) -> tuple[Any, list[Dimension] | None]:
 
 def unpacked(operands: Sequence[Any]) -> tuple[Block, list[Any], list[Any]]:
     """The block whose draws all the blocks share, each operand, and its labelled axes or None."""
-    blocks, plain, labelled = [], [], []
+    blocks = in_one_order([operand for operand in operands if isinstance(operand, Block)])
+    plain, labelled, ordered = [], [], iter(blocks)
     for operand in operands:
         if isinstance(operand, Block):
-            blocks.append(operand)
+            operand = next(ordered)
             operand, own = with_own_mask(operand), axes_if_labelled(operand)
         else:
             operand, own = constant(operand)

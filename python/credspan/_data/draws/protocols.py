@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -56,6 +57,7 @@ class OneDraw(Adapted, NDArrayOperatorsMixin):
         )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        _refuse_pooled_list(self, sys._getframe().f_back)
         if self._block.weights is not None or self._block.mask is not None:
             lost = "mask" if self._block.weights is None else "weights"
             raise TypeError(
@@ -150,6 +152,23 @@ def _draws_in(values: Iterable[Any]) -> list[OneDraw]:
         elif type(value) in (list, tuple):
             found += _draws_in(value)
     return found
+
+
+def _refuse_pooled_list(draws: OneDraw, caller: Any) -> None:
+    """Refuse such calls as ``np.max([a, b])``, which would run over every draw of both.
+
+    NumPy does not dispatch on what a list holds, so only the calling frames can show this.
+    """
+    while caller is not None and caller.f_globals.get("__name__", "").startswith("numpy."):
+        variables, names = caller.f_locals, caller.f_code.co_varnames
+        first: Any = variables.get(names[0]) if names else None
+        is_listed = type(first) in (list, tuple) and any(x is draws for x in _draws_in(first))
+        if is_listed and variables.get("axis", 0) is None:
+            raise TypeError(
+                "on a list of Draws, NumPy would pool all their draws. To work within each draw, "
+                "stack them first, as in np.stack([a, b]).max(); to pool them, pass their .values"
+            )
+        caller = caller.f_back
 
 
 def _as_arrays(value: Any) -> Any:

@@ -104,7 +104,7 @@ def _in_line_beside(
         at = names.index(name) if by_name else number
         joined.append(axes[at])
         others.append([*axes[:at], Dimension(1, name if by_name else None), *axes[at + 1 :]])
-    operands, result = in_line(operands, others)
+    operands, result = in_line(operands, others) if len(first) > 1 else (operands, [*first])
     result[number] = Dimension(sum(axis.length for axis in joined))
     if all(axis.labels is not None for axis in joined):
         labels = [label for axis in joined for label in axis.labels]
