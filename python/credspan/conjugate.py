@@ -11,6 +11,7 @@ from scipy import stats
 
 from credspan._types.coercion import Floats, finite_numbers
 from credspan._types.inputs import Frozen
+from credspan._types.labels import attach_axes, axes_of
 from credspan._types.observations import mean_and_error, read_counts, read_paired, read_sample
 
 __all__ = [
@@ -135,7 +136,7 @@ def poisson(
     return _frozen(lambda shape, rate: stats.gamma(shape, scale=1 / rate), counts, shape, rate)
 
 
-def multinomial(counts: ArrayLike, prior: ArrayLike = 1) -> Frozen:
+def multinomial(counts: ArrayLike | ByName, prior: ArrayLike | ByName = 1) -> Frozen:
     """The Dirichlet posterior of the shares of several categories.
 
     `hpd`, `summary` and the like describe each share by its marginal distribution, which is a beta.
@@ -143,7 +144,7 @@ def multinomial(counts: ArrayLike, prior: ArrayLike = 1) -> Frozen:
     Parameters
     ----------
     counts : array_like, shape (k,)
-        The count in each of two or more categories.
+        The count in each of two or more categories. A dict or a Series also names them.
     prior : float or array_like
         The parameters of the Dirichlet prior: 1 is uniform and 0.5 is Jeffreys'.
 
@@ -171,7 +172,7 @@ def multinomial(counts: ArrayLike, prior: ArrayLike = 1) -> Frozen:
         raise ValueError(f"the parameters of the prior cannot be negative: {prior!r}")
     if not (alpha + k).all():
         raise ValueError("the posterior is improper: an empty category needs a positive prior")
-    return cast(Frozen, stats.dirichlet(alpha + k))
+    return _labelled_as(counts, stats.dirichlet(alpha + k), k.shape)
 
 
 def normal_mean(y: ArrayLike) -> Frozen:
@@ -290,9 +291,17 @@ def _frozen(
 ) -> Frozen | dict[Any, Frozen]:
     """One distribution, or if the counts are a dict, a dict with one for each name."""
     if not isinstance(counts, dict):
-        return family(*parameters)
+        return _labelled_as(counts, family(*parameters), np.broadcast(*parameters).shape)
     by_name = zip(counts, *(each.T for each in np.broadcast_arrays(*parameters)), strict=True)
     return {name: family(*(each.T for each in own)) for name, *own in by_name}
+
+
+def _labelled_as(counts: Any, posterior: Any, shape: tuple[int, ...]) -> Frozen:
+    """The posterior, with any labels that `counts` has, for tables to show."""
+    axes = axes_of(counts)
+    if axes and tuple(axis.length for axis in axes) == shape:
+        attach_axes(posterior, axes)
+    return cast(Frozen, posterior)
 
 
 def _require_counts(counts: Floats) -> None:

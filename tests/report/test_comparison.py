@@ -211,9 +211,6 @@ def test_forms():
         (stats.norm([1, 2]), {"baseline": 0, "relative": True}, "positive"),
         ({"a": [1.0, -1], "b": [1.0, 2]}, {"baseline": "a", "relative": True}, "positive"),
         ({"a": [1.0, 2], "b": [1.0, 2, 3]}, {}, "different chains"),
-        ({"a": [1.0, 2], "b": ARMS["A"]}, {}, "simulate"),
-        (stats.poisson([1, 2]), {}, "can tie"),
-        (stats.dirichlet([1, 2]), {}, "not independent"),
     ],
 )
 def test_bad_arguments(groups, options, message):

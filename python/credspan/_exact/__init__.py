@@ -13,13 +13,25 @@ from credspan._exact.grid import Grid
 from credspan._results.estimate import Estimate
 from credspan._results.interval import Interval, labelled_interval
 from credspan._results.tidy import variables_of
+from credspan._types.labels import attached_axes
 from credspan._types.levels import Levels
 
 if TYPE_CHECKING:
     from credspan._exact.collection import Collection
     from credspan._exact.solve import Problem
 
-__all__ = ["Grid", "collect", "eti", "hpd", "hpd_region", "mean", "mode", "quantile", "recognises"]
+__all__ = [
+    "Grid",
+    "collect",
+    "eti",
+    "hpd",
+    "hpd_region",
+    "mean",
+    "mode",
+    "quantile",
+    "recognises",
+    "refuse_options_for_draws",
+]
 
 _ADVICE = {
     "bounds": "its support is part of it; use scipy.stats.truncate, or a narrower grid",
@@ -39,7 +51,7 @@ def collect(posterior: Any, options: Mapping[str, Any], names: Any = None) -> "C
     """The posterior's scalar parameters, as rows with names."""
     from credspan._exact.collection import Collection
 
-    _refuse_options_for_draws(options)
+    refuse_options_for_draws(options)
     return Collection(posterior, names, options.get("variables"))
 
 
@@ -83,8 +95,9 @@ def _is_exact(posterior: object) -> bool:
 
 def _is_named(posterior: Any, options: Mapping[str, Any]) -> bool:
     """Whether results need a `Collection` to label them, which one distribution does not."""
-    _refuse_options_for_draws(options)
-    return isinstance(posterior, dict) or options.get("variables") is not None
+    refuse_options_for_draws(options)
+    has_labels = isinstance(posterior, dict) or attached_axes(posterior) is not None
+    return has_labels or options.get("variables") is not None
 
 
 def _each(
@@ -113,7 +126,8 @@ def _problem(posterior: Any) -> "Problem":
     return credspan._exact.solve.Problem(posterior)
 
 
-def _refuse_options_for_draws(options: Mapping[str, Any]) -> None:
+def refuse_options_for_draws(options: Mapping[str, Any]) -> None:
+    """Raise an error for any option that only draws can take."""
     for name, value in options.items():
         if (
             name != "variables"

@@ -8,9 +8,11 @@ import numpy as np
 
 from credspan._adapters import named
 from credspan._data.block import Block
+from credspan._data.draws.operands import label_fields
 from credspan._data.names import check_distinct, rename
 from credspan._data.selection import Selection, select
 from credspan._exact.distribution import adapt, marginals
+from credspan._types.labels import attached_axes
 
 
 class Collection:
@@ -31,7 +33,8 @@ class Collection:
         for key, shape in self._shapes.items():
             self._spans[key] = range(start, start := start + math.prod(shape))
             positions = np.array(self._spans[key], np.intp).reshape(1, 1, *shape)
-            blocks.append(Block(positions, name=str(key) if self._named else None))
+            block = Block(positions, **label_fields(attached_axes(self._given[key])))
+            blocks.append(block._replace(name=str(key)) if self._named else block)
         self._count = start
         if names is not None:
             blocks = rename(blocks, names)

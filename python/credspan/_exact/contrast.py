@@ -10,10 +10,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+from scipy import fft, optimize
 
 from credspan._exact.base import Distribution
 from credspan._exact.best import Figure
+from credspan._results.region import Region
 from credspan._types.coercion import Floats
 
 # The cells across the wider posterior's interquartile range, at first.
@@ -23,6 +24,8 @@ _MOST_CELLS = 2**18
 _PROBABILITY_ERROR, _END_ERROR = 2.5e-5, 5e-5
 # The mass that may be lumped into the outermost cell on each side.
 _TAIL = 1e-9
+# A density must pass the level of the shortest interval's ends by this factor to split the region.
+_CLEARLY = 1.001
 
 
 class Question(NamedTuple):
@@ -30,7 +33,7 @@ class Question(NamedTuple):
 
     relative: bool
     prob: float
-    equal_tails: bool
+    kind: str
     thresholds: tuple[float, ...]
     """The values at which to give the contrast's distribution function."""
 
@@ -71,9 +74,10 @@ class Term:
         return self.median - below * width, self._last[1]
 
 
-def contrast(group: Term, baseline: Term, question: Question) -> tuple[Figure, bool]:
-    """The interval's ends and the distribution function at each threshold, and if they were easy.
+def contrast(group: Term, baseline: Term, question: Question) -> tuple[Figure, Region | None, bool]:
+    """The interval's ends and the distribution function at each threshold.
 
+    With them come the region, if it has several pieces, and whether they were easy.
     They are easy if the first cells were narrow enough, as they are for smooth densities.
     """
     thresholds = np.array(question.thresholds)
@@ -91,16 +95,21 @@ def contrast(group: Term, baseline: Term, question: Question) -> tuple[Figure, b
     while True:
         (start, first), (offset, second) = group.cells(width, reach), baseline.cells(width, reach)
         lowest = start - (offset + width * (second.size - 1))
-        fine, coarse = (
+        (fine, region), (coarse, rough) = (
             _figures(*_convolve(first[::n], second[::n], lowest, n * width), thresholds, question)
             for n in (1, 2)
         )
         error = np.abs(fine - coarse) / 2
+        if region is not None and rough is not None and len(region) == len(rough):
+            error[:2] = np.abs(region.pieces - rough.pieces).max() / 2
         tolerance = np.full(error.size, _PROBABILITY_ERROR)
         tolerance[:2] = _END_ERROR * (fine[1] - fine[0])
         if (error <= tolerance).all() or width < 2 * finest:
             error[2:] += group.lost + baseline.lost
-            return Figure(fine + (fine - coarse) / 3, error), is_easy
+            value = fine + (fine - coarse) / 3
+            if region is not None:
+                value[:2] = fine[:2]
+            return Figure(value, error), region, is_easy
         is_easy = False
         width /= 2 if (error <= 4 * tolerance).all() else 4
 
@@ -117,13 +126,63 @@ def _convolve(first: Floats, second: Floats, lowest: float, width: float) -> tup
     return lowest + width * (np.arange(count + 1) + 0.5), cdf / cdf[-1]
 
 
-def _figures(edges: Floats, cdf: Floats, thresholds: Floats, question: Question) -> Floats:
+def _figures(
+    edges: Floats, cdf: Floats, thresholds: Floats, question: Question
+) -> tuple[Floats, Region | None]:
     alpha = 1 - question.prob
-    below = alpha / 2 if question.equal_tails else _best_tail(edges, cdf, question)
+    below = alpha / 2 if question.kind == "eti" else _best_tail(edges, cdf, question)
     ends = np.interp([below, below + question.prob], cdf, edges)
-    return np.append(
-        np.expm1(ends) if question.relative else ends, np.interp(thresholds, edges, cdf)
+    region = _region(edges, cdf, ends, question) if question.kind == "region" else None
+    if region is not None:
+        ends = region.pieces.flat[[0, -1]]
+    elif question.relative:
+        ends = np.expm1(ends)
+    return np.append(ends, np.interp(thresholds, edges, cdf)), region
+
+
+def _region(edges: Floats, cdf: Floats, shortest: Floats, question: Question) -> Region | None:
+    """The highest-density region, unless it is one piece, and so the `shortest` interval."""
+    # The cells that lump the far tails together are not peaks.
+    outer = (1 - question.prob) / 8
+    first, last = cdf.searchsorted([outer, 1 - outer])
+    edges, cdf = (each[max(first - 1, 0) : last + 1] for each in (edges, cdf))
+    centres, density = (edges[1:] + edges[:-1]) / 2, np.diff(cdf) / (edges[1] - edges[0])
+    if question.relative:
+        density *= np.exp(-centres)
+    low, high = sorted(np.interp(shortest, centres, density))
+    start, stop = centres.searchsorted(shortest)
+    has_valley = density[start:stop].min(initial=np.inf) * _CLEARLY < low
+    beyond = max(density[:start].max(initial=0), density[stop:].max(initial=0))
+    if not has_valley and beyond <= high * _CLEARLY:
+        return None
+    points, heights = np.r_[edges[0], centres, edges[-1]], np.r_[0, density, 0]
+
+    def pieces_above(level: float) -> Floats:
+        (at,) = np.diff(heights > level).nonzero()
+        share = (level - heights[at]) / (heights[at + 1] - heights[at])
+        return np.reshape(points[at] + share * (points[at + 1] - points[at]), (-1, 2))
+
+    def masses(pieces: Floats) -> Floats:
+        return np.diff(np.interp(pieces, edges, cdf)).ravel()
+
+    level = optimize.brentq(
+        lambda level: masses(pieces_above(level)).sum() - question.prob,
+        0,
+        density.max(),
+        xtol=1e-12 * density.max(),
     )
+    pieces = pieces_above(level)
+    # On a flat stretch, rounding alone would cut the pieces.
+    is_flat = (
+        masses(pieces_above(level * (1 - 1e-6))).sum()
+        > masses(pieces_above(level * (1 + 1e-6))).sum() + 1e-3
+    )
+    if len(pieces) < 2 or is_flat:
+        return None
+    spans = points.searchsorted(pieces)
+    modes = np.array([points[a + heights[a : b + 1].argmax()] for a, b in spans])
+    shown = np.expm1 if question.relative else np.asarray
+    return Region(shown(pieces), masses(pieces), shown(modes), level)
 
 
 def _best_tail(edges: Floats, cdf: Floats, question: Question) -> float:

@@ -12,6 +12,7 @@ from credspan._exact.best import Figure, Group, chances_and_losses, mean_recipro
 from credspan._exact.collection import Collection
 from credspan._exact.contrast import Question, Term, contrast
 from credspan._exact.distribution import Shifted, adapt
+from credspan._results.region import Region
 from credspan._types.coercion import Floats
 
 # A ratio is refused if a group is more likely than this to be zero or negative.
@@ -34,19 +35,24 @@ class Groups:
         scale = np.full(len(self._groups), np.median([group.spread for group in self._groups]))
         return _fields({"p_best": chances, "expected_loss": losses}) | {"loss_scale": scale}
 
-    def contrasts(self, baseline: int, question: Question) -> dict[str, Floats]:
+    def contrasts(
+        self, baseline: int, question: Question
+    ) -> tuple[dict[str, Floats], dict[int, Region]]:
         """The columns that compare each group with the one at `baseline`, whose own are NaN.
 
+        With them come the regions that have several pieces, by group.
         The question's thresholds are 0, and then the ends of the rope if there is one.
         """
         if question.relative:
             self._require_positive()
         terms = [Term(each, question) for each in self._distributions]
         value, error = np.full((2, 2 + len(question.thresholds), len(terms)), np.nan)
-        hard = []
+        hard, regions = [], {}
         for at, term in enumerate(terms):
             if at != baseline:
-                (value[:, at], error[:, at]), is_easy = contrast(term, terms[baseline], question)
+                figure, region, is_easy = contrast(term, terms[baseline], question)
+                value[:, at], error[:, at] = figure
+                regions |= {} if region is None else {at: region}
                 hard += [] if is_easy else [at]
         better = Figure(1 - value[2] if self._sign > 0 else value[2], error[2])
         for at in hard:  # equal cells cannot resolve an infinite density, but this integral can
@@ -60,7 +66,7 @@ class Groups:
         }
         if len(question.thresholds) > 1:
             figures["p_rope"] = Figure(np.clip(value[4] - value[3], 0, 1), error[3] + error[4])
-        return _fields(figures)
+        return _fields(figures), regions
 
     def _mean_contrasts(self, baseline: int, relative: bool) -> Figure:
         if relative:
@@ -83,11 +89,6 @@ class Groups:
 def _scalars(posterior: Any) -> np.ndarray:
     """A distribution for each of the posterior's parameters."""
     whole = adapt(posterior)
-    if whole.discrete:
-        raise TypeError(
-            "exact discrete posteriors cannot be compared, because they can tie; pass draws from "
-            "them, made with credspan.simulate"
-        )
     if whole.period is not None:
         raise TypeError("no angle is highest or lowest, so angles cannot be compared")
     scalars = np.full(math.prod(whole.shape), whole, object)

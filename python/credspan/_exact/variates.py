@@ -25,7 +25,11 @@ class Parametrised:
             if self._is_class:
                 lower, upper = self._family(*args, **named).support()
             else:
-                lower, upper = self._family.support(*args, **named)
+                # A location changes nothing on the whole line, and is usually the largest array.
+                shapes, others, loc = self._without_location(args, named)
+                lower, upper = self._family.support(*shapes, **others)
+                if loc is not None and (np.isfinite(lower).any() or np.isfinite(upper).any()):
+                    lower, upper = lower + loc, upper + loc
         return lower, upper
 
     def sample(self, shape: tuple[int, ...], seed: Any) -> Any:
@@ -40,8 +44,23 @@ class Parametrised:
             facts += [self._family.ppf([0.3, 0.9]), self._family.cdf(self._family.ppf(0.3))]
         is_discrete = hasattr(self._family, "pmf")
         arrays = [_as_counts(array) if is_discrete else array for array in self._arrays]
-        args, named = split_arguments(arrays, self._names)
-        return self._family.rvs(*args, **named, size=shape, random_state=generator(seed, facts))
+        args, named, loc = self._without_location(*split_arguments(arrays, self._names))
+        values = self._family.rvs(*args, **named, size=shape, random_state=generator(seed, facts))
+        if loc is not None:
+            values += loc
+        return values
+
+    def _without_location(
+        self, args: Sequence[Any], named: Mapping[str, Any]
+    ) -> tuple[Sequence[Any], Mapping[str, Any], Any]:
+        """The arguments with a location of 0, and the location; None if it may not be a shift."""
+        from scipy.stats import rv_continuous
+
+        if type(self._family).rvs is not rv_continuous.rvs:
+            return args, named, None
+        if len(args) > (at := self._family.numargs):
+            return [*args[:at], 0.0, *args[at + 1 :]], named, args[at]
+        return args, {name: x for name, x in named.items() if name != "loc"}, named.get("loc")
 
 
 def split_arguments(

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from credspan._data.block import Block
+from credspan._data.draw_order import in_one_order
 from credspan._data.draws import Draws, operands
 from credspan._data.joined import in_memory, shared
 from credspan._data.posterior import Posterior
@@ -18,7 +19,7 @@ from credspan._exact.distribution import adapt
 from credspan._exact.families import style_of
 from credspan._exact.variates import Parametrised, generator, split_arguments
 from credspan._types.docstrings import documented
-from credspan._types.labels import Dimension
+from credspan._types.labels import Dimension, attached_axes
 
 _Seed = int | np.random.Generator | None
 _Size = int | Sequence[int] | None
@@ -91,7 +92,8 @@ def simulate(
     style = style_of(distribution)
     if style == "frozen" and not parameters and not named:
         frozen: Any = distribution
-        return simulate(frozen.dist, *frozen.args, **frozen.kwds, draws=draws, size=size, seed=seed)
+        new = simulate(frozen.dist, *frozen.args, **frozen.kwds, draws=draws, size=size, seed=seed)
+        return Draws.from_block(_labelled_as(frozen, new.block), new._notes)
     given: list[Any] = [*parameters, *named.values()]
     is_family = style == "unfrozen" or (style is not None and callable(distribution))
     if given and not is_family:
@@ -111,7 +113,14 @@ def simulate(
         block = _from_family(distribution, given, list(named), like, size, seed)
     else:
         block = _from_exact(distribution, like, size, seed)
-    return Draws.from_block(block, notes)
+    return Draws.from_block(_labelled_as(distribution, block), notes)
+
+
+def _labelled_as(distribution: Any, block: Block) -> Block:
+    """Draws of a conjugate posterior, with the labels of its counts."""
+    if (axes := attached_axes(distribution)) is None:
+        return block
+    return block._replace(**operands.label_fields(_widened_to(axes, block.shape)))
 
 
 def _shared_draws(parameters: Sequence[Any], draws: Any) -> tuple[Block, tuple[str, ...]]:
@@ -132,7 +141,7 @@ def _shared_draws(parameters: Sequence[Any], draws: Any) -> tuple[Block, tuple[s
         blocks = [Block(np.empty((1, int(draws), 0)))]
     if not blocks:
         raise TypeError("no parameter is Draws, so say how many draws to make, as in draws=4000")
-    like = shared(blocks)
+    like = shared(in_one_order(blocks))
     notes = dict.fromkeys(note for holder in holders for note in holder._notes)
     return operands.derived(like, np.broadcast_to(0.0, like.values.shape[:2])), tuple(notes)
 

@@ -232,7 +232,7 @@ def brackets(row: Row, center: str | None, kind: str) -> str:
         for column in ("lower", "upper", center)
         if column
     )
-    if lower == upper and middle == [lower]:
+    if row.values["lower"] == row.values["upper"] and middle == [lower]:
         return lower
     return " ".join([*middle, f"[{lower}, {upper}]"])
 

@@ -16,16 +16,16 @@ _MARGIN = 20
 # Averages over the draws, which can be far less certain than the interval is wide.
 _AVERAGES = ("mean", "sd", "difference", "expected_loss")
 
-_DEFAULTS = dict.fromkeys(("period", "constant", "discrete", "flat", "exact", "baseline"), 0.0)
-_DEFAULTS |= dict.fromkeys(("lower", "upper", "mcse_lower", "mcse_upper", "sd"), math.nan)
-_DEFAULTS |= {"floor": -math.inf, "ceiling": math.inf, "ess_bulk": math.nan}
+DEFAULTS = dict.fromkeys(("period", "constant", "discrete", "flat", "exact", "baseline"), 0.0)
+DEFAULTS |= dict.fromkeys(("lower", "upper", "mcse_lower", "mcse_upper", "sd"), math.nan)
+DEFAULTS |= {"floor": -math.inf, "ceiling": math.inf, "ess_bulk": math.nan}
 _OF_EVERY_GROUP = ("p_best", "expected_loss")
 
 
 class Row:
     """One parameter's numbers at one level, and how finely each is known.
 
-    Beside the columns, `values` may hold the entries of `_DEFAULTS`, and for a column such as
+    Beside the columns, `values` may hold the entries of `DEFAULTS`, and for a column such as
     ``mean`` its Monte Carlo error ``mcse_mean`` or, if exact, its numerical error ``error_mean``.
     `decimals` has the columns whose digits the user has set.
     """
@@ -37,7 +37,7 @@ class Row:
         region: Region | None = None,
         piece_errors: Floats | None = None,
     ) -> None:
-        self.values, self.decimals = _DEFAULTS | dict(values), decimals
+        self.values, self.decimals = DEFAULTS | dict(values), decimals
         self._region, self._piece_errors = region, piece_errors
         self._width = self.gap(self.values["lower"], self.values["upper"])
         self._scale = self._width if 0 < self._width < math.inf else self.values["sd"]
@@ -52,6 +52,10 @@ class Row:
         """The rounded text of a column. It is empty if the column does not apply to this row."""
         value, is_probability = self.values[column], column.startswith("p_")
         if self.values["baseline"] and not column.endswith(_OF_EVERY_GROUP):
+            return ""
+        # An event that never or always happened has no error to show, and an exact row no ESS.
+        is_unmeasured = self.values["exact"] or column.endswith(_OF_EVERY_GROUP)
+        if is_unmeasured and math.isnan(value) and column.startswith(("mcse", "ess", "rhat")):
             return ""
         if is_probability:
             return "" if math.isnan(value) else self._probability(column)

@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple, Never
 import numpy as np
 
 from credspan import _adapters, _exact
-from credspan._data.block import Block
+from credspan._data.block import Block, Source
 from credspan._data.names import check_distinct
 from credspan._data.selection import with_selection
-from credspan._exact.families import style_of
 from credspan._stats.diagnostics import IntervalKind, read_kind
+from credspan._summary import mixed
 from credspan._summary.contents import Contents, Level, Verdict, level_name, without_draws
 from credspan._summary.drawn_groups import DrawnGroups
 from credspan._summary.drawn_rows import describe_draws, verdict_on
@@ -78,7 +78,8 @@ def compare_groups(
     ----------
     groups
         A dict of exact posteriors, which are taken to be independent, or a dict, vector or table
-        of draws, which are paired by position.
+        of draws, which are paired draw by draw. Exact posteriors are sampled if they stand among
+        draws, or are discrete or multivariate.
     baseline
         The name of the group to compare the others with; for an unlabelled vector, its position.
     prob
@@ -90,7 +91,7 @@ def compare_groups(
     relative
         If true, ``difference``, its interval and `rope` are a lift: group / baseline − 1.
     kind
-        The interval, as in `summary`. For exact posteriors, ``"region"`` is the shortest interval.
+        The interval, as in `summary`.
     names
         A name for each group.
 
@@ -124,8 +125,13 @@ def compare_groups(
     limits = None if rope is None else read_rope(rope)
     task = _Task(baseline, level, limits, 1 if best == "max" else -1, relative, read_kind(kind))
     with np.errstate(all="ignore"):
-        compare = _of_exact if _exact.recognises(groups) else _of_draws
-        return Comparison(compare(groups, task, names, options)._replace(selection=selection))
+        if mixed.needs_sampling(groups):
+            contents = _of_draws(mixed.sampled(groups, options, names), task)
+        elif _exact.recognises(groups):
+            contents = _of_exact(groups, task, names, options)
+        else:
+            contents = _of_draws(_adapters.adapt(groups, options, names), task)
+    return Comparison(contents._replace(selection=selection))
 
 
 class Comparison(Table):
@@ -166,34 +172,29 @@ def _of_exact(groups: Any, task: _Task, names: Any, options: Options) -> Content
     from credspan._exact.contrast import Question
     from credspan._exact.decision import Groups
 
-    for given in groups.values() if isinstance(groups, dict) else [groups]:
-        if style_of(given) == "multivariate":
-            raise TypeError(
-                "the parts of a multivariate distribution are not independent, so compare draws "
-                "from it: credspan.Draws(posterior.rvs(100_000), axis=0)"
-            )
     collection = _exact.collect(groups, options, names)
     rows = _rows(collection.blocks, task.baseline)
     solver = Groups(collection, rows.names, task.sign)
     fields = solver.ranking() | {"exact": np.ones(len(rows.names))}
-    reports = []
+    reports, regions = [], dict[int, Any]()
     if not np.isfinite(fields["expected_loss"]).all():
         reports.append("A group's posterior has no finite mean, so there is no expected loss.")
     if rows.baseline is not None:
         thresholds = (0.0, *(() if task.rope is None else task.rope.tolist()))
-        question = Question(task.relative, task.prob, task.kind == "eti", thresholds)
-        fields |= solver.contrasts(rows.baseline, question)
+        question = Question(task.relative, task.prob, task.kind, thresholds)
+        contrasts, regions = solver.contrasts(rows.baseline, question)
+        fields |= contrasts
         if task.relative and np.isinf(fields["difference"]).any() and not reports:
             reports.append(
                 "The baseline may be so near 0 that the lift has no finite mean. Its interval and "
                 "probabilities still hold."
             )
     verdict = Verdict(reports, [], np.zeros(len(rows.names), bool))
-    return _contents(rows, task, Level(task.prob, fields, {}, {}), verdict, "exact posteriors", ())
+    level = Level(task.prob, fields, regions, {})
+    return _contents(rows, task, level, verdict, "exact posteriors", ())
 
 
-def _of_draws(groups: Any, task: _Task, names: Any, options: Options) -> Contents:
-    source = _adapters.adapt(groups, options, names)
+def _of_draws(source: Source, task: _Task) -> Contents:
     rows = _rows(source.blocks, task.baseline)
     draws = DrawnGroups(source.blocks, rows.names, task.sign)
     ranking = draws.ranking()

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from credspan import _adapters, _exact
 from credspan._data.block import Block
 from credspan._data.names import check_distinct
-from credspan._data.selection import with_selection
+from credspan._data.selection import Selection, with_selection
 from credspan._stats.diagnostics import IntervalKind, read_kind
-from credspan._summary import latex
+from credspan._summary import latex, mixed
 from credspan._summary.arrangement import rows_of
 from credspan._summary.contents import Contents, Level, Verdict, level_name, without_draws
 from credspan._summary.drawn_rows import describe_draws, drawn_levels, verdict_on
@@ -23,18 +23,20 @@ from credspan._summary.notes import suspect_chains
 from credspan._summary.thresholds import Thresholds, of_draws, read_thresholds
 from credspan._types.docstrings import documented
 from credspan._types.inputs import PosteriorLike
-from credspan._types.levels import read_probs
+from credspan._types.levels import Levels, read_probs
 from credspan._types.options import (
     Axis,
     Bounds,
     BurnIn,
     ChainAxis,
     NanPolicy,
+    Options,
     Period,
     Variables,
     Weights,
     options_from,
 )
+from credspan._words import listing
 
 _ESTIMATES = ("mean", "sd", "median", "mode", "lower", "upper")
 # Pieces get a line each, in place of a count.
@@ -71,6 +73,7 @@ def summary(
     ----------
     draws
         Draws in any form, or exact posteriors: a SciPy distribution, a `Grid` or a dict of them.
+        A dict may hold both.
     prob
         The credible level, in (0, 1], or a list of levels.
     kind
@@ -117,6 +120,13 @@ def summary(
         numbers = exact_levels(rows, kind, levels, thresholds)
         contents = _contents(rows.blocks, kind, numbers, levels.listed, thresholds)
         return Summary(contents._replace(selection=selection))
+    if mixed.split(draws)[0]:
+        if names is not None or variables is not None:
+            raise TypeError(
+                "names= and variables= do not apply to a dict of both exact posteriors and draws; "
+                "choose and name its entries instead"
+            )
+        return _of_both(draws, options, kind, levels, ref, rope, selection)
     source = _adapters.adapt(draws, options, names)
     thresholds = read_thresholds(source.blocks, ref, rope, selection)
     found = find(source.blocks, kind, levels.values)
@@ -124,6 +134,40 @@ def summary(
     contents = _contents(source.blocks, kind, numbers, levels.listed, thresholds, found[0])
     verdict = verdict_on(found, source.notes)
     return Summary(contents._replace(verdict=verdict, selection=selection), found[0])
+
+
+def _of_both(
+    entries: Any,
+    options: Options,
+    kind: Any,
+    levels: Levels,
+    ref: Any,
+    rope: Any,
+    chosen: Selection,
+) -> Summary:
+    """The summary of a dict that holds both exact posteriors and draws."""
+    from credspan._summary.exact_rows import exact_levels
+
+    exact, drawn = mixed.split(entries)
+    rows, source = _exact.collect(exact, {}), _adapters.adapt(drawn, options)
+    blocks = mixed.in_order_of(entries, [*rows.blocks, *source.blocks])
+    exact_names = set(map(str, exact))
+    is_exact = np.repeat([b.name in exact_names for b in blocks], [b.size for b in blocks])
+    thresholds = read_thresholds(blocks, ref, rope, chosen)
+    found = find(source.blocks, kind, levels.values)
+    pairs = zip(
+        exact_levels(rows, kind, levels, thresholds.of_rows(is_exact)),
+        drawn_levels(found, of_draws(source.blocks, thresholds.of_rows(~is_exact))),
+        strict=True,
+    )
+    numbers = [mixed.interleaved(*pair, is_exact) for pair in pairs]
+    named = found[0]._replace(names=[name for block in blocks for name in block.row_names()])
+    contents = _contents(blocks, kind, numbers, levels.listed, thresholds, named)
+    reports, problems, doubts = verdict_on(found, source.notes)
+    doubtful = np.zeros(len(is_exact), bool)
+    doubtful[~is_exact] = doubts
+    reports = [f"Exact, with no Monte Carlo error: {listing(map(str, exact))}.", *reports]
+    return Summary(contents._replace(verdict=Verdict(reports, problems, doubtful)), found[0])
 
 
 class Summary(Table):

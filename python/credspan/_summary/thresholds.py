@@ -22,6 +22,10 @@ class Thresholds(NamedTuple):
     by_column: dict[str, Floats]
     """``p_above`` has (row, 1), and ``p_rope`` has (row, 2)."""
 
+    def of_rows(self, chosen: np.ndarray) -> "Thresholds":
+        """The thresholds of the rows that `chosen` marks."""
+        return Thresholds({column: values[chosen] for column, values in self.by_column.items()})
+
     def legend(self) -> dict[str, str]:
         """What each column means."""
         events = {"p_above": "above each parameter's ref", "p_rope": "in each parameter's rope"}
