@@ -139,3 +139,14 @@ def test_the_model_pickles(data):
 def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=message):
         cs.logistic_regression(**{"X": [1, 2, 3], "y": [0, 1, 0]} | arguments)
+
+
+def test_rows_that_are_labelled_in_another_order_are_refused(data):
+    pd = pytest.importorskip("pandas")
+    X, y = pd.DataFrame(data[0], columns=["a", "b"]), pd.Series(data[1])
+    with pytest.raises(ValueError, match="X and y have the same row labels in another order"):
+        cs.logistic_regression(X.sort_values("a"), y)
+    with pytest.raises(ValueError, match="column 'a' of X and column 'b' of X"):
+        cs.logistic_regression({"a": X["a"], "b": X["b"][::-1]}, y)
+    outcomes, _ = cs.logistic_regression(X[::-1], y[::-1]).observed["y"]
+    assert list(outcomes) == list(y[::-1])

@@ -1,6 +1,7 @@
 """The predictors and outcomes of a regression, as a matrix of numbers and a vector."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,6 +121,19 @@ def read_outcomes(y: Any, rows: int) -> np.ndarray:
             f"y == {levels[-1]:g}. For counts or proportions, give each trial its own row"
         )
     return np.asarray(outcomes.ravel() == 1)
+
+
+def refuse_other_order(X: Any, y: Any) -> None:
+    """Rows pair by position, so pandas labels that would pair them otherwise are an error."""
+    named = {f"column {name!r} of X": X[name] for name in X} if isinstance(X, Mapping) else {"X": X}
+    indexes = {what: getattr(each, "index", None) for what, each in (named | {"y": y}).items()}
+    found = [(what, index) for what, index in indexes.items() if hasattr(index, "equals")]
+    for (first, a), (second, b) in pairwise(found):
+        if not a.equals(b) and set(a) == set(b):
+            raise ValueError(
+                f"{first} and {second} have the same row labels in another order. Put them in one "
+                "order with .loc, or pass .to_numpy() to pair the rows by position"
+            )
 
 
 def _numbers(column: Any, what: str, advice: str = "Convert it to numbers or to text") -> Floats:

@@ -14,7 +14,7 @@ from scipy import special, stats
 from credspan._model.batching import LinearTerm
 from credspan._model.conditional import Conditional
 from credspan._model.definition import Model
-from credspan._model.design import Design, read_outcomes, read_predictors
+from credspan._model.design import Design, read_outcomes, read_predictors, refuse_other_order
 from credspan._model.nodes import Node, Role
 from credspan._model.priors import PriorLike
 from credspan._model.univariate import Univariate
@@ -85,6 +85,7 @@ def logistic_regression(
     design = read_predictors(X, names, intercept)
     matrix, slopes = design.matrix, design.names
     outcomes = read_outcomes(y, len(matrix))
+    refuse_other_order(X, y)
     constant = matrix.min(axis=0) == matrix.max(axis=0)
     if intercept and constant.any():
         raise ValueError(
