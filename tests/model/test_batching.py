@@ -28,6 +28,10 @@ BATCHED = {
     "constant": lambda a: X[0],
     "copies": lambda a, v: np.repeat(a, SIZE) + np.tile(v[:2], 16) + np.broadcast_to(a, SIZE),
     "moves": lambda v: np.roll(v, 1) + np.flip(v) + np.repeat(v[:2], [2, 30]),
+    "methods": lambda v: v.copy().clip(-1, 1).ravel() * v.std(ddof=1) + v[:3].prod() + v.dot(v),
+    "diagonals": lambda v: np.diag(v) + np.diag(v[1:], 1) + np.diag(np.outer(v, v)),
+    "table": lambda v: np.interp(v, [-1, 0, 1], [3, 1, 2], left=0),
+    "axes": lambda v: np.squeeze(np.expand_dims(v, 0)),
     "polynomials": lambda a, v: np.polyval(v[:3], X[0]) + np.polyval([1, 2], a),
 }
 
@@ -45,6 +49,20 @@ def in_place(v):
     return v
 
 
+def root_or_zero(a):
+    try:
+        return np.linalg.cholesky(np.eye(2) * (a + 2.5))[0, 0]
+    except np.linalg.LinAlgError:
+        return 0.0
+
+
+def capped_quietly(a):
+    try:
+        return 0.0 if 0.3 < a < 0.32 else a
+    except TypeError:
+        return a
+
+
 LOOPED = {
     "branch": lambda a: a if a > 0 else 0.0,
     "math": lambda a: math.exp(a),
@@ -53,9 +71,13 @@ LOOPED = {
     "softmax": lambda v: special.softmax(v),
     "type test": lambda a: a * np.isscalar(a),
     "caught error": guarded,
+    "caught error that seldom matters": capped_quietly,
     "in place": in_place,
 }
 RARE = {
+    "error caught for a few rows": root_or_zero,
+    "type test that matters in a tail": lambda a: min(a, 2.4) if np.isscalar(a) else a,
+    "largest beside a NaN": lambda a, v: np.argmax(np.stack([np.sqrt(a**2 - 1e-4), v[0]])),
     "added events": lambda a, v: 1.0 * ((a > 1) + (v[0] > 1)),
     "NaN in a condition": lambda a: np.where(np.sqrt(a + 2.2) > 1, 1.0, 2.0),
 }
@@ -81,6 +103,12 @@ def test_the_message_names_the_node_and_the_cause(caplog):
     (record,) = caplog.records
     assert record.message.startswith("The prior of 'b' is computed one draw at a time")
     assert "neither true nor false" in record.message
+
+
+def test_a_rare_family_is_not_sampled_as_the_usual_one():
+    priors = {"a": stats.norm(), "b": lambda a: stats.lognorm(1) if a < 2.6 else stats.gamma(3)}
+    with pytest.raises(ValueError, match="'b' is lognorm for most values"):
+        cs.Model(priors).sample_prior(1500, seed=1)
 
 
 def test_one_bad_row_does_not_end_batching(caplog):

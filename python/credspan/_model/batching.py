@@ -14,16 +14,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from credspan._data.draws.batch import Batch
+from credspan._data.draws.batch import call_with_batches
 from credspan._model.conditional import Conditional
 from credspan._model.univariate import Elementwise, Opaque
 
 Rows = Mapping[str, Any]
 """Values by name, each with a leading axis of rows."""
 
-# The rows of the first batch that are checked by plain calls. After that, one row is checked in
-# the 2nd, 4th, 8th... batch.
-_FIRST_CHECKS = 4
+# A batch over twice as large as any checked before has this many evenly spaced rows checked by
+# plain calls, and the rows with the extreme values of this many arguments. Otherwise one row is
+# checked, in the 2nd, 4th, 8th... batch.
+_SPACED_CHECKS, _EXTREME_CHECKS = 3, 8
 # A matrix product adds in another order in a batch, so results may differ by rounding.
 _TOLERANCE = 1e-8
 
@@ -61,6 +62,7 @@ class BatchedFunction:
         self.looped = False
         # The arguments that vary are not the same in scoring as in simulating.
         self._batches: Counter[tuple[str, ...]] = Counter()
+        self._largest: Counter[tuple[str, ...]] = Counter()
 
     def __call__(
         self, rows: Rows, constants: Mapping[str, Any], wanted: NDArray[np.bool_]
@@ -76,8 +78,7 @@ class BatchedFunction:
         if self.looped or np.count_nonzero(wanted) < 2:
             return self._loop(rows, constants, wanted)
         try:
-            batches = {name: Batch(values) for name, values in rows.items()}
-            conditional = self._read(self.function(**batches, **constants))
+            conditional = self._read(call_with_batches(self.function, rows, constants))
         except Exception as error:
             result = self._loop(rows, constants, wanted)
             # If some row raises the same alone, the values are at fault rather than the batch.
@@ -98,12 +99,7 @@ class BatchedFunction:
     ) -> bool:
         if isinstance(getattr(batched, "parts", batched), Opaque):
             return False  # its parameters cannot be compared
-        self._batches[tuple(rows)] += 1
-        number = self._batches[tuple(rows)]
-        if number & (number - 1):
-            return True
-        spread = np.linspace(0, len(wanted) - 1, _FIRST_CHECKS).astype(int)
-        for row in np.unique(wanted[spread if number == 1 else spread[1]]):
+        for row in self._rows_to_check(rows, wanted):
             try:
                 alone = self._read(self._call(rows, constants, row))
             except (ArithmeticError, ValueError):
@@ -116,6 +112,20 @@ class BatchedFunction:
             ):
                 return False
         return True
+
+    def _rows_to_check(self, rows: Rows, wanted: Any) -> Any:
+        """A branch that a batch takes wrongly may matter only in the tails, so look there too."""
+        names = tuple(rows)
+        self._batches[names] += 1
+        if len(wanted) <= 2 * self._largest[names]:
+            number = self._batches[names]
+            return [] if number & (number - 1) else [wanted[len(wanted) // 3]]
+        self._largest[names] = len(wanted)
+        chosen = list(np.linspace(0, len(wanted) - 1, _SPACED_CHECKS).astype(int))
+        for name in names[:_EXTREME_CHECKS]:
+            if (values := rows[name][wanted]).size:
+                chosen += [at // values[0].size for at in (values.argmin(), values.argmax())]
+        return np.unique(wanted[chosen])
 
     def _loop(self, rows: Rows, constants: Mapping[str, Any], wanted: NDArray[np.bool_]) -> Result:
         found: dict[int, Conditional] = {}
@@ -161,8 +171,8 @@ class BatchedFunction:
         logging.getLogger("credspan").warning(
             f"{self._label[0].upper()}{self._label[1:]} is computed one draw at a time, which is "
             f"slow. Given many draws at once, {reason}. Write np.where for `if`, np.stack for "
-            "np.array and x * np.ones(n) for np.full, keep data in NumPy arrays, and return a "
-            "univariate family such as stats.norm(...)."
+            "np.array, x * np.ones(n) for np.full and special.ndtr for stats.norm.cdf, keep data "
+            "in NumPy arrays, and return a univariate family such as stats.norm(...)."
         )
 
 

@@ -15,7 +15,7 @@ from credspan._model.batching import BatchedFunction, LinearTerm
 from credspan._model.conditional import Conditional, Deterministic, Shape
 from credspan._model.ordering import Ordered
 from credspan._model.priors import Flat, read_distribution
-from credspan._model.univariate import Elementwise
+from credspan._model.univariate import Elementwise, Univariate
 from credspan._types.coercion import Floats, real_numbers
 from credspan._words import suggest
 
@@ -122,6 +122,11 @@ class Node:
                 f"{self.label} must be of one shape for all values of its arguments, but it is "
                 f"sometimes {self.shape} and sometimes {conditional.shape}"
             )
+        if hasattr(self, "example") and not _same_coordinates(self.example, conditional):
+            raise ValueError(
+                f"{self.label} is {self.example.family} for most values of its arguments, which "
+                "decides how it is sampled, but another family for some. Give it one family"
+            )
         if conditional.discrete:
             raise TypeError(
                 f"{self.label} is discrete, and only continuous parameters can be sampled; sum "
@@ -176,6 +181,13 @@ class Node:
                 passed = [(values < bounds[..., 0]), (values > bounds[..., 1])]
                 bounds = np.where(np.stack(passed, -1).any((0, 1)), [-np.inf, np.inf], bounds)
         return Block(values, bounds=bounds, period=self.period, name=self.name)
+
+
+def _same_coordinates(example: Conditional, other: Conditional) -> bool:
+    """Whether the transform that is chosen for `example` can also serve `other`."""
+    if isinstance(example, Univariate) and example.family in ("lognorm", "vonmises", "angle"):
+        return isinstance(other, Univariate) and other.family == example.family
+    return isinstance(other, Elementwise if isinstance(example, Elementwise) else type(example))
 
 
 def _read_result(result: Any) -> Conditional:

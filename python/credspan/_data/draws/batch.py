@@ -1,7 +1,8 @@
 """Running a function that was written for one draw on many draws at once."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from functools import partial, partialmethod
 from typing import Any, NoReturn
 
 import numpy as np
@@ -10,8 +11,53 @@ from credspan._data.block import Block
 from credspan._data.draws import Draws, functions, rearrangements, reductions
 from credspan._data.draws.elementwise import apply_ufunc
 from credspan._data.draws.indexing import index
-from credspan._data.draws.operands import axis_number, broadcastable, derived, unpacked
+from credspan._data.draws.operands import axis_number, broadcastable, derived, holds_draws, unpacked
 from credspan._types.labels import axes_of
+
+# What batches have raised during the present `call_with_batches`.
+_RAISED: ContextVar[list[Exception] | None] = ContextVar("raised", default=None)
+
+
+def call_with_batches(
+    function: Callable[..., Any], rows: Mapping[str, Any], constants: Mapping[str, Any]
+) -> Any:
+    """Call `function` with a `Batch` for each of `rows`.
+
+    Whatever a batch raises is raised here, even if the function catches it. Its ``except`` clause
+    would otherwise answer for all the rows, although it may apply to few of them, or to none.
+    """
+    raised: list[Exception] = []
+    token = _RAISED.set(raised)
+    try:
+        result = function(**{name: Batch(values) for name, values in rows.items()}, **constants)
+    finally:
+        _RAISED.reset(token)
+    if raised:
+        raise raised[0]
+    return result
+
+
+def _recorded(method: Callable[..., Any]) -> Any:
+    """A method whose errors `call_with_batches` gets to know of."""
+
+    def record(*args: Any, **keywords: Any) -> Any:
+        try:
+            return method(*args, **keywords)
+        except Exception as error:
+            if (raised := _RAISED.get()) is not None:
+                raised.append(error)
+            raise
+
+    return record
+
+
+def _refused(what: str) -> Any:
+    """A method that no batch can have."""
+
+    def refuse(*args: Any, **keywords: Any) -> NoReturn:
+        raise TypeError(f"a batch of draws {what}")
+
+    return _recorded(refuse)
 
 
 def _plainly(function: Any, *operands: Any) -> Block:
@@ -41,6 +87,26 @@ def _take(a: Block, indices: Any, axis: int | None = None) -> Block:
 def _rearranged(function: Any, a: Block, *args: Any, **keywords: Any) -> Block:
     """A function that only moves and copies entries, applied to their positions."""
     return _take(a, function(np.arange(a.size).reshape(a.shape), *args, **keywords))
+
+
+def _diag(v: Block, k: int = 0) -> Block:
+    if len(v.shape) != 1:
+        return _rearranged(np.diag, v, k)
+    return _plainly(np.where, np.diag(np.ones(v.shape, bool), k), _rearranged(np.diag, v, k), 0)
+
+
+def _interp(x: Any, *table: Any, **keywords: Any) -> Block:
+    given = [*table, *keywords.values()]
+    if any(isinstance(each, Block) or holds_draws(each) for each in given):
+        raise TypeError("np.interp takes a batch of draws only as its first argument")
+    return _plainly(lambda x: np.interp(x, *table, **keywords), x)
+
+
+def _numbers_only(within_draw: Any, a: Block, *args: Any, **keywords: Any) -> Block:
+    """For the functions that give NaN for `Draws` with a NaN, where NumPy gives an answer."""
+    if np.isnan(a.values).any():
+        raise TypeError("a batch of draws with a NaN has no argmin, argmax, any or all")
+    return within_draw(a, *args, **keywords)  # type: ignore[no-any-return]
 
 
 def _polyval(p: Any, x: Any) -> Block:
@@ -82,10 +148,24 @@ _FUNCTIONS: functions.Functions = {
     **functions.WITHIN_DRAW,
     **{
         function: partial(_rearranged, function)
-        for function in (np.broadcast_to, np.flip, np.repeat, np.roll, np.tile)
+        for function in (
+            np.broadcast_to,
+            np.expand_dims,
+            np.flip,
+            np.repeat,
+            np.roll,
+            np.squeeze,
+            np.tile,
+        )
+    },
+    **{
+        function: partial(_numbers_only, functions.WITHIN_DRAW[function])
+        for function in (np.all, np.any, np.argmax, np.argmin)
     },
     np.append: lambda arr, values, axis=None: rearrangements.concatenate([arr, values], axis),
     np.cumprod: partial(reductions.accumulation, np.cumprod),
+    np.diag: _diag,
+    np.interp: _interp,
     np.linalg.cholesky: partial(_of_matrices, np.linalg.cholesky),
     np.linalg.inv: partial(_of_matrices, np.linalg.inv),
     np.linalg.norm: _norm,
@@ -128,13 +208,26 @@ class Batch(Draws):
             rearrangements.reshape(self._block, shape[0] if len(shape) == 1 else shape)
         )
 
-    def dot(self, other: Any) -> Any:
-        """As `np.ndarray.dot`, for each row."""
-        return np.dot(self, other)
+    def copy(self) -> Draws:
+        """As `np.ndarray.copy`. No operation changes a batch, so the values are shared."""
+        return self._new(self._block)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
-        raise TypeError("a batch of draws cannot be a plain array")
+    clip = partialmethod(Draws._call, np.clip)
+    cumprod = partialmethod(Draws._call, np.cumprod)
+    dot = partialmethod(Draws._call, np.dot)
+    flatten = ravel = partialmethod(Draws._call, np.ravel)
+    prod = partialmethod(Draws._call, np.prod)
+    std = partialmethod(Draws._call, np.std)
+    var = partialmethod(Draws._call, np.var)
 
+    __array__ = _refused("cannot be a plain array")
+    __bool__ = _refused("is neither true nor false")
+    __complex__ = __float__ = __int__ = __round__ = _refused("cannot be a plain number")
+    __setitem__ = _refused("cannot be assigned to")
+    __array_function__ = _recorded(Draws.__array_function__)
+    __getitem__ = _recorded(Draws.__getitem__)
+
+    @_recorded
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **keywords: Any) -> Any:
         if method != "__call__" or keywords or ufunc.signature is not None or ufunc.nout > 1:
             return super().__array_ufunc__(ufunc, method, *operands, **keywords)
