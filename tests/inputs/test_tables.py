@@ -63,6 +63,13 @@ TABLES = {
     "long": (long(chain=CHAIN, draw=DRAW), ENTRIES),
     "long by entry": (by_entry(long([1, 2, 3], chain=CHAIN, draw=DRAW)), NUMBERED),
     "long and shuffled": (shuffled(long(chain=CHAIN, draw=DRAW)), ENTRIES),
+    **{
+        f"long, counted by {word}": (
+            by_entry(long([1, 2, 3], **{word: np.arange(120)})).rename(columns={"school": "step"}),
+            {name: values.reshape(1, -1) for name, values in NUMBERED.items()},
+        )
+        for word in ("sim", "drawid", "sample")
+    },
     "long with scalars": (
         long([1, 2, 3], chain=CHAIN, draw=DRAW, k=COUNTS.ravel(), mu=MU.ravel()),
         {"k": COUNTS, "mu": MU} | NUMBERED,
@@ -124,6 +131,14 @@ REFUSED = {
     "steps without walkers": (wide(step=np.arange(120) // 4), "tells them apart"),
     "a label but no chains": (by_entry(long(draw=DRAW)), "same draw and school"),
     "groups without draws": (long(), "theta differs between the groups"),
+    "groups within chains": (
+        wide(chain=CHAIN, mu=MU.ravel() + 9 * (DRAW < 30), term=np.where(DRAW < 30, "a", "b")),
+        "mu differs between the groups",
+    ),
+    "steps that label": (
+        wide(step=DRAW // 30 + 2 * CHAIN, k=DRAW % 30).eval("mu = mu + 9 * step"),
+        "either step or k",
+    ),
     "weights by entry": (
         long(chain=CHAIN, draw=DRAW).assign(**{".log_weight": THETA.ravel()}),
         "same in all the rows",

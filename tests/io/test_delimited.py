@@ -305,3 +305,15 @@ def test_pandas_with_unnamed_columns(tmp_path, index, width):
 def test_progress(write, capsys):
     cs.read(write(CSV), progress=True)
     assert "Reading: 100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("entries", [6_000, 24_000])
+def test_text_that_is_slow_to_repeat_labels_rows_only_if_it_does(write, entries):
+    lines = (f"{row // entries},e{row % entries},{row}.5\n" for row in range(24_000))
+    counter = "draw" if entries < 24_000 else "k"
+    post = cs.read(write(f"{counter},site,y\n" + "".join(lines)))
+    if counter == "draw":
+        assert post["y[e7]"].values.tolist() == [[7.5, 6007.5, 12007.5, 18007.5]]
+    else:
+        assert list(post) == ["k", "y"]
+        assert post.notes == ("Left out the columns that hold text: site ('e0').",)

@@ -26,6 +26,9 @@ BEAST = "state\tjoint\t{}\n" + table(100 * ROW, A, A)
 MRBAYES = "[ID: {}]\nGen\tLnL\ta\n" + table(100 * ROW, A, A)
 REVBAYES = "Iteration\tPosterior\tLikelihood\tPrior\ta\n" + table(ROW, A, A, A, A)
 ULTRANEST = "weight logl a\n" + table(ROW / ROW.sum(), A, A, separator=" ")
+NONMEM = "TABLE NO. 1: MCMC Bayesian Analysis\nITERATION\tTHETA1\n" + table(ROW + 1, A)
+COSMOSIS = "#p--{}\t{}\n#sampler={}\n" + table(A, A)
+PLAIN = "a\n" + table(A)
 LOG_PARAM = """\
 data.parameters['z'] = [1, None, None, 0, 1, 'derived']
 data.parameters['a'] = [2, 0.5, -1, 0.1, 1, 'cosmo']
@@ -69,18 +72,26 @@ ONE_RUN = {
     "a mode and its Laplace draws": ({"m.csv": stan("optimize"), "l.csv": stan("laplace")}, "", 1),
     "CmdStanR's names": ({f"m-202401011200-{n}-5a3b2c.csv": stan() for n in (1, 2)}, "", 2),
     "replicates": ({f"a{n}.log": REVBAYES for n in ("", "_run_1", "_run_2")}, "", 2),
+    "a word for draws": ({f"samples{n}.csv": PLAIN for n in (1, 2)}, "", 2),
+    "NONMEM's chains": ({f"run7-{n}.ext": NONMEM for n in (1, 2)}, "", 2),
     "counts that restart": ({f"{n}.csv": "iter\ta\n" + table(ROW % 50, A) for n in (1, 2)}, "", 4),
     "walkers": ({f"{n}.csv": "walker\ta\n" + table(ROW // 25, A) for n in (1, 2)}, "", 8),
 }
 TWO_RUNS = {
     "genes": {"18S.run1.p": MRBAYES.format(1), "28S.run1.p": MRBAYES.format(2)},
     "data sets": {"fit_1.csv": stan(), "fit_2.csv": stan(data="other.json")},
+    "cosmologies": {f"c_{n}.txt": COSMOSIS.format(n, "post", "metropolis") for n in (1, 2)},
     "roots": {"des.1.txt": COBAYA, "des_3x2.1.txt": COBAYA},
 }
 TWO_IN_A_FOLDER = {
     "analyses": {"a.run1.p": MRBAYES.format(1), "a.run2.p": MRBAYES.format(2)},
     "logs": {"18S.log": BEAST.format("a"), "28S.log": BEAST.format("a")},
     "models": {"m1.log": BEAST.format("a"), "m2.log": BEAST.format("b")},
+    "numbered genes": {f"gene{n}.log": BEAST.format("a") for n in (1, 2)},
+    "numbered subjects": {f"mouse{n}.csv": PLAIN for n in (1, 2)},
+    "numbered models": {f"model_{n}.csv": PLAIN for n in (1, 2)},
+    "columns": {"fit_1.csv": "a\n1\n", "fit_2.csv": "b\n1\n"},
+    "NONMEM's models": {f"run00{n}.ext": NONMEM for n in (1, 2)},
     "years": {"fit_2019.csv": "a\n1\n", "fit_2020.csv": "a\n1\n"},
     "times": {"m-20240101120000_1.csv": stan(), "m-20240101130000_1.csv": stan()},
     "UltraNest": {f"run{n}/chains/weighted_post.txt": ULTRANEST for n in (1, 2)},
@@ -116,6 +127,39 @@ def test_two_runs_are_not_pooled(folder, case):
         with pytest.raises(ValueError, match="more than one run"):
             cs.read(path / "*")
         assert "come from different" in cs.read(sorted(path.iterdir())).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("case", "listed"), [("replicates", "a_run_1.log, a_run_2.log"), ("PolyChord", "r.txt")]
+)
+def test_only_the_files_that_gave_draws_are_listed(folder, case, listed):
+    assert cs.read(folder(ONE_RUN[case][0])).notes[0].startswith(f"Read {listed} in ")
+
+
+def test_a_run_that_was_added_to_a_log_loses_its_own_burn_in(write):
+    post = cs.read(write("state\tjoint\ta\n" + table(100 * (ROW % 50), A, A), "two.log"))
+    assert list(post) == ["joint", "a"]
+    assert_array_equal(post["a"].values, A.reshape(2, 50)[:, 4:])
+    steps = 100 * np.r_[0:70, 60:90]
+    post = cs.read(write("state\tjoint\ta\n" + table(steps, A, A), "resumed.log"), burn_in=0)
+    assert_array_equal(post["a"].values, [A])
+    assert "goes back to 6,000" in post.notes[0]
+
+
+def test_phylobayes_may_head_its_count_time(write):
+    post = cs.read(write("#time\ttime\ttopo\tloglik\ta\n" + table(ROW // 3, A, A, A, A), "c.trace"))
+    assert list(post) == ["loglik", "a"]
+    assert_array_equal(post["a"].values, [A[20:]])
+
+
+def test_cosmosis_weights_count_once_and_on_one_scale(folder):
+    head = "#p--a\told_weight\tlog_weight\tweight\n#sampler=importance\n"
+    path = folder({"is.txt": head + table(A, A, np.log(A), A * A)})
+    weights = cs.read(path / "is.txt")["p--a"].weights[0]
+    assert weights / weights[0] == pytest.approx((A / A[0]) ** 2)
+    folder({f"n_{n}.txt": COSMOSIS.format("a", "weight", "nautilus") for n in (1, 2)})
+    with pytest.raises(ValueError, match="scale of its own"):
+        cs.read(path / "n_*.txt")
 
 
 def test_montepython_has_names_limits_and_only_its_markov_part(folder):

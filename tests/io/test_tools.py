@@ -294,7 +294,18 @@ def test_a_spelling_that_makes_no_sense(write, options):
         cs.read(write("a\n1\n"), **options)
 
 
-@pytest.mark.parametrize("array", [np.ones((80, 500)), np.arange(5.0)[:, None] + np.zeros(500)])
+NOISE = np.random.default_rng(0).normal(size=(4, 500))
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        np.ones((80, 500)),
+        np.arange(5.0)[:, None] + np.zeros(500),
+        NOISE * [[1], [1], [1], [3]],
+        NOISE + 3 * NOISE[0, ::-1],  # four draws of 500 parameters
+    ],
+)
 def test_an_npy_file_that_may_hold_parameters_by_row(tmp_path, array):
     np.save(tmp_path / "draws.npy", array)
     with pytest.raises(ValueError, match="does not say where its draws are"):

@@ -26,6 +26,10 @@ def to_source(posterior: Any, options: Options) -> Source:
     group = options.get("group")
     if type(posterior) is np.ndarray and posterior.dtype.names is None and group is None:
         return arrays.adapt(posterior, options)
+    if group is None and type(posterior) is dict:
+        return named.adapt(posterior, options, to_source)
+    if group is None and is_instance(posterior, "polars", "DataFrame", "LazyFrame", "Series"):
+        return frames.adapt_polars(posterior, options)
     if group is None and isinstance(posterior, Adapted):
         return posterior._source(options)
     if dimensions.has_groups(posterior):
@@ -43,8 +47,6 @@ def to_source(posterior: Any, options: Options) -> Source:
         return nested.adapt_anesthetic(posterior, options)
     if is_instance(posterior, "pandas", "DataFrame", "Series"):
         return frames.adapt_pandas(posterior, options)
-    if is_instance(posterior, "polars", "DataFrame", "LazyFrame", "Series"):
-        return frames.adapt_polars(posterior, options)
     if is_instance(posterior, "emcee", "EnsembleSampler") or is_instance(
         posterior, "emcee.backends", "Backend"
     ):

@@ -32,7 +32,8 @@ def adapt_pandas(frame: Any, options: Options) -> Source:
     if frame.ndim == 1:
         return _series(frame, options)
     names = frame.columns.tolist()
-    parts = _parts(names, frame.dtypes.tolist(), frame, frame.iloc, _from_pandas, _pandas_column)
+    select = frame.iloc(axis=1).__getitem__
+    parts = _parts(names, frame.dtypes.tolist(), frame, select, _from_pandas, _pandas_column)
     blocks, notes, is_long = tabulate(parts + _index_parts(frame.index, names), options)
     blocks = _with_index(blocks, frame.index, names)
     if is_long:
@@ -143,7 +144,7 @@ def _parts(
     names: list[Any],
     dtypes: list[Any],
     frame: Any,
-    select: Any,
+    select: Callable[[int | slice], Any],
     convert: Callable[[Any], Any],
     convert_one: Callable[[Any], Any],
 ) -> list[Part]:
@@ -153,13 +154,13 @@ def _parts(
         stop = start + len(list(run))
         word = str(dtype).lower()
         if word.startswith(("float", "double", "int", "uint", "bool")):
-            values = convert(frame if stop - start == len(dtypes) else select[:, start:stop])
+            values = convert(frame if stop - start == len(dtypes) else select(slice(start, stop)))
             if values.dtype.kind in "iub" or word.startswith(("float", "double")):
                 parts.append(Part(names[start:stop], values))
                 start = stop
         # A missing value or text in one column must not change its neighbours' dtype.
         for at in range(start, stop):
-            column = convert_one(select[:, at])
+            column = convert_one(select(at))
             parts.append(
                 Part([names[at]], column if isinstance(column, Coded) else column[:, None])
             )
@@ -205,20 +206,24 @@ def adapt_polars(frame: Any, options: Options) -> Source:
         if not _rows_are_draws(frame, options):
             return arrays.adapt(_from_polars(frame), options)
     if not is_lazy and options.get("variables") is None:
-        parts = _parts(frame.columns, frame.dtypes, frame, frame, _from_polars, _polars_column)
-        return named.source(*tabulate(parts, options)[:2])
+        return named.source(*tabulate(_polars_parts(frame), options)[:2])
 
     def load(names: list[str]) -> list[Part]:
         chosen = (
             frame if len(names) == len(schema) else frame.select(polars.selectors.by_name(names))
         )
-        chosen = chosen.collect() if is_lazy else chosen
-        return _parts(names, chosen.dtypes, chosen, chosen, _from_polars, _polars_column)
+        return _polars_parts(chosen.collect() if is_lazy else chosen)
 
     polars, schema = sys.modules["polars"], frame.collect_schema()
     text = (name for name, dtype in schema.items() if not dtype.is_numeric())
     blocks, notes, _ = tabulate_chosen(schema.names(), text, load, options)
     return named.source(blocks, notes)
+
+
+def _polars_parts(frame: Any) -> list[Part]:
+    return _parts(
+        frame.columns, frame.dtypes, frame, lambda at: frame[:, at], _from_polars, _polars_column
+    )
 
 
 def _polars_column(series: Any) -> Any:

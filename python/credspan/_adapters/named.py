@@ -53,6 +53,9 @@ def adapt(
     variables: Mapping[Any, Any], options: Options, adapt_one: Callable[[Any, Options], Source]
 ) -> Source:
     """A mapping from names to anything that `adapt_one` makes a single block of."""
+    if type(variables) is dict and not options and _is_plain(variables):
+        blocks = [Block(values[None], 2, name=name) for name, values in variables.items()]
+        return Source(blocks, partial(label, blocks))
     if type(variables) is not dict:  # it may load each entry that is asked for
         variables = _chosen(variables, options)
     variables = dict(with_rows_matched(dict(variables)))
@@ -88,6 +91,16 @@ def adapt(
 
     notes = dict.fromkeys(note for entry in labelled.values() for note in entry.notes)
     return Source(in_one_order(blocks), label_each, tuple(notes))
+
+
+def _is_plain(variables: Mapping[Any, Any]) -> bool:
+    """Whether each entry is one chain of a parameter, which spares a small call the checks."""
+    for name, values in variables.items():
+        if type(name) is not str or type(values) is not np.ndarray:
+            return False
+        if values.ndim != 1 or not values.size or values.dtype != np.float64:
+            return False
+    return bool(variables) and not special_columns(list(variables), {})
 
 
 def _chosen(variables: Mapping[Any, Any], options: Options) -> Mapping[Any, Any]:

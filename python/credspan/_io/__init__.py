@@ -124,7 +124,8 @@ def read(
     [[0.5, 1.5], [2.5, 3.5]]
     """
     options = options_from(locals())
-    files, format, notes = find(paths, format, Spelling(delimiter, decimal, header).checked())
+    found = find(paths, format, Spelling(delimiter, decimal, header).checked())
+    files, format = found.files, found.format
     densities = FORMATS[format].densities
     selection = Selection(variables, "" if log_densities else densities)
     left_open: dict[str, Any] = {key: value for key, value in options.items() if key in _LEFT_OPEN}
@@ -135,7 +136,7 @@ def read(
     source = FORMATS[format].read(files, request)
     if names is not None and not set(keys(source.blocks)).intersection(names):
         raise ValueError(f"{files[0]} names its own parameters, so leave out names")
-    notes += source.notes
+    notes = [*found.notes(), *source.notes]
     if densities and variables is None and (kept := matching(densities, keys(source.blocks))):
         notes.append(
             f"Kept {listing(kept)}: the sampler's record of the fit, not parameters. "

@@ -5,7 +5,7 @@ import mmap
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from credspan._extras import require
 from credspan._io.text.dialect import Spelling
 from credspan._io.text.head import Head, read_head
 from credspan._io.text.layout import Layout, find_layout
+from credspan._words import listing
 
 STANDARD_INPUT = "-"
 
@@ -22,10 +23,20 @@ HDF5, NPY, PARQUET, ZIP = b"\x89HDF\r\n\x1a\n", b"\x93NUMPY", b"PAR1", b"PK\x03\
 NETCDF3 = (b"CDF\x01", b"CDF\x02")
 _BINARY = (HDF5, NPY, PARQUET, ZIP, *NETCDF3)
 _DETECTED = Spelling()
+_SETTING = re.compile(r'\s*(\w+)\s*=\s*([^\s,;"#]*)')
 
 _AFTER_A_WORD = re.compile(r"(chain|run|rep|replicate|walker|seed)[-_. ]?\d+", re.IGNORECASE)
 # CmdStanPy and CmdStanR have put a random suffix after the chain's number.
 _AT_THE_END = re.compile(r"(?<!\d)\d{1,3}(-[a-z\d_]{6,8})?(?=(\.[A-Za-z]\w*)*$)")
+# Where only names tie files together, gene1 and model_1 are not taken for numbered chains.
+_ENDS_IN_A_WORD_FOR_DRAWS = re.compile(
+    r"(?<![a-z])(c|ch|draws?|samples?|out|output|trace|mcmc|post|posterior|log)$|[\W_]$|^$",
+    re.IGNORECASE,
+)
+_ENDS_IN_A_SUBJECT = re.compile(
+    r"(?<![a-z])(gene|locus|model|data|dataset|subject|patient|site|group|scenario|fold)[\W_]$",
+    re.IGNORECASE,
+)
 
 
 class File:
@@ -33,18 +44,19 @@ class File:
 
     def __init__(self, path: str | os.PathLike[str], spelling: Spelling = _DETECTED) -> None:
         self.path, self.spelling = Path(path), spelling
+        self.is_left_out = False
 
     def __str__(self) -> str:
         return "standard input" if str(self.path) == STANDARD_INPUT else str(self.path)
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The last part of the path, as it was before compression."""
         return self.path.name.removesuffix(".gz")
 
     def beside(self, name: str) -> "File | None":
         """The file called `name` in the same folder, if there is one."""
-        path = self.path.parent / name
+        path = os.path.join(os.path.dirname(self.path), name)
         return File(path, self.spelling) if os.path.isfile(path) else None
 
     @property
@@ -52,6 +64,15 @@ class File:
         """The name without the number of its chain, which the files of one run share."""
         name, count = _AFTER_A_WORD.subn(r"\1", self.name)
         return name if count else _AT_THE_END.sub("", name, count=1)
+
+    @property
+    def run_name(self) -> str:
+        """`unnumbered` if the name shows its number to be a chain's, and otherwise the name."""
+        if not _AFTER_A_WORD.search(self.name) and (number := _AT_THE_END.search(self.name)):
+            start = self.name[: number.start()]
+            if _ENDS_IN_A_SUBJECT.search(start) or not _ENDS_IN_A_WORD_FOR_DRAWS.search(start):
+                return self.name
+        return self.unnumbered
 
     def with_content(self, content: bytes) -> "File":
         """A file of the same name that holds only a part of this one."""
@@ -110,6 +131,12 @@ class File:
             return read_head(stream, str(self))
 
     @cached_property
+    def settings(self) -> dict[str, str]:
+        """The ``key = value`` comments above the rows, in lower case. A key's first one counts."""
+        matches = (_SETTING.match(comment.text) for comment in reversed(self.head.comments))
+        return {match[1].lower(): match[2].lower() for match in matches if match}
+
+    @cached_property
     def layout(self) -> Layout:
         """The separator, decimal mark, header and first row of a text file's table."""
         return find_layout(self.head, str(self), self.spelling)
@@ -137,6 +164,13 @@ class File:
             raise
         except Exception as error:  # each library has its own kinds, and lets others through
             raise ValueError(f"{self} cannot be read as {kind}: {error}") from error
+
+
+def leave_out(files: Sequence[File], why: str) -> list[str]:
+    """Keep files out of the list of those that were read, and give a note that says `why`."""
+    for file in files:
+        file.is_left_out = True
+    return [f"Left out {listing(files)}{why}."] if files else []
 
 
 def natural_order(file: File) -> list[tuple[str, int]]:

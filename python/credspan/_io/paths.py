@@ -5,7 +5,7 @@ import glob
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from credspan._io import formats
 from credspan._io.file import STANDARD_INPUT, File, natural_order
@@ -23,12 +23,27 @@ class MissingFileError(FileNotFoundError, ValueError):
     """A path or pattern that matches no file."""
 
 
-def find(paths: Any, format: str | None, spelling: Spelling) -> tuple[list[File], str, list[str]]:
-    """The files that `paths` stand for, the name of their format, and notes on the search."""
+class Found(NamedTuple):
+    """The files that some paths stand for, and the name of their format."""
+
+    files: list[File]
+    format: str
+    searches: list[tuple[list[File], str]]
+    """The files of each search that did not name them, and where it looked."""
+    remarks: list[str]
+
+    def notes(self) -> list[str]:
+        """Notes on the search. Ask after reading, which may leave out some of the files."""
+        read = [([f for f in files if not f.is_left_out], place) for files, place in self.searches]
+        return [f"Read {_names(files)}{place}." for files, place in read if files] + self.remarks
+
+
+def find(paths: Any, format: str | None, spelling: Spelling) -> Found:
+    """The files that `paths` stand for."""
     if format is not None and format not in FORMATS:
         raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
     files: dict[object, File] = {}
-    notes, searched = [], []
+    notes, searched, searches = [], [], []
     for path in _listed(paths):
         matches = [File(match, spelling) for match in _matches(path)]
         if path != STANDARD_INPUT and not os.path.exists(path):
@@ -39,7 +54,7 @@ def find(paths: Any, format: str | None, spelling: Spelling) -> tuple[list[File]
                 if len(matches) > 1 and not all(each.path.is_dir() for each in matches):
                     continue  # a folder that a pattern caught along with a run's files
                 inside = _run_in(file, format)
-                notes.append(f"Read {_names(inside)} in {file}.")
+                searches.append((inside, f" in {file}"))
             for each in inside:
                 if files.setdefault(os.path.realpath(each.path), each) is not each:
                     notes.append(f"{each} was named more than once, and read once.")
@@ -59,8 +74,9 @@ def find(paths: Any, format: str | None, spelling: Spelling) -> tuple[list[File]
         )
     # A pattern says which files are meant, unless some that it matched were left out.
     if searched and (len(kept) < len(files) or not all(map(glob.has_magic, searched))):
-        notes.append(f"Read {_names(kept)}.")
-    return kept, format, notes + [f"The files come from different {each}." for each in differences]
+        searches.append((kept, ""))
+    notes += [f"The files come from different {each}." for each in differences]
+    return Found(kept, format, searches, notes)
 
 
 def _names(files: Iterable[File]) -> str:
@@ -129,7 +145,10 @@ def _run_in(folder: File, format: str | None) -> list[File]:
         raise ValueError(f"found no draws in {folder}" + "".join(f"; {e}" for e in failures[:1]))
     if len(runs) > 1:
         found = listing(files[0].path.relative_to(folder.path) for files in runs.values())
-        raise ValueError(f"{folder} holds more than one run ({found}); name the files to read")
+        raise ValueError(
+            f"{folder} holds more than one run ({found}), going by the files' names and contents; "
+            "name the files of one, by a pattern or in a list"
+        )
     return runs.popitem()[1]
 
 

@@ -13,8 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from credspan._adapters.tabular import evidence, long_form
-from credspan._adapters.tabular.codes import Coded, as_text
+from credspan._adapters.tabular.codes import Coded, as_text, combined
 from credspan._adapters.tabular.columns import (
+    LOOSE_TIMES,
+    NUMBERED_DRAWS,
     ROW_NAMES,
     Columns,
     Part,
@@ -23,7 +25,7 @@ from credspan._adapters.tabular.columns import (
     steers_rows,
 )
 from credspan._adapters.tabular.roles import Roles, counts_rows, find_roles, restarts
-from credspan._adapters.tabular.row_order import Rows, group_rows, in_chains
+from credspan._adapters.tabular.row_order import Rows, group_rows
 from credspan._data.block import Block
 from credspan._data.sample_stats import with_stats
 from credspan._data.selection import Selection, select
@@ -61,11 +63,8 @@ def tabulate(parts: Sequence[Part], options: Options, files: Sequence[int] = ())
     this uses the weights and `variables`, which can name a bookkeeping column in full to keep it.
     """
     if len(parts) == 1 and len(files) < 2 and not options and _is_plain(parts[0]):
-        return Tabulated(
-            [in_chains([len(parts[0].values)]).block(parts[0].values, coords=(parts[0].names,))],
-            (),
-            False,
-        )
+        names, values, _ = parts[0]
+        return Tabulated([Block(real_array(values)[None], 2, coords=(names,))], (), False)
     return _Table(parts, options, files).read()
 
 
@@ -151,6 +150,7 @@ class _Table:
             )
         if self.draws is not None:
             if labels := self._labels(self.draws, stacked):
+                self._refuse_swapped(labels, self.draws)
                 return self._long(labels, self.draws, stacked, weights)
             chain = restarts(roles)
         elif roles.time is None:
@@ -206,7 +206,10 @@ class _Table:
         for name, label in columns.text.items():
             if name in skipped or not 1 < label.size <= columns.count // 4:
                 continue
-            if not evidence.is_stacked(label.codes, label.size):
+            if not any(
+                evidence.is_stacked(each.codes, each.size)
+                for each in self._alone_and_by_chain(label)
+            ):
                 continue
             others = [n for n in columns.names if n not in skipped and n not in columns.text]
             for other in filter(columns.is_scalar, others[:_COMPARED]):
@@ -217,6 +220,31 @@ class _Table:
                         "parameters, add a column called draw that numbers the draws of each; if "
                         f"they are chains, rename {name} to chain"
                     )
+
+    def _alone_and_by_chain(self, label: Coded) -> Iterator[Coded]:
+        yield label
+        if self.roles.chain is not None:
+            yield combined(self.roles.chain, label)
+
+    def _refuse_swapped(self, labels: long_form.Labels, draws: Coded) -> None:
+        """A loose word such as step may label entries, while another column counts the draws."""
+        columns, time = self.columns, str(self.roles.time_name)
+        counts = [name for name in labels if name not in columns.text]
+        if time.lower() in NUMBERED_DRAWS:  # whose only rivals are other words for a count
+            counts = [name for name in counts if str(name).lower() in LOOSE_TIMES]
+        if time.lower() not in LOOSE_TIMES or not counts:
+            return
+        skipped = {*self.left_out, *labels, *columns.text, *columns.index}
+        others = [name for name in columns.names if name not in skipped][:_COMPARED]
+        compared = [columns[name] for name in others if columns.is_scalar(name)]
+        if not any(evidence.differs_by(draws, values) for values in compared):
+            return
+        for name in counts:
+            if not any(evidence.differs_by(labels[name], values) for values in compared):
+                raise ValueError(
+                    f"either {time} or {name} could number the draws: the values differ by {time}, "
+                    f"and not by {name}. Rename the one that does to draw"
+                )
 
     def _labels(self, draws: Coded, stacked: tuple[str, str] | None) -> long_form.Labels | None:
         """The columns that tell a draw's rows apart; None if those rows are from several chains."""

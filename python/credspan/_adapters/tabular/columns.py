@@ -17,7 +17,8 @@ from credspan._types.options import Options
 CHAINS = (".chain", "chain__", "chain", "chain_id", "chain_nr", "walker", "walker_id")
 LOOSE_CHAINS = ("replicate_id", "replicate", "run", "run_id", "seed")
 TIMES = (".draw", ".iteration", "iter__", "draw__", "draw", "iteration", "iter")
-LOOSE_TIMES = ("step", "sample", "state", "gen", "generation", "cycle", "draw_id", "sample_id")
+NUMBERED_DRAWS = ("draw_id", "drawid", "sample_id", "sim", "sim_id", "simulation", "sample")
+LOOSE_TIMES = (*NUMBERED_DRAWS, "step", "state", "gen", "generation", "cycle")
 ROW_NAMES = ("", "unnamed: 0")
 UNNAMED = "unnamed column"
 """How the name of a file's column with an empty heading starts."""
@@ -53,7 +54,7 @@ def may_count_rows(name: str) -> bool:
 def special_columns(names: Sequence[Any], options: Options) -> list[str]:
     """The columns that, going by their names, may not be parameters."""
     wanted = _SPECIAL
-    if named := named_columns(options):
+    if options and (named := named_columns(options)):
         wanted = wanted | {name.lower() for name in named}
     return [
         name

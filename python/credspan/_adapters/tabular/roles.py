@@ -16,7 +16,7 @@ from credspan._adapters.tabular.columns import (
     is_reserved,
     may_count_rows,
 )
-from credspan._adapters.tabular.row_order import is_sorted
+from credspan._adapters.tabular.row_order import is_sorted, takes_turns
 from credspan._types.coercion import real_array
 
 
@@ -32,7 +32,8 @@ class Roles(NamedTuple):
 
     def draws(self) -> Coded | None:
         """Each row's draw, sorted by chain and time; None unless some draw has several rows."""
-        if self.time is None or is_sorted(self.chain and self.chain.codes, self.time):
+        chain = self.chain and self.chain.codes
+        if self.time is None or is_sorted(chain, self.time) or takes_turns(chain, self.time):
             return None
         draws = combined(self.chain, coded(self.time))
         return draws if draws.size < len(self.time) else None
@@ -104,8 +105,9 @@ def _is_chain(columns: Columns, name: str, labels: Coded, roles: Roles, rows: in
         return True
     if word in LOOSE_CHAINS and labels.size == 1:
         return False
-    if word in CHAINS and labels.size < 10 < rows and is_sorted(labels.codes, None):
-        return True  # the usual case, which needs no closer look
+    is_regular = is_sorted(labels.codes, None) or takes_turns(labels.codes, None)
+    if word in CHAINS and labels.size < 10 < rows and is_regular:
+        return True  # the usual cases, which need no closer look
     time = None if roles.time is None else combined(roles.chain, coded(roles.time))
     return evidence.labels_chains(labels, time, rows, word)
 

@@ -30,6 +30,15 @@ def is_sorted(chain: Any, time: Any) -> bool:
     return bool(((chain[1:] > chain[:-1]) | ((chain[1:] == chain[:-1]) & later)).all())
 
 
+def takes_turns(chain: Any, time: Any) -> bool:
+    """Whether chains of one length have a row each in turn, and `time` rises all through each."""
+    if chain is None or len(chain) % (chains := int(chain.max()) + 1):
+        return False
+    if not (chain.reshape(-1, chains) == np.arange(chains)).all():
+        return False
+    return time is None or bool((time[chains:] > time[:-chains]).all())
+
+
 def in_chains(lengths: Sequence[int]) -> Rows:
     """Rows that are already chain after chain."""
     leading, ragged = chain_layout(lengths)
@@ -42,12 +51,7 @@ def group_rows(count: int, chain: Any = None, time: Any = None) -> Rows:
     if is_sorted(chain, time):
         return in_chains(lengths)
     (chains, length), ragged = chain_layout(lengths)
+    if takes_turns(chain, time):
+        return Rows(lambda array: array.reshape(length, chains, *array.shape[1:]).swapaxes(0, 1))
     order = np.lexsort([key for key in (time, chain) if key is not None])
-    in_turns = (order.reshape(chains, length).T.ravel() == np.arange(count)).all()
-
-    def arrange(array: Any) -> Any:
-        if in_turns:
-            return array.reshape(length, chains, *array.shape[1:]).swapaxes(0, 1)
-        return array[order].reshape(chains, length, *array.shape[1:])
-
-    return Rows(arrange, ragged)
+    return Rows(lambda array: array[order].reshape(chains, length, *array.shape[1:]), ragged)

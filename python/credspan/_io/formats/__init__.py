@@ -45,8 +45,8 @@ class Format(NamedTuple):
     """What a file says of the analysis that wrote it, such as ``{"models": "eight_schools"}``."""
 
 
-def _unnumbered(file: File) -> str:
-    return file.unnumbered
+def _run_name(file: File) -> str:
+    return file.run_name
 
 
 def _trace_log(recognises: Callable[[File], bool], read: Any, densities: Sequence[str]) -> Format:
@@ -64,10 +64,10 @@ FORMATS = {
     "zarr": Format(
         inference_data.is_zarr, inference_data.read, options=("group", *_WEIGHTS, *_AXES)
     ),
-    "numpy": Format(numpy_files.recognises, numpy_files.read, _unnumbered, (*_WEIGHTS, *_AXES)),
-    "parquet": Format(tables.is_parquet, tables.read_parquet, _unnumbered, _WEIGHTS),
+    "numpy": Format(numpy_files.recognises, numpy_files.read, _run_name, (*_WEIGHTS, *_AXES)),
+    "parquet": Format(tables.is_parquet, tables.read_parquet, _run_name, _WEIGHTS),
     "cmdstan": Format(cmdstan.recognises, cmdstan.read, cmdstan.run, identity=cmdstan.identity),
-    "nonmem": Format(nonmem.recognises, nonmem.read, _unnumbered, ("group",), "mcmcobj"),
+    "nonmem": Format(nonmem.recognises, nonmem.read, nonmem.run, ("group",), "mcmcobj"),
     "cosmosis": Format(
         cosmosis.recognises, cosmosis.read, cosmosis.run, (), cosmosis.DENSITIES, cosmosis.identity
     ),
@@ -102,7 +102,7 @@ FORMATS = {
         densities="(minuslogprior|chi2)(__.*)?",
         identity=getdist.identity,
     ),
-    "table": Format(tables.is_text, tables.read_text, _unnumbered, _WEIGHTS),
+    "table": Format(tables.is_text, tables.read_text, tables.run, _WEIGHTS),
 }
 
 # Those that can go by a file's name come first, since the others have to read it as text.

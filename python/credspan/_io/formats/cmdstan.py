@@ -7,13 +7,12 @@ from pathlib import Path
 
 from credspan._adapters import named, stan
 from credspan._data.block import Source
-from credspan._io.file import File
+from credspan._io.file import File, leave_out
 from credspan._io.request import Request
 from credspan._io.text import rows
 from credspan._io.text.rows import Part
 from credspan._words import listing
 
-_SETTING = re.compile(r'\s*(\w+)\s*=\s*([^\s,;"]*)')
 _FILE = re.compile(r'\s*(file|fitted_params)\s*=\s*(.*?)(?: ?\(Default\))?[\s,;"]*$', re.IGNORECASE)
 _RAW_PATH = re.compile(r"_path_\d+(?=\.\w+$)")
 _METHODS = ("sample", "generate_quantities", *stan.APPROXIMATIONS)
@@ -61,8 +60,7 @@ def read(files: Sequence[File], request: Request) -> Source:
         if method == "pathfinder" and _RAW_PATH.sub("", f.name) in names_read - {f.name}
     ]
     parts, notes = rows.scan([file for file in files if file not in raw], ends_lines=True)
-    if raw:
-        notes.append(f"Left out {listing(raw)}: single paths, from before Pathfinder's resampling.")
+    notes += leave_out(raw, ": single paths, from before Pathfinder's resampling")
     burn_in: float | str = 0
     if method == "generate_quantities":
         parts, method, marked = _generated(parts)
@@ -96,9 +94,8 @@ def _tuples(header: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _settings(file: File) -> dict[str, str]:
-    """The ``key = value`` settings in the comments. Where a key repeats, the first counts."""
-    matches = (_SETTING.match(comment.text) for comment in reversed(file.head.comments))
-    settings = {match[1].lower(): match[2].lower() for match in matches if match}
+    """The settings in the comments, which always include the method."""
+    settings = file.settings
     # RStan writes no method, only its algorithm.
     algorithm, method = settings.get("algorithm"), "sample"
     if algorithm in ("meanfield", "fullrank"):

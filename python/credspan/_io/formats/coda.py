@@ -8,7 +8,7 @@ import numpy as np
 
 from credspan._adapters import named
 from credspan._data.block import Block, Source
-from credspan._io.file import File, natural_order
+from credspan._io.file import File, leave_out, natural_order
 from credspan._io.request import Request
 from credspan._io.text import rows
 from credspan._io.text.rows import Part
@@ -91,11 +91,12 @@ def _index_beside(file: File) -> File | None:
 
 
 def read(files: Sequence[File], request: Request) -> Source:
-    notes = []
-    if pooled := listing(file for file in files if _is_pooled(file)):
-        if not (files := [file for file in files if not _is_pooled(file)]):
-            raise ValueError(f"{pooled}: monitors pooled over chains are not draws; pass the index")
-        notes.append(f"Left out {pooled}: monitors pooled over the chains.")
+    pooled = [file for file in files if _is_pooled(file)]
+    if not (files := [file for file in files if file not in pooled]):
+        raise ValueError(
+            f"{listing(pooled)}: monitors pooled over chains are not draws; pass the index"
+        )
+    notes = leave_out(pooled, ": monitors pooled over the chains")
     index, chains = _index_and_chains(files)
     spans = _spans(index)
     wanted = request.selection.pick(spans)

@@ -21,7 +21,6 @@ from credspan._io.text.rows import Part
 from credspan._types.coercion import Floats
 
 DENSITIES = "(old_)?(prior|like|post)"
-_SETTING = re.compile(r'(\w+)=([^\s,;"#]*)')
 _ENSEMBLES = ("emcee", "zeus", "kombine")
 _CHAINS = ("metropolis", "pymc", *_ENSEMBLES)
 # These may write all their points again as they go. The last line says how many count.
@@ -30,25 +29,24 @@ _WEIGHTS = ("weight", "log_weight", "old_weight", "old_log_weight")
 
 
 def recognises(file: File) -> bool:
-    settings = _settings(file)
+    settings = file.settings
     return "sampler" in settings and ("n_varied" in settings or "--" in file.head.comments[0].text)
 
 
 def identity(file: File) -> dict[str, str | None]:
-    return {"samplers": _settings(file).get("sampler")}
+    return {"samplers": file.settings.get("sampler"), "columns": " ".join(sorted(_names(file)))}
 
 
 def run(file: File) -> object:
-    return file.unnumbered, _settings(file).get("sampler")
+    return file.run_name, *identity(file).values()
 
 
-def _settings(file: File) -> dict[str, str]:
-    matches = (_SETTING.match(comment.text) for comment in reversed(file.head.comments))
-    return {match[1].lower(): match[2].lower() for match in matches if match}
+def _names(file: File) -> list[str]:
+    return re.findall(r'[^\s,;|"]+', file.head.comments[0].text) if file.head.comments else []
 
 
 def read(files: Sequence[File], request: Request) -> Source:
-    settings = _settings(files[0])
+    settings = files[0].settings
     sampler = settings.get("sampler", "unknown")
     parts, notes = rows.scan(files, ends_lines=True)
     parts, left_out = rows.with_draws(parts)
@@ -61,6 +59,8 @@ def read(files: Sequence[File], request: Request) -> Source:
             f"{files[0]} holds no posterior draws: CosmoSIS's {sampler} sampler writes points "
             "such as a best fit, a grid or draws from the prior. Run one such as emcee or nautilus"
         )
+    if len(parts) > 1 and sampler not in (*_CHAINS, "importance"):
+        raise ValueError(f"{parts[0].file} has weights on a scale of its own, so read it by itself")
     records = [*weights, *(name for name in names if name.lower() == "component")]
     wanted = request.selection.pick([name for name in names if name not in records])
     density = [name for name in names if name.lower() == "post"]
@@ -95,7 +95,7 @@ def _walkers(file: File, settings: dict[str, str]) -> int:
 def _draws(part: Part, sampler: str, walkers: int, notes: list[str]) -> Part:
     """The part with its names, and only the rows that are draws."""
     file, span = part.file, part.span
-    names = re.findall(r'[^\s,;|"]+', file.head.comments[0].text) if file.head.comments else []
+    names = _names(file)
     if len(names) != file.layout.width:
         raise ValueError(f"{file} has {len(names)} names above rows of {file.layout.width} cells")
     if extra := len(span) % walkers:
@@ -117,6 +117,9 @@ def _weights(table: Table, names: Sequence[str]) -> Floats | None:
     with np.errstate(divide="ignore", invalid="ignore"):
         logs = [table.column(n) if "log" in n.lower() else np.log(table.column(n)) for n in names]
         total = np.sum(logs, axis=0)
+        # Scripts that reweight a run add the finished product as a last column called weight.
+        if len(names) > 1 and names[-1].lower() == "weight":
+            total = logs[-1]
     return read_weights(None, np.where(np.isnan(total), -np.inf, total), total.shape)
 
 

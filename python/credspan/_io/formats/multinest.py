@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from credspan._adapters import named
 from credspan._data.block import Source
-from credspan._io.file import File
+from credspan._io.file import File, leave_out
 from credspan._io.formats import getdist
 from credspan._io.request import Request
 from credspan._io.text import rows
@@ -62,7 +62,7 @@ def read(files: Sequence[File], request: Request) -> Source:
     equal = [file for file in files if file.name.endswith(_EQUAL)]
     if weighted := [file for file in files if file not in equal]:
         source = getdist.read(weighted, request)
-        repeats = [f"Left out {file}, which resamples the weighted points." for file in equal]
+        repeats = leave_out(equal, ", which resamples the weighted points")
         return source._replace(notes=(*source.notes, *repeats))
     parts, notes = rows.scan(equal)
     parts, left_out = rows.with_draws(parts)

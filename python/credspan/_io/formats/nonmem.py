@@ -16,6 +16,7 @@ from credspan._words import listing
 _TITLE = re.compile(r'[\s"]*TABLE\W+NO\.\W*(\d+)\W*(.*)', re.IGNORECASE)
 _HEADER = re.compile(r'[\s"]*ITERATION\W+(?!SUBJECT_NO)\w', re.IGNORECASE)
 _IS_BAYESIAN = re.compile(r"Bayesian|MCMCOBJ", re.IGNORECASE)
+_CHAIN_NUMBER = re.compile(r"(?:(?<!run)[-_.]|(?<=chain))\d{1,2}(?=\.\w+$)", re.IGNORECASE)
 # Rows with numbers from here down hold the final estimates, their standard errors and so on.
 _SUMMARIES = -1_000_000_000
 
@@ -25,6 +26,12 @@ def recognises(file: File) -> bool:
     if any(map(_TITLE.match, lines)):
         return any(map(_HEADER.match, lines))
     return any(_HEADER.match(line) and "MCMCOBJ" in line.upper() for line in lines)
+
+
+def run(file: File) -> object:
+    """By NONMEM's custom run1 and run2 are two models, and run1-1 and run1-2 chains of one."""
+    header = next((line.text for line in file.head.lines if _HEADER.match(line.text)), "")
+    return _CHAIN_NUMBER.sub("", file.name), tuple(re.findall(r"\w+", header.upper()))
 
 
 def side_file(file: File) -> str | None:

@@ -112,14 +112,18 @@ def _layout(shapes: Shapes) -> tuple[Options, list[str]]:
 
 
 def _rows_differ(array: Any) -> bool:
-    """Whether some row lies apart from another, as parameters do and chains should not."""
+    """Whether the rows are unlike chains: apart, as parameters are, or in step, as draws are."""
     if array.ndim != 2 or array.dtype.kind not in "fiu" or not array.size:
         return False
-    with np.errstate(invalid="ignore"):
-        lower, upper = np.quantile(
-            array[:, :: max(array.shape[1] // 1000, 1)], [0.25, 0.75], axis=1
-        )
-    return bool(lower.max() > upper.min())
+    rows = array[:, :: max(array.shape[1] // 1000, 1)].astype(float)
+    noise = 5 / math.sqrt(rows.shape[1])
+    with np.errstate(all="ignore"):
+        lower, upper = np.quantile(rows, [0.25, 0.75], axis=1)
+        are_apart = max(np.ptp(lower), np.ptp(upper)) > max(0.5, noise) * np.median(upper - lower)
+        # Steps, since chains with one start share a drift. Their signs, since they may be wild.
+        rises = np.sign(np.diff(rows))
+        are_in_step = len(rows) > 1 and np.mean(rises[1:] * rises[:-1]) > max(0.15, noise)
+    return bool(are_apart or are_in_step)
 
 
 def _drop_misfits(arrays: dict[str, Any], shapes: Shapes) -> list[str]:

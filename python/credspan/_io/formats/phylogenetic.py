@@ -7,13 +7,14 @@ from itertools import pairwise
 import numpy as np
 
 from credspan._adapters import named
-from credspan._adapters.tabular.codes import coded, combined
-from credspan._adapters.tabular.row_order import group_rows
+from credspan._adapters.tabular.codes import Coded, coded, combined
+from credspan._adapters.tabular.row_order import group_rows, is_sorted
 from credspan._data.block import Source
 from credspan._data.sample_stats import with_stats
-from credspan._io.file import File
+from credspan._io.file import File, leave_out
 from credspan._io.request import Request
 from credspan._io.text import rows
+from credspan._types.coercion import Floats
 from credspan._words import listing
 
 BEAST_DENSITIES = ("posterior", "joint", "likelihood", "prior")
@@ -23,6 +24,7 @@ _STATES, _GENERATIONS, _ITERATIONS = ("state", "sample"), ("gen",), ("iteration"
 _CYCLES = ("iter", "cycle")
 _TIMINGS = ("time", "topo", "#treegen", "treegen", "pruning")
 _REPLICATE = "replicate_id"
+_STEP = "the count of steps"
 _REPLICATE_FILE = re.compile(r"_run_\d+(?=\.\w+$)")
 _DATES_OR_SIZES = re.compile(r"t_n\d+|(theta|tau)[_:]\d.*")
 
@@ -70,6 +72,8 @@ def _is_delimitation(file: File) -> bool:
 
 
 def is_phylobayes(file: File) -> bool:
+    if _names(file)[:4] == ["time", "time", "topo", "loglik"]:  # some models head their count so
+        return True
     names = set(_names(file))
     has_own_names = "time" in names and (
         len(names & set(_TIMINGS)) > 1 or file.name.endswith(".trace")
@@ -117,7 +121,10 @@ def _id(file: File) -> str | None:
 
 
 def run(file: File) -> object:
-    return _id(file), File(_REPLICATE_FILE.sub("", file.name)).unnumbered, _parameters(file)
+    whole = File(_REPLICATE_FILE.sub("", file.name))
+    # PhyloBayes's users name each chain, and tell them apart by any number at the end.
+    name = whole.unnumbered if _id(file) or is_phylobayes(file) else whole.run_name
+    return _id(file), name, _parameters(file)
 
 
 def _parameters(file: File) -> frozenset[str]:
@@ -138,7 +145,7 @@ def read_revbayes(files: Sequence[File], request: Request) -> Source:
     wholes = {_REPLICATE_FILE.sub("", f.name) for f in files if _REPLICATE_FILE.search(f.name)}
     repeated = [file for file in files if file.name in wholes]
     source = _read([file for file in files if file not in repeated], _ITERATIONS, request)
-    notes = [f"Left out {file}, which repeats the replicates' own files." for file in repeated]
+    notes = leave_out(repeated, ", which repeats the replicates' own files")
     return _without_a_tenth(source._replace(notes=(*source.notes, *notes)))
 
 
@@ -186,19 +193,45 @@ def _read(
     parts = [part._replace(names=_cell_names(part.file, counters, is_record)) for part in parts]
     names = rows.column_names(parts)
     replicate = [name for name in names if name.lower() == _REPLICATE]
-    if not (wanted := request.selection.pick([name for name in names if name not in replicate])):
+    records = replicate + [_STEP] * all(_STEP in part.names for part in parts)
+    if not (wanted := request.selection.pick([n for n in names if n not in (*replicate, _STEP)])):
         raise ValueError(f"{files[0]} has no header that names any parameter")
     density = [name for name in names if name.lower() in ("posterior", "joint")][:1]
-    loaded = list(dict.fromkeys(wanted + replicate + density))
+    loaded = list(dict.fromkeys(wanted + records + density))
     table, unshared = rows.load(parts, loaded, request.progress)
-    chain = coded(np.repeat(np.arange(len(parts)), table.lengths))
+    chain = Coded(np.repeat(np.arange(len(parts), dtype=np.int32), table.lengths), parts)
     if replicate:
         chain = combined(chain, coded(table.column(replicate[0])))
+    if _STEP in records:
+        chain, restarted = _with_restarts(chain, table.column(_STEP))
+        notes += restarted
     order = group_rows(len(table.values), chain.codes)
     blocks, tidied = table.blocks(len(wanted), order, independent=False)
     if density:
         blocks = with_stats(blocks, log_density=order.arrange(table.column(density[0])))
     return named.source(blocks, notes + left_out + unshared + tidied)
+
+
+def _with_restarts(chain: Coded, steps: Floats) -> tuple[Coded, list[str]]:
+    """The chains, divided where a second run was added to a log, so that each loses its burn-in."""
+    if is_sorted(chain.codes, steps):
+        return chain, []
+    order = np.argsort(chain.codes, kind="stable")
+    codes, steps = chain.codes[order], steps[order]
+    starts = np.r_[True, codes[1:] != codes[:-1]]
+    goes_back = np.r_[False, steps[1:] < steps[:-1]] & ~starts
+    restarts = goes_back & (steps <= steps[starts][codes])
+    divided = np.empty_like(codes)
+    divided[order] = np.cumsum(starts | restarts) - 1
+    notes = []
+    if restarts.any():
+        notes.append("The count of steps starts again within a file, so a new chain begins there.")
+    if len(resumed := steps[goes_back & ~restarts]):
+        notes.append(
+            f"The count of steps goes back to {resumed[0]:,.0f}, as when a run is resumed from a "
+            "checkpoint. All the rows were kept."
+        )
+    return coded(divided), notes
 
 
 def _cell_names(
@@ -213,4 +246,6 @@ def _cell_names(
         names.append(
             (f"{name} ({seen[name]})" if seen[name] > 1 else name) if is_parameter else None
         )
+    if names and _counter(file, counters) is not None:
+        names[counter] = _STEP
     return names

@@ -9,7 +9,7 @@ from credspan._adapters import named
 from credspan._adapters.nested import NESTED_NOTE
 from credspan._data.block import Source
 from credspan._data.weights import read_weights
-from credspan._io.file import File
+from credspan._io.file import File, leave_out
 from credspan._io.formats import getdist, multinest, run_settings
 from credspan._io.request import Request
 from credspan._io.text import rows
@@ -67,7 +67,7 @@ def read(files: Sequence[File], request: Request) -> Source:
     if len({root(file) for file in files}) > 1:
         raise ValueError(f"{files[0]} has weights on a scale of its own, so read it by itself")
     file = min(files, key=rank)
-    notes = [f"Left out {other}, which holds the same points." for other in files if other != file]
+    notes = leave_out([other for other in files if other != file], ": the same points")
     settings = run_settings.read(root(file))
     settings.nested = True
     if rank(file) == 1:

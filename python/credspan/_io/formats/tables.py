@@ -30,6 +30,12 @@ def is_parquet(file: File) -> bool:
     return file.magic.startswith(PARQUET)
 
 
+def run(file: File) -> object:
+    """Files that are not called chains must also have the same columns."""
+    names = () if "chain" in file.name.lower() else file.layout.names or ()
+    return file.run_name, frozenset(name.lower() for name in names if name)
+
+
 def read_text(files: Sequence[File], request: Request) -> Source:
     parts, notes = rows.scan(files)
     parts, left_out = rows.with_draws(parts)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from credspan._adapters import named
 from credspan._data.block import Source
-from credspan._io.file import File
+from credspan._io.file import File, leave_out
 from credspan._io.formats import getdist, multinest, run_settings
 from credspan._io.request import Request
 from credspan._io.text import rows
@@ -50,7 +50,7 @@ def read(files: Sequence[File], request: Request) -> Source:
     parts, notes = rows.scan(weighted or equal)
     parts, left_out = rows.with_draws(parts)
     if weighted:
-        notes += [f"Left out {file}, which resamples the weighted points." for file in equal]
+        notes += leave_out(equal, ", which resamples the weighted points")
         parts = [getdist.with_names(part, (part.file.layout.names or [])[2:]) for part in parts]
         return getdist.weighted(
             parts, run_settings.Settings(nested=True), request, notes + left_out

@@ -9,18 +9,18 @@ from credspan._io.text.head import Head
 MAX_COLUMNS = 2_000_000
 
 # Separators and decimal commas, in the order that settles a tie, each with what a file must hold
-# for it to be worth a try.
+# for it to be worth a try: a character, which is quick to look for, and a pattern.
 _SPELLINGS = [
-    (",", False, r","),
-    ("\t", False, r""),  # also a single column
-    (";", True, r";"),
-    (";", False, r";"),
-    ("\t", True, r"\d,\d"),
-    ("|", False, r"\|"),
-    (" ", False, r"[ \t]"),
-    ("|", True, r"\d,\d+\|"),
-    (" ", True, r"\d,\d+[ \t]"),
-    (",", True, r'\d,\d[^",]*"'),
+    (",", False, ",", ""),
+    ("\t", False, "", ""),  # also a single column
+    (";", True, ";", ""),
+    (";", False, ";", ""),
+    ("\t", True, ",", r"\d,\d"),
+    ("|", False, "|", ""),
+    (" ", False, "", r"[ \t]"),
+    ("|", True, "|", r"\d,\d+\|"),
+    (" ", True, "", r",(?<=\d,)\d+[ \t]"),
+    (",", True, '"', r'\d,\d[^",\n]*"'),
 ]
 
 
@@ -81,10 +81,11 @@ class Spelling(NamedTuple):
 
 def plausible_dialects(head: Head, given: Spelling) -> list[Dialect]:
     """The dialects that a file with these first lines may be in, the commoner first."""
+    text = "\n".join(line.text for line in head.lines)
     found = [
         (separator, decimal_comma)
-        for separator, decimal_comma, sign in _SPELLINGS
-        if any(re.search(sign, line.text) for line in head.lines)
+        for separator, decimal_comma, mark, sign in _SPELLINGS
+        if head.lines and mark in text and re.search(sign, text)
     ]
     if given.delimiter is not None:
         found = [pair for pair in found if pair[0] == given.delimiter]

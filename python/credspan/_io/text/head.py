@@ -43,15 +43,15 @@ def read_head(stream: BinaryIO, name: str) -> Head:
         _check(raw, number, name)
         if number - len(lines) > MAX_COMMENTS:
             raise ValueError(f"{name} starts with over {MAX_COMMENTS:,} comments and empty lines")
-        text = raw.decode("utf-8-sig", "replace").rstrip("\r\n")
+        text = raw.decode("utf-8", "replace").removeprefix("\ufeff").rstrip("\r\n")
         mark = len(_BYTE_ORDER_MARK) if raw.startswith(_BYTE_ORDER_MARK) else 0
         line = Line(text, number, start + mark, start := start + len(raw))
         newline = "\n" if raw.endswith(b"\n") else "\r" if raw.endswith(b"\r") else newline
-        if lines and text.count('"') % 2 and lines[-1].text.count('"') % 2:
+        if lines and '"' in text and text.count('"') % 2 and lines[-1].text.count('"') % 2:
             # A spreadsheet keeps the line break in a heading that was wrapped.
             lines[-1] = line._replace(text=f"{lines[-1].text} {text}", start=lines[-1].start)
         elif comment := _COMMENT.match(text):
-            comments.append(line._replace(text=text[comment.end() :]))
+            comments.append(Line(text[comment.end() :], *line[1:]))
         elif not _EMPTY.match(text):
             lines.append(line)
             size += len(lines[-3].text) if len(lines) > 2 else 0

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from credspan._adapters.tabular.codes import Coded, distinct, number_label, only_text
+from credspan._adapters.tabular.columns import orders_rows
 from credspan._core import text as core
 from credspan._data.names import check_distinct
-from credspan._io.file import File
+from credspan._io.file import File, leave_out
 from credspan._io.matrix import EMPTY, Table, missing_column_notes
 from credspan._io.request import blaming
 from credspan._io.text.layout import Layout
@@ -23,6 +24,9 @@ _CELLS_FOR_A_BAR = 20_000_000
 
 # In fewer rows than this, a short last number is as likely to have been typed that way.
 _ROWS_TO_JUDGE_DIGITS = 30
+
+# Text that hardly repeats in this many rows is unlikely to be labels.
+_ROWS_TO_JUDGE_TEXT = 5_000
 
 # The low bits of the NaN that stands for a cell of text are a hash of that text.
 _HASH_BITS = (core.TEXT_BITS & -core.TEXT_BITS).bit_length() - 1
@@ -81,10 +85,12 @@ def _is_cut(last: str, layout: Layout, count: int, ends_lines: bool) -> bool:
 
 def with_draws(parts: Sequence[Part]) -> tuple[list[Part], list[str]]:
     """The parts that have rows, of which there must be one, and a note on the others."""
-    empty = listing(part.file for part in parts if not part.span)
+    empty = [part.file for part in parts if not part.span]
     if not (kept := [part for part in parts if part.span]):
-        raise ValueError(f"there are no draws in {empty}: found no complete row of numbers")
-    return kept, [f"Left out {empty}: no draws yet."] if empty else []
+        raise ValueError(
+            f"there are no draws in {listing(empty)}: found no complete row of numbers"
+        )
+    return kept, leave_out(empty, ": no draws yet")
 
 
 def column_names(parts: Sequence[Part]) -> list[str]:
@@ -109,10 +115,14 @@ def load(
     if absent:
         values.fill(EMPTY)
     with _reporter(sum(len(p.span) * len(p.names) for p in parts), progress) as report:
-        found, spelt, gaps = core.parse(specs, labels, values, report)
+        spells = labels and not _starts_with_unique_text(parts[0], specs[0])
+        found, spelt, gaps = core.parse(specs, spells, values, report)
+        if labels and not spells and not all(_is_unique(names[s], values[:, s]) for s in found):
+            spells = True
+            found, spelt, gaps = core.parse(specs, spells, values, report)
     coded = {}
     for slot, (at, line, cell) in sorted(found.items(), key=lambda item: item[1]):
-        column = _labels(values[:, slot], spelt[slot]) if labels else None
+        column = _labels(values[:, slot], spelt[slot]) if spells else None
         if column is not None:
             coded[names[slot]] = column
         if _NUMBER_LIKE.fullmatch(cell) or not (column or np.isnan(values[:, slot]).all()):
@@ -120,6 +130,27 @@ def load(
     text = {names[slot]: cell for slot, (_, _, cell) in found.items()}
     files = listing(held)
     return Table(files, names, values, lengths, gaps or absent, text, coded), notes
+
+
+def _starts_with_unique_text(part: Part, spec: Any) -> bool:
+    """Whether a large file's text, such as times or trees, seems too varied to be worth keeping."""
+    layout, (rows, start, _, slots) = part.file.layout, spec
+    if len(part.span) < 4 * _ROWS_TO_JUDGE_TEXT or not layout.sample:
+        return False
+    kinds = layout.dialect.kinds(layout.sample[0].text)
+    text = [at for at, kind in enumerate(kinds[: len(slots)]) if kind == "t"]
+    if not (text := [at for at in text if slots[at] is not None]):
+        return False
+    first = np.empty((_ROWS_TO_JUDGE_TEXT, len(text)))
+    own_slots = [text.index(at) if at in text else None for at in range(len(slots))]
+    core.parse([(rows, start, start + len(first), own_slots)], False, first, lambda share: None)
+    return all(_is_unique("", column) for column in first.T)
+
+
+def _is_unique(name: str, column: Floats) -> bool:
+    """Whether a column of text is too varied to label rows, and its name gives it no other use."""
+    bits = np.sort(column.view(np.uint64))
+    return 2 * (np.count_nonzero(bits[1:] != bits[:-1]) + 1) > len(bits) and not orders_rows(name)
 
 
 def _labels(column: Floats, spelt: Mapping[int, str]) -> Coded | None:
