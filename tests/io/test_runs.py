@@ -146,6 +146,13 @@ def test_a_run_that_was_added_to_a_log_loses_its_own_burn_in(write):
     assert "goes back to 6,000" in post.notes[0]
 
 
+def test_a_vector_that_changes_its_length_is_refused(write):
+    vectors = ["\t".join(["0.5"] * (1 + row % 3)) for row in ROW]
+    log = "Iteration\tPosterior\tLikelihood\tPrior\tt[1]\n" + table(ROW, A, A, A, vectors)
+    with pytest.raises(ValueError, match="rows differ in length"):
+        cs.read(write(log, "times.log"))
+
+
 def test_phylobayes_may_head_its_count_time(write):
     post = cs.read(write("#time\ttime\ttopo\tloglik\ta\n" + table(ROW // 3, A, A, A, A), "c.trace"))
     assert list(post) == ["loglik", "a"]

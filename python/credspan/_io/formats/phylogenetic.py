@@ -26,6 +26,7 @@ _TIMINGS = ("time", "topo", "#treegen", "treegen", "pruning")
 _REPLICATE = "replicate_id"
 _STEP = "the count of steps"
 _REPLICATE_FILE = re.compile(r"_run_\d+(?=\.\w+$)")
+_REVBAYES_HEADER = re.compile(r"Iteration\t(Replicate_ID\t)?Posterior\tLikelihood\tPrior\t")
 _DATES_OR_SIZES = re.compile(r"t_n\d+|(theta|tau)[_:]\d.*")
 
 
@@ -38,6 +39,12 @@ def is_beast(file: File) -> bool:
 
 
 def is_revbayes(file: File) -> bool:
+    lines = [line.text.rstrip() for line in file.head.lines[:-1]]  # the last may be cut short
+    if lines and _REVBAYES_HEADER.match(lines[0]) and len({n.count("\t") for n in lines[1:]}) > 1:
+        raise ValueError(
+            f"{file} is a RevBayes log whose rows differ in length, as when a vector changes its "
+            "size, so a column is not one parameter. Log quantities of a fixed size to another file"
+        )
     return bool(steps := _steps(file, _ITERATIONS)) and _is_log(file, steps, least_densities=3)
 
 
