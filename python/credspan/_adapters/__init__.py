@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from credspan._adapters import arrays, named
-from credspan._adapters.dispatch import to_source
+from credspan._adapters import arrays
 from credspan._data.block import Block, Label, Source
-from credspan._data.burn_in import drop_burn_in
 from credspan._data.names import rename
 from credspan._data.selection import Selection, select
 from credspan._data.support import with_support
@@ -25,12 +23,22 @@ def adapt(posterior: Any, options: Options, names: Any = None) -> Source:
         # The adapter may narrow the input, unless the names to choose by are not yet known.
         selection = Selection(variables)
         early = changed(options, variables=selection if names is None else None)
-        source = to_source(posterior, early)
+        source = _to_source(posterior, early)
         return apply_options(source, changed(options, variables=selection), names)
-    source = to_source(posterior, options)
+    source = _to_source(posterior, options)
     if not options and not source.burn_in and names is None:
         return source
     return apply_options(source, options, names)
+
+
+def _to_source(posterior: Any, options: Options) -> Source:
+    """A plain array does not wait for the other adapters to be imported."""
+    is_plain = type(posterior) is np.ndarray and posterior.dtype.names is None
+    if is_plain and options.get("group") is None:
+        return arrays.adapt(posterior, options)
+    import credspan._adapters.dispatch
+
+    return credspan._adapters.dispatch.to_source(posterior, options)
 
 
 def apply_options(source: Source, options: Options, names: Any = None) -> Source:
@@ -55,6 +63,8 @@ def apply_options(source: Source, options: Options, names: Any = None) -> Source
     if not is_customary:
         blocks, label = _selected(blocks, label, options)
     if burn_in is not None:
+        from credspan._data.burn_in import drop_burn_in
+
         blocks, note, removed = drop_burn_in(blocks, burn_in, reason)
         notes, dropped = notes + note, removed or dropped
     if is_customary:  # so that the choice of variables does not change which draws are kept
@@ -72,6 +82,8 @@ def _selected(
     is_whole = len(kept) == len(blocks) and all(map(operator.is_, kept, blocks))
     if is_whole or label is arrays.label:
         return kept, label
+    from credspan._adapters import named
+
     return kept, named.source(kept).label
 
 

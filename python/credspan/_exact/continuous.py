@@ -22,8 +22,9 @@ def quantiles(distribution: Distribution, below: Floats, above: Floats) -> Float
     """
     found = np.empty((below.size, distribution.size))
     low = below <= above
-    found[low] = distribution.ppf(below[low, None])
-    found[~low] = distribution.isf(above[~low, None])
+    high = ~low
+    found[low] = distribution.ppf(below[low][:, None])
+    found[high] = distribution.isf(above[high][:, None])
     check_quantiles(distribution, found, below)
     return found
 
@@ -33,9 +34,10 @@ def shortest(distribution: Distribution, probs: tuple[float, ...]) -> Floats:
     ends = np.empty((2, len(probs), distribution.size))
     single, others = _split(distribution)
     if single.size:
-        part = distribution.take(single)
+        part = distribution.take(single) if others else distribution
+        at = single if others else slice(None)
         for level, prob in enumerate(probs):
-            ends[:, level, single] = windows.of_single_peak(part, prob)
+            ends[0, level, at], ends[1, level, at] = windows.of_single_peak(part, prob)
     for i in others:
         one = distribution.take(i)
         profile = peaks.profile(one)

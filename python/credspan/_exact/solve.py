@@ -63,7 +63,7 @@ class Problem:
 
     def _quantiles(self, below: Floats, above: Floats) -> Floats:
         inner = below * above > 0
-        if inner.all():
+        if np.count_nonzero(inner) == inner.size:
             return self._solve("quantiles", below.shape, below, above)
         found: Floats = self._support()[(below > 0).astype(int)]
         found[inner] = self._solve("quantiles", below[inner].shape, below[inner], above[inner])
