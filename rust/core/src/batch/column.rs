@@ -90,7 +90,13 @@ impl ColumnBuffer {
     /// leaving work for every thread and staying well under one copy of the input.
     pub fn tile_width(block: &Block) -> usize {
         if block.values.is_interleaved() {
-            (block.values.columns() / 16).clamp(1, 8)
+            match block.values.columns() / 16 {
+                0 | 1 => 1,
+                2 => 2,
+                // Whole vectors, which are transposed at once.
+                3..6 => 4,
+                _ => 8,
+            }
         } else {
             1
         }

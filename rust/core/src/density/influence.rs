@@ -45,6 +45,8 @@ pub struct Cells<'a> {
     points: &'a [Point],
     /// For each segment, the index of the first value in each block, and the index after the last.
     blocks: Vec<Vec<usize>>,
+    /// For each segment, the gradient of the fit at each block.
+    gradients: Vec<Vec<f64>>,
     /// The index of the first value in each cell, and the index after the last.
     starts: Vec<usize>,
     /// The mass of each cell.
@@ -75,6 +77,7 @@ impl<'a> Cells<'a> {
             .map(|pair| ranks.mass(&(pair[0]..pair[1])));
         Self {
             masses: masses.collect(),
+            gradients: Vec::from_iter(segments.iter().map(|fit| fit.gradients().collect())),
             ranks,
             segments,
             points,
@@ -114,8 +117,11 @@ impl<'a> Cells<'a> {
     pub fn add_log_density(&self, to: &mut Heights, index: usize, kernel: &[f64], factor: f64) {
         let segment = self.segment_of(index);
         let (fit, blocks) = (&self.segments[segment], &self.blocks[segment]);
-        let shifts = Vec::from_iter(kernel.iter().zip(fit.gradients()).map(|(k, g)| k * g));
-        let blocks = Vec::from_iter(blocks.windows(2).map(|pair| pair[0]..pair[1]));
+        let shifts = kernel
+            .iter()
+            .zip(&self.gradients[segment])
+            .map(|(k, g)| k * g);
+        let blocks = blocks.windows(2).map(|pair| pair[0]..pair[1]);
         let (first, whole) = (
             self.ranks.start(fit.values.start),
             self.ranks.mass(&fit.values),
@@ -123,16 +129,16 @@ impl<'a> Cells<'a> {
         let share_below = |block: &Range<usize>| {
             (self.ranks.start(block.start) - first + self.ranks.mass(block) / 2.0) / whole
         };
-        let pairs = blocks.iter().zip(&shifts);
+        let pairs = blocks.clone().zip(shifts.clone());
         let mut above: f64 = pairs
-            .map(|(block, shift)| shift * (1.0 - share_below(block)))
+            .map(|(block, shift)| shift * (1.0 - share_below(&block)))
             .sum();
         // Each block is a run of whole cells, so one walk finds them all.
         let mut cell = self
             .starts
             .partition_point(|&start| start < fit.values.start);
-        for ((block, weight), shift) in blocks.iter().zip(kernel).zip(&shifts) {
-            let mass = self.ranks.mass(block);
+        for ((block, weight), shift) in blocks.zip(kernel).zip(shifts) {
+            let mass = self.ranks.mass(&block);
             while self.starts[cell] < block.end {
                 if mass > 0.0 {
                     to.cells[cell] += factor * (weight / mass + above - shift / 2.0);
@@ -153,7 +159,7 @@ impl<'a> Cells<'a> {
     ) {
         let segment = self.segment_of(index);
         let block = self.blocks[segment].partition_point(|&start| start <= index) - 1;
-        let gradient = self.segments[segment].gradients().nth(block).unwrap_or(0.0);
+        let gradient = *self.gradients[segment].get(block).unwrap_or(&0.0);
         self.add_log_density(to, index, kernel, factor);
         for slot in [index, index + 1] {
             self.add_rank(to, index, slot, -factor * gradient / 2.0);

@@ -44,23 +44,26 @@ impl Windows {
             let per_square = dependence.repeats / (mass * mass);
             // The cube root of a sum of spacings is close to normal, with a third of its error.
             let errors = allowance(cells as f64 / size as f64) / 3.0;
-            let (from, to) = (&edges[..count], &edges[size..][..count]);
-            let middles = [
-                &wander[size / 2..][..count],
-                &wander[size.div_ceil(2)..][..count],
-            ];
-            let (at_least, at_most) = (&mut row.at_least[..count], &mut row.at_most[..count]);
+            let (at_least, at_most) = (&mut row.at_least[..], &mut row.at_most[..]);
+            // The rows first hold each window's length and squared weights, so that the roots
+            // and quotients that follow read whole vectors.
+            let pairs = edges.iter().zip(&edges[size..]);
+            for ((length, squares), (from, to)) in at_least.iter_mut().zip(&mut *at_most).zip(pairs)
+            {
+                (*length, *squares) = (from.distance_to(*to), to.squares - from.squares);
+            }
+            let middles = wander[size / 2..].iter().zip(&wander[size.div_ceil(2)..]);
+            let windows = at_least.iter_mut().zip(at_most).zip(middles);
             vectorised(
                 #[inline(always)]
-                || {
-                    for i in 0..count {
-                        let density = mass / from[i].distance_to(to[i]);
-                        let wander = (middles[0][i] + middles[1][i]) / 2.0;
-                        let error = errors
-                            * (per_square * (to[i].squares - from[i].squares) + wander).sqrt();
+                move || {
+                    for ((at_least, at_most), (before, after)) in windows {
+                        let (length, squares) = (*at_least, *at_most);
+                        let density = mass / length;
+                        let error = errors * (per_square * squares + (before + after) / 2.0).sqrt();
                         let share = if error < MOST_ERROR { 1.0 - error } else { 0.0 };
-                        at_least[i] = density * share.powi(3);
-                        at_most[i] = density * (1.0 + error).powi(3);
+                        *at_least = density * share.powi(3);
+                        *at_most = density * (1.0 + error).powi(3);
                     }
                 },
             );

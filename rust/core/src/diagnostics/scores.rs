@@ -131,6 +131,7 @@ impl Ranks<'_> {
         let mut previous = [f64::INFINITY; PARTS];
         // Each part goes one step into the next, to see a tie between the two.
         for step in 0..=length {
+            let mut found = [(0, 0.0); PARTS];
             for (part, (low, previous)) in lows.iter_mut().zip(&mut previous).enumerate() {
                 let rank = part * length + step;
                 let high = n - 1 - rank + *low;
@@ -141,8 +142,12 @@ impl Ranks<'_> {
                 }
                 let takes_low = below >= above;
                 let draw = order[select_unpredictable(takes_low, *low, high)];
-                scores[draw as usize] = self.table.at(rank);
+                found[part] = (draw, self.table.at(rank));
                 (*low, *previous) = (*low + usize::from(takes_low), distance);
+            }
+            // The writes come last, since a CPU may hold back any read behind them.
+            for (draw, score) in found {
+                scores[draw as usize] = score;
             }
         }
         PARTS * length

@@ -223,12 +223,8 @@ impl Radix {
         }
         counts_to_starts(&mut low[..=mask]);
         counts_to_starts(&mut high[..=mask]);
-        for &item in items.iter() {
-            spare[take(&mut low[low_digit(item)])] = item;
-        }
-        for &item in spare.iter() {
-            items[take(&mut high[high_digit(item)])] = item;
-        }
+        scatter(items, spare, |item| take(&mut low[low_digit(item)]));
+        scatter(spare, items, |item| take(&mut high[high_digit(item)]));
         for ((value, slot), &item) in values.iter_mut().zip(order.iter_mut()).zip(items.iter()) {
             let position = item as u32 as usize;
             (*value, *slot) = (input[position], origin(position));
@@ -332,6 +328,22 @@ fn counts_to_starts(counts: &mut [u32]) {
 fn take(next: &mut u32) -> usize {
     *next += 1;
     *next as usize - 1
+}
+
+/// Copies each item to its `place`. A CPU may hold back reads until it knows where each earlier
+/// write goes, so several places are found before any is written to.
+#[inline(always)]
+fn scatter(from: &[u64], to: &mut [u64], mut place: impl FnMut(u64) -> usize) {
+    let (groups, rest) = from.as_chunks::<4>();
+    for &group in groups {
+        let places = group.map(&mut place);
+        for (item, place) in group.into_iter().zip(places) {
+            to[place] = item;
+        }
+    }
+    for &item in rest {
+        to[place(item)] = item;
+    }
 }
 
 fn insertion_sort(values: &mut [f64], order: &mut [u32]) {
