@@ -1,6 +1,8 @@
 """The package's layout: what is public, and which way imports point (see docs/architecture.md)."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import credspan
@@ -86,3 +88,19 @@ def test_no_two_modules_share_a_name_or_differ_by_a_plural():
         name = module.removesuffix(".__init__").rpartition(".")[2].strip("_")
         stem = name.replace("ies", "y").removesuffix("s")
         assert seen.setdefault(stem, module) == module
+
+
+def modules_loaded_by(code):
+    script = f"import sys, credspan; {code}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_importing_loads_only_the_core_and_its_settings():
+    own = {name.split(".")[1] for name in modules_loaded_by("pass") if name.startswith("credspan.")}
+    assert own == {"_config", "_core"}
+
+
+def test_an_array_does_not_load_the_adapters_of_tables():
+    loaded = modules_loaded_by("import numpy; credspan.hpd(numpy.arange(9), [0.5, 0.9])")
+    assert "credspan._adapters.arrays" in loaded
+    assert "credspan._adapters.tabular" not in loaded

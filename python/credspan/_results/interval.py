@@ -10,7 +10,6 @@ import numpy as np
 from credspan._results import tidy
 from credspan._results.formatting import formatted, shortened
 from credspan._results.matching import by_label, by_name, in_order_of_draws
-from credspan._results.notebook import interval_html
 from credspan._types.labels import axes_of
 from credspan._types.values import PerParameter, Value
 
@@ -184,6 +183,8 @@ class Interval(Generic[Value]):
 
     def _repr_html_(self) -> str | None:
         """A table, unless there is one interval or showing it would start a Dask computation."""
+        from credspan._results.notebook import interval_html
+
         if isinstance(self._lower, float) or tidy.is_lazy(self._lower):
             return None
         probs = np.ravel(np.array(self._prob, float)).tolist()
