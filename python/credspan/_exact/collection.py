@@ -1,8 +1,9 @@
 """Exact posteriors as rows with names: a dict of them, an array of them, or a Dirichlet."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -43,11 +44,26 @@ class Collection:
         if not self._rows.size:
             raise ValueError("the posterior has no parameters")
 
+    def take(self, rows: np.ndarray) -> Self:
+        """These rows alone, which may repeat. They can be solved, but `blocks` do not name them."""
+        taken = copy.copy(self)
+        taken._rows = self._rows[rows]
+        return taken
+
+    def sources(self) -> list[tuple[Any, int]]:
+        """For each row, the key of its entry and its place among that entry's parameters."""
+        every = [(key, at) for key, span in self._spans.items() for at in range(len(span))]
+        return [every[row] for row in self._rows.tolist()]
+
     def solve(
-        self, function: Callable[..., Any], leading: tuple[int, ...] = (), *per_row: np.ndarray
+        self,
+        function: Callable[..., Any],
+        leading: tuple[int, ...] | None = (),
+        *per_row: np.ndarray,
     ) -> np.ndarray:
         """(*leading, row): `function` of each entry, which gives an array of (*leading, *shape).
 
+        If `leading` is None, it is read from those arrays.
         `function` also gets the entry's part of each of `per_row`, with NaN where it has no row.
         """
         scattered = np.full((len(per_row), self._count), np.nan)
@@ -55,7 +71,10 @@ class Collection:
         parts, positions = [], list[int]()
         for key, span in self._needed():
             own = (each[span.start : span.stop].reshape(self._shapes[key]) for each in scattered)
-            parts.append(np.reshape(self._ask(key, function, *own), (*leading, len(span))))
+            result = np.asarray(self._ask(key, function, *own))
+            if leading is None:
+                leading = result.shape[: result.ndim - len(self._shapes[key])]
+            parts.append(result.reshape(*leading, len(span)))
             positions += span
         return np.concatenate(parts, axis=-1)[..., np.searchsorted(positions, self._rows)]
 

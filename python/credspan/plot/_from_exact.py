@@ -1,13 +1,14 @@
 """What the plots need of a posterior that is known exactly, or of a dict of such posteriors."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from credspan import _exact, _summary
 from credspan._data.block import Block
+from credspan._exact.collection import Collection
 from credspan._exact.distribution import adapt, marginals
 from credspan._exact.families import multivariate_family
 from credspan._stats.interval_ends import quantile
@@ -38,49 +39,45 @@ class _Scalar(NamedTuple):
 class FromExact(Marginals):
     """The marginals of SciPy distributions and grids. Separate ones count as independent."""
 
-    def __init__(self, blocks: Sequence[Block], scalars: Sequence[_Scalar]) -> None:
+    def __init__(self, blocks: Sequence[Block], given: dict[Any, Any], rows: np.ndarray) -> None:
+        """`rows` are the parameters' positions among those of all the `given` distributions."""
         super().__init__(blocks)
-        self._scalars = scalars
+        self._given, self._rows = given, rows
+        separate = {key: _univariate(each) for key, each in given.items()}
+        self._every = Collection(separate)
+        self._chosen = self._every.take(rows)
+        self._scalars = [
+            _Scalar(separate[key], at, given[key] if multivariate_family(given[key]) else None)
+            for key, at in self._chosen.sources()
+        ]
 
     @classmethod
     def of(cls, posterior: Any) -> Self:
         """The marginals of what `_exact.recognises`."""
-        named = posterior if isinstance(posterior, Mapping) else {None: posterior}
-        blocks, scalars = [], []
-        for name, given in named.items():
-            joint = given if multivariate_family(given) else None
-            distribution = _univariate(given)
-            shape = np.shape(quantile(distribution, 0.5))
-            blocks.append(Block(np.empty((1, 1, *shape)), name=None if name is None else str(name)))
-            scalars += [_Scalar(distribution, at, joint) for at in range(math.prod(shape))]
-        return cls(blocks, scalars)
+        if isinstance(posterior, dict):
+            given = posterior
+            blocks = Collection({key: _univariate(each) for key, each in given.items()}).blocks
+        else:
+            given, blocks = (
+                {"the distribution": posterior},
+                Collection(_univariate(posterior)).blocks,
+            )
+        return cls(blocks, given, np.arange(sum(block.size for block in blocks)))
 
     def __call__(self, statistic: Callable[..., Any], *levels: Any) -> Any:
-        def flat(distribution: Any) -> Any:
-            result = np.asarray(statistic(distribution, *levels))
-            leading = result.ndim - len(adapt(distribution).shape)
-            return np.moveaxis(result.reshape(*result.shape[:leading], -1), -1, 0)[..., None]
-
-        return np.concatenate(self._each(flat), axis=-1)
-
-    def _each(self, results: Callable[[Any], Any]) -> list[Any]:
-        """Each parameter's entry in the `results` of its distribution, which is solved once."""
-        distinct = {id(scalar.distribution): scalar.distribution for scalar in self._scalars}
-        found = {key: results(distribution) for key, distribution in distinct.items()}
-        return [found[id(scalar.distribution)][scalar.at] for scalar in self._scalars]
+        return self._chosen.solve(lambda each: statistic(each, *levels), None)
 
     def relabelled(self, blocks: Sequence[Block]) -> Self:
         """One distribution may stand for every entry of an array, as a prior does."""
         count = sum(block.size for block in blocks)
-        return type(self)(blocks, [*self._scalars] * (count // len(self._scalars)))
+        return type(self)(blocks, self._given, np.resize(self._rows, count))
 
     def only(self, keep: np.ndarray) -> Self:
-        scalars = [self._scalars[index] for index in np.flatnonzero(keep).tolist()]
-        return type(self)(narrowed(self.blocks, keep), scalars)
+        return type(self)(narrowed(self.blocks, keep), self._given, self._rows[keep])
 
     def logarithms(self, chosen: np.ndarray) -> Self:
-        scalars = list(self._scalars)
-        for index in np.flatnonzero(chosen):
+        scalars, given, rows = self._scalars, dict(self._given), self._rows.copy()
+        for row, index in enumerate(np.flatnonzero(chosen), len(self._every.sources())):
             if adapt(scalars[index].distribution).discrete or scalars[index].joint is not None:
                 raise ValueError(
                     f"{self.names[index]} has a discrete or multivariate distribution, which "
@@ -91,8 +88,8 @@ class FromExact(Marginals):
             heights = scalars[index].log_density(x) + np.log(x)
             logs, first = np.unique(np.log10(x[heights < np.inf]), return_index=True)
             grid = _exact.Grid(logs, log_density=heights[heights < np.inf][first])
-            scalars[index] = _Scalar(grid, 0)
-        return type(self)(self.blocks, scalars)
+            given[f"the logarithm of {self.names[index]}"], rows[index] = grid, row
+        return type(self)(self.blocks, given, rows)
 
     def profile(self, index: int, x: Floats) -> Profile:
         scalar, step = self._scalars[index], 0.0
@@ -113,7 +110,10 @@ class FromExact(Marginals):
         return Contours(_independent(a, b, probs))
 
     def interval_texts(self, prob: float) -> list[str]:
-        return self._each(lambda each: _summary.interval_texts(_summary.summary(each, prob)))
+        texts = self._chosen.solve(
+            lambda each: _summary.interval_texts(_summary.summary(each, prob))
+        )
+        return list(map(str, texts))
 
     def doubtful(self, prob: float, kind: str) -> Sequence[bool]:
         return [False] * len(self.names)
