@@ -143,3 +143,23 @@ def test_a_wide_prior_lies_under_its_posterior(rng, kind):
     both = {"fit": rng.normal(size=(1000, 2)), "prior": stats.norm([0, 0], 9)}
     fit, prior = cs.plot.joint(both, 0.9, overlay=True, kind=kind).patches
     assert prior.zorder < fit.zorder
+
+
+def test_a_vague_prior_does_not_make_a_spike_of_the_posterior(rng):
+    fit = rng.normal(1, 0.2, 2000)
+    ax = cs.plot.density({"prior": stats.norm(0, 100), "fit": fit}, overlay=True)
+    left, right = ax.get_xlim()
+    assert -3 < left < 0.4
+    assert 1.6 < right < 5
+    assert "runs off" in ax.get_legend().get_title().get_text()
+    beneath = [line.get_xdata() for line in ax.lines if line.get_marker() == "|"]
+    np.testing.assert_allclose(beneath[0], [-196, 196], atol=0.01)
+    apart = cs.plot.density({"prior": stats.norm(500, 100), "fit": fit}, overlay=True)
+    assert apart.get_xlim()[1] > 696
+
+
+def test_a_forests_legend_fits_beside_long_names(rng):
+    fit = {"a long name for a parameter": rng.normal(size=100)}
+    ax = cs.plot.forest({"m1": fit, "m2": fit}, overlay=True, rope=(-0.1, 0.1), truths=[0])
+    ax.figure.draw_without_rendering()
+    assert ax.get_legend().get_window_extent().x1 <= ax.figure.bbox.x1

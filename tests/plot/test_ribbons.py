@@ -73,3 +73,37 @@ def test_a_frames_row_numbers_are_not_places(rng):
     frame = pd.DataFrame({"x": [2, 0, 1], "y": [7.0, 8.0, 9.0]}).sort_values("x")
     ax = cs.plot.band(rng.normal(size=(1000, 3)), x=frame.x, observed=frame.y)
     assert ax.lines[-1].get_xydata().tolist() == [[0, 8], [1, 9], [2, 7]]
+
+
+@pytest.mark.parametrize("x", [None, DAYS])
+def test_observed_angles_and_other_curves_share_the_ribbons_turn(rng, x):
+    path = 354.0 + 4 * np.arange(12)
+    fits = {name: rng.normal(path + by, 2, (500, 12)) % 360 for name, by in [("a", 0), ("b", 9)]}
+    ax = cs.plot.band(fits, overlay=True, kind="pointwise", x=x, period=360, observed=path % 360)
+    (dots,) = (line for line in ax.lines if line.get_marker() == "o")
+    np.testing.assert_allclose(dots.get_ydata(), path)
+    assert np.ptp(ax.get_ylim()) < 90
+
+
+def test_dates_as_text_are_dates(sales):
+    newest_first = pd.Series(np.arange(12.0), DAYS.strftime("%Y-%m-%d"))[::-1]
+    as_text = sales.assign_coords(day=list(DAYS.strftime("%Y-%m-%d")))
+    for curves in sales, as_text:
+        ax = cs.plot.band(curves.sel(shop="a"), observed=newest_first)
+        (dots,) = (line for line in ax.lines if line.get_marker() == "o")
+        assert dict(zip(dots.get_ydata(), dots.get_xdata(), strict=True))[0] == DAYS[0]
+    assert len(cs.plot.band(as_text.transpose("sample", "shop", "day")).axes) == 3
+
+
+def test_observations_indexed_by_x_are_placed_there(rng):
+    seen = pd.Series({2022: 2.0, 2020: 0.0, 2021: 1.0})
+    ax = cs.plot.band(rng.normal(size=(1000, 3)), x=[2020, 2021, 2022], observed=seen)
+    (dots,) = (line for line in ax.lines if line.get_marker() == "o")
+    np.testing.assert_array_equal(dots.get_xdata() - 2020, dots.get_ydata())
+
+
+@pytest.mark.parametrize("days", [2.9, 20, 88, 104 * 7, 1080])
+def test_narrow_panels_have_several_date_ticks(sales, days):
+    dates = DAYS[5] + pd.to_timedelta(np.linspace(0, days, 12), "D")
+    ticks = cs.plot.band(sales, x=dates).axes[-1].get_xticks()
+    assert 3 <= len(ticks) <= 8

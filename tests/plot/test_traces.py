@@ -92,3 +92,8 @@ def test_awkward_and_refused_input(rng, plot):
         plot(rng.normal(size=(100, 49)))
     with pytest.raises(TypeError, match="no chains"):
         plot(stats.norm())
+
+
+def test_a_single_chain_says_what_its_heavy_line_is(rng):
+    title = cs.plot.trace(rng.normal(size=8000)).get_legend().get_title().get_text()
+    assert "means of 32 draws" in title

@@ -20,6 +20,8 @@ class Canvas:
         """The parameters that have a place along a named axis, in order."""
         self.stacked: list[Any] = []
         """The lines or rows that make room for those of a later plot."""
+        self.angles: tuple[Any, Any, float] | None = None
+        """The places, values and period of the first curve of angles, whose turn others join."""
         self._keeps = {"x": False, "y": False}
 
     @classmethod

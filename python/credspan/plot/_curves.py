@@ -1,6 +1,8 @@
 """Which parameters of a posterior make up each curve, and where their points lie."""
 
+import contextlib
 import datetime
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +11,9 @@ import numpy as np
 from credspan._data.block import Block
 from credspan._data.names import Index
 from credspan._types.coercion import Floats, is_instance, real_numbers
+
+# A year and a month alone are not enough: "2010-11" may be a season.
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?")
 
 
 class Curves(NamedTuple):
@@ -121,7 +126,7 @@ def _axis_of_points(shape: tuple[int, ...], labels: list[Any], dims: Any, x: Any
 
 
 def as_places(labels: Any) -> np.ndarray:
-    """Labels as an array of numbers, of dates, or of text."""
+    """Labels as an array of numbers, of dates, or of text. "2025-01-31" is a date."""
     if is_instance(labels, "pandas", "PeriodIndex"):
         labels = labels.to_timestamp()
     places = np.asarray(labels)
@@ -133,6 +138,9 @@ def as_places(labels: Any) -> np.ndarray:
             is_zoned = getattr(places[0], "tzinfo", None) is not None
             return places if is_zoned else places.astype("datetime64[us]")
         places = np.array(places.tolist())
+    if places.dtype.kind == "U" and all(map(_ISO_DATE.fullmatch, places.flat)):
+        with contextlib.suppress(ValueError):  # a day that no calendar has is only text
+            return places.astype("datetime64[us]")
     if places.dtype.kind == "m":
         return np.asarray(places / np.timedelta64(1, "D"))
     return places if places.dtype.kind in "fiuM" else places.astype(str)
@@ -199,8 +207,11 @@ def _observed_places(labels: Any, curves: Curves) -> np.ndarray:
     places = as_places(labels)
     if _kind(places) != _kind(curves.points):
         return curves.points
-    is_among = curves.placed_by == "labels" and np.isin(places, curves.points).all()
-    return curves.points if _is_counter(labels) and not is_among else places
+    if not _is_counter(labels):
+        return places
+    # Beside `x`, the numbers 0 to n - 1 are those of a frame's rows, even if `x` has them too.
+    are_rows = curves.placed_by == "x" and (places.max(initial=0) < len(curves.points))
+    return places if np.isin(places, curves.points).all() and not are_rows else curves.points
 
 
 def _is_counter(index: Any) -> bool:

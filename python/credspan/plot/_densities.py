@@ -103,7 +103,9 @@ def density(
         legend = Legend()
     for canvas, name in zip(canvases, shown.names, strict=True):
         looks = canvas.looks(shown.colors)
-        panels.draw(canvas, name, looks, panels.view(name), lines=1 if overlay else 2)
+        if closer := panels.closer_view(name):
+            legend.add_note("a far wider density runs off its panel")
+        panels.draw(canvas, name, looks, closer or panels.view(name), lines=1 if overlay else 2)
         canvas.name("x", shown.captions[name], 55 if count == 1 else 28)
         _style.ticks(canvas.ax.xaxis, 7 if count == 1 else 4)
         canvas.label(looks, shown.entries)

@@ -16,6 +16,8 @@ from credspan.plot._style import Look
 
 # The room for each interval's line under the curves, as a share of the panel's height.
 _PITCH = 0.045
+# A density that is this many times as wide as the others is cropped to a few times their width.
+_VAGUE, _CROPPED = 12, 4
 
 
 class DensityPanels:
@@ -28,6 +30,22 @@ class DensityPanels:
 
     def view(self, name: str) -> Segment:
         """The part of the axis that shows a parameter in every posterior, and its true value."""
+        return self._overlay.view(name, self._views(name))
+
+    def closer_view(self, name: str) -> Segment | None:
+        """The part to show if one density, such as a vague prior, would make spikes of the rest."""
+        views = [view for view in self._views(name) if np.isfinite(view).all()]
+        if len(views) < 2:
+            return None
+        *others, (first, last) = sorted(views, key=lambda view: view[1] - view[0])
+        low, high = np.min(others), np.max(others)
+        if last - first < _VAGUE * (high - low) or not first < (low + high) / 2 < last:
+            return None
+        margin = (_CROPPED - 1) / 2 * (high - low)
+        around = max(low - margin, first), min(high + margin, last)
+        return self._overlay.view(name, [*others, around])
+
+    def _views(self, name: str) -> list[Segment]:
         views = []
         for number, (index,) in self._overlay.having(name):
             layer = self._overlay.layers[number]
@@ -35,7 +53,7 @@ class DensityPanels:
             if isinstance(layer, FromDraws):
                 shown += [(at, at) for at in layer.spikes(index) if math.isfinite(at)]
             views.append(layer.view(index, shown))
-        return self._overlay.view(name, views)
+        return views
 
     def draw(
         self, canvas: Canvas, name: str, looks: list[Look], view: Segment, lines: int = 0
@@ -63,8 +81,11 @@ class DensityPanels:
                 _spike(ax, _style.unlog(place, is_log), (0.88 - 0.1 * order) * top, share, look)
             both = self._levels(number, index)[0], self._equal_tails(number, index)
             for segments, width in zip(both[:lines], (3.0, 1.0), strict=False):
-                segments = _style.unlog(np.clip(segments, *view), is_log)
-                canvas.stacked.append([_line(ax, ends, look, width) for ends in segments])
+                # An end that is out of sight must have no mark at the panel's edge.
+                reach = 1000 * (view[1] - view[0])
+                ends = np.clip(segments, view[0] - reach, view[1] + reach)
+                ends = _style.unlog(np.clip(ends, -300, 300) if is_log else ends, is_log)
+                canvas.stacked.append([_line(ax, each, look, width) for each in ends])
         if math.isfinite(truth := self._overlay.truth(name)):
             ax.axvline(_style.unlog(truth, is_log), **_style.dotted())
         if canvas.was_empty("y") or not lines:
@@ -145,5 +166,8 @@ def _peak(profile: Profile) -> float:
     masses = np.minimum(heights[1:], heights[:-1]) * np.diff(x)
     order = np.argsort(heights[1:])
     passed = np.cumsum(masses[order])
-    typical = heights[1:][order][np.searchsorted(passed, 0.85 * passed[-1])]
-    return float(min(heights.max(), 4 * typical))
+    middle, high = heights[1:][order][np.searchsorted(passed, np.array([0.5, 0.85]) * passed[-1])]
+    if heights.max() <= 4 * high:
+        return float(heights.max())
+    is_at_edge = not 0.002 < masses[: np.argmax(heights)].sum() / (passed[-1] or 1) < 0.998
+    return float(4 * (middle if is_at_edge else high))

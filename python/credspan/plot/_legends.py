@@ -51,6 +51,10 @@ class Legend:
         if not isinstance(owner, _style.matplotlib("axes").Axes):
             self.draw(owner, inches, loc="outside upper left")
             return
+        # Long names of rows will push the Axes to the right once the figure is laid out.
+        names = owner.yaxis.get_tightbbox()
+        beside = owner.figure.bbox.width - (names.width if names else 0)
+        inches = min(inches, beside / owner.figure.dpi - 0.5)
         place = {"bbox_to_anchor": (0, 1), "borderaxespad": 0.2 + lift / 8}
         self.draw(owner, inches, loc="lower left", **place)
         if self._spacer is None:

@@ -151,17 +151,13 @@ def band(
                     positions = own.positions[own.groups.index(title)]
                     is_log |= layer.names[positions[0]] in shown.logs
                     at = _placed(canvas, own.points, shown)
-                    _draw(canvas.ax, at, ribbons, positions, look, len(looks))
+                    _draw(canvas, at, ribbons, positions, look, len(looks))
         if (name, title) in data:
             points, values = data[name, title]
             size_of_dots = float(np.clip(45 / math.sqrt(len(values) * len(panels) ** 0.5), 2.5, 5))
-            canvas.ax.plot(
-                _placed(canvas, points, shown),
-                values,
-                ms=size_of_dots,
-                color=_style.ink(),
-                **_OBSERVED,
-            )
+            at = _placed(canvas, points, shown)
+            values = values + _turns(canvas, at, values)
+            canvas.ax.plot(at, values, ms=size_of_dots, color=_style.ink(), **_OBSERVED)
         _finish(canvas, first[name], title, shown, is_log, isinstance(labels, str) and labels)
         canvas.label(looks, shown.entries)
 
@@ -229,15 +225,34 @@ def _dashes(look: Look) -> dict[str, Any]:
     return {"color": look.color, "lw": 0.8, "ls": (0, (3, 2))}
 
 
+def _turns(canvas: Canvas, at: np.ndarray, angles: Floats) -> Floats:
+    """The whole periods that bring angles nearest to the first curve of angles in a panel."""
+    if canvas.angles is None:
+        return np.zeros(len(angles))
+    places, median, period = canvas.angles
+    nearest = np.interp(canvas.ax.convert_xunits(at), places, median)
+    turns: Floats = period * np.round((nearest - angles) / period)
+    return turns
+
+
 def _draw(
-    ax: Any, at: np.ndarray, ribbons: _Ribbons, positions: np.ndarray, look: Look, layers: int
+    canvas: Canvas,
+    at: np.ndarray,
+    ribbons: _Ribbons,
+    positions: np.ndarray,
+    look: Look,
+    layers: int,
 ) -> None:
-    order = np.argsort(at, kind="stable")
+    ax, order = canvas.ax, np.argsort(at, kind="stable")
     at, (median, ends, tails, periods) = at[order], (a[..., positions[order]] for a in ribbons)
     if periods.all():
         # An angle's curve is followed across the wrap, with its ends on either side of it.
         period, sides, known = periods[0], np.array([[-1], [1]]), ~np.isnan(median)
         median[known] = np.unwrap(median[known], period=period)
+        if known.any():
+            median += _turns(canvas, at[known], median[known])[0]
+            ax.xaxis.update_units(at)
+            canvas.angles = canvas.angles or (ax.convert_xunits(at[known]), median[known], period)
         ends = median + sides * (sides * (ends - median) % period)
         tails = median + sides[: len(tails)] * (sides[: len(tails)] * (tails - median) % period)
     # The edge is all there is to see of a lone point.
@@ -271,9 +286,10 @@ def _finish(
         ax.tick_params(axis="x", labelrotation=90 if is_long else 0, labelsize="small")
     elif curves.points.dtype.kind in "MO":
         dates, zone = _style.matplotlib("dates"), getattr(curves.points[0], "tzinfo", None)
-        locator = dates.AutoDateLocator(
-            zone, minticks=2 if is_narrow else 3, maxticks=6 if is_narrow else 10
-        )
+        # With fewer than these, some spans have no spacing that Matplotlib accepts.
+        few = {dates.YEARLY: 5, dates.MONTHLY: 7, dates.DAILY: 8}
+        few |= dict.fromkeys([dates.HOURLY, dates.MINUTELY, dates.SECONDLY], 8)
+        locator = dates.AutoDateLocator(zone, minticks=3, maxticks=few if is_narrow else 10)
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))
     elif curves.points.dtype.kind in "iu" and ax.get_xscale() == "linear":

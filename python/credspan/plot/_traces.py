@@ -188,6 +188,8 @@ def _draw_few(
         if run.count > 1 or run.shown.entries[0] is not None:
             caption = _entry(run, run.chain_name(chain)) if run.count > 1 else run.shown.entries[0]
             legend.add_posterior(_style.stroke(**look.line(1.5)), caption)
+        else:
+            legend.add_mark(_style.stroke(**look.line(1.5)), f"the {run.unit}")
     step = "steps" if run.unit == "walker" else "draws"
     shading = "" if width == 1 else f"; shading: range of {width:,}"
     legend.add_note(f"heavy lines: means of {wide:,} {step}{shading}")
@@ -215,7 +217,7 @@ def _draw_crowd(ax: Any, series: Series, run: Run, look: Look, legend: Legend) -
     ordered, known = np.sort(thinned, axis=0), np.count_nonzero(~np.isnan(thinned), axis=0)
     median = ordered[[(known - 1) // 2, known // 2], np.arange(len(steps))].mean(axis=0)
     (line,) = ax.plot(steps, median, color=_style.ink(), lw=1, zorder=3)
-    legend.add_mark(line, "their median")
+    legend.add_mark(line, f"median of all {run.unit}s")
     spare = [each for each in LOOKS[1:] if each.color not in (look.color, "#000000")]
     for order, chain in enumerate(each for each in run.suspects if each < count):
         own = spare[min(order, _MOST_HIGHLIGHTED - 1)]
