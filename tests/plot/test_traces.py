@@ -97,3 +97,34 @@ def test_awkward_and_refused_input(rng, plot):
 def test_a_single_chain_says_what_its_heavy_line_is(rng):
     title = cs.plot.trace(rng.normal(size=8000)).get_legend().get_title().get_text()
     assert "means of 32 draws" in title
+
+
+def test_an_angles_truth_and_other_runs_are_in_the_turn_of_the_trace(rng):
+    runs = {"a": rng.normal(3, 5, 500) % 360, "b": rng.normal(-3, 5, 500) % 360}
+    ax = cs.plot.trace(runs, overlay=True, period=360, truths=358)
+    assert np.ptp(ax.get_ylim()) < 60
+    assert ax.lines[-1].get_ydata()[0] == pytest.approx(-2)
+
+
+def test_overlaid_runs_keep_their_own_burn_in_and_named_chains(rng):
+    long, short = rng.normal(size=(4, 700, 2)), rng.normal(size=(4, 500, 2))
+    short[3] = 6 + short[3] / 50
+    runs = {
+        "long": cs.Posterior(long, ["a", "b"], chain_axis=0, burn_in=100),
+        "short": cs.Posterior(short, ["b", "c"], chain_axis=0, burn_in=30),
+    }
+    ax = cs.plot.trace(runs, overlay=True, variables="b")
+    assert legend(ax) == ["long", "short", "short, chain 3 !", "long, burn-in", "short, burn-in"]
+    whole = [line.get_ydata() for line in ax.lines if len(line.get_ydata()) == 500]
+    np.testing.assert_array_equal(whole, short[..., 0])
+    a, _, c = cs.plot.trace(runs, overlay=True).axes
+    assert c.get_xlim() == (0, 699)
+    assert c.lines[0].get_color() == ax.lines[-1].get_color() != a.lines[0].get_color()
+    titles = [each.get_title() for each in cs.plot.rank(runs, overlay=True).axes]
+    assert titles == ["a (long)", "b (long)", "b (short)", "c (short)"]
+
+
+def test_names_for_an_overlay_keep_its_burn_in(rng):
+    runs = {"a": rng.normal(size=(300, 2)), "b": rng.normal(size=(300, 2))}
+    ax = cs.plot.trace(runs, overlay=True, names=["u", "v"], variables="v", burn_in=50)
+    np.testing.assert_array_equal(ax.lines[0].get_ydata(), runs["a"][:, 1])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from credspan.plot._canvas import Canvas
 from credspan.plot._from_draws import FromDraws
 from credspan.plot._legends import Legend
 from credspan.plot._overlays import Overlay, Request
-from credspan.plot._style import LOOKS, Look
+from credspan.plot._style import LOOKS, Caption, Look
 
 DIVERGENT: dict[str, Any] = {"marker": "|", "ls": "", "ms": 7, "mew": 1.1}
 _MAX_PANELS = 48
@@ -35,38 +36,79 @@ class Series(NamedTuple):
     """The draws that were dropped from the start of each chain."""
 
 
-class Run:
-    """A posterior's chains, and the panels to draw them in."""
+def load(given: Any, options: Options, request: Request) -> tuple[Overlay, list["Run"]]:
+    """What to draw, and the chains of each posterior in it."""
+    shown = Overlay(given, options, request if request.overlay else request._replace(color=None))
+    return shown, [Run(shown, number, request) for number in range(len(shown.layers))]
 
-    def __init__(self, given: Any, options: Options, request: Request, ax: Any) -> None:
-        self.shown = Overlay(given, options, request._replace(color=None))
-        layer = self.shown.layers[0]
+
+def panels(
+    count: int, ax: Any, width: float, height: float, columns: int
+) -> tuple[Any, list[Canvas], Legend]:
+    """The Axes or Figure to return, `count` canvases, and the legend."""
+    _canvas.check_panels(count, _MAX_PANELS, ax)
+    if count == 1:
+        canvas = _canvas.single(ax, max(width, 5.4), max(height + 1, 3))
+        return canvas.ax, [canvas], canvas.legend
+    return *_canvas.grid(count, min(columns, count), width, height, share=True), Legend()
+
+
+class Run:
+    """One posterior's chains."""
+
+    def __init__(self, shown: Overlay, number: int, request: Request) -> None:
+        layer = shown.layers[number]
         if not isinstance(layer, FromDraws):
             raise TypeError("a distribution or grid has no chains; this plot is made from draws")
-        _canvas.check_panels(len(self.shown.names), _MAX_PANELS, ax)
-        self.layer, self._ax = layer, ax
+        self.layer, self.number, self.entry = layer, number, shown.entries[number]
         self.count = max(len(block.chain_lengths) for block in layer.blocks)
         self.unit = "walker" if layer.blocks[0].ensemble else "chain"
         self.is_crowd = self.count > len(LOOKS)
         """Whether there are too many chains to tell them all apart."""
-        self.suspects: list[int] = list(_summary.summary(layer.posterior).suspect_chains)
-        """The chains that the notes of `summary` name."""
-        self.colors = _canvas.read_colors(request.color, range(1 if self.is_crowd else self.count))
+        self.is_overlaid = request.overlay
+        """Whether colours tell posteriors apart, rather than chains."""
+        self._colors = (
+            [shown.colors[number]]
+            if request.overlay
+            else _canvas.read_colors(request.color, range(1 if self.is_crowd else self.count))
+        )
         self._kept, self._dropped = Index(layer.blocks), Index(layer.source.dropped)
-        self._medians = layer(quantile, 0.5)
+        self._positions = {name: at for at, name in enumerate(layer.names)}
 
-    def series(self, name: str) -> Series:
-        """A parameter's draws. An angle's lie within half a turn of its median, and do not jump."""
-        ((_, (index,)),) = self.shown.having(name)
+    @cached_property
+    def suspects(self) -> list[int]:
+        """The chains that the notes of `summary` name."""
+        return list(_summary.summary(self.layer.posterior).suspect_chains)
+
+    @cached_property
+    def _medians(self) -> Any:
+        return self.layer(quantile, 0.5)
+
+    def has(self, name: str) -> bool:
+        """Whether the posterior has this parameter."""
+        return name in self._positions
+
+    def near_median(self, name: str, values: Any) -> Any:
+        """Values of a parameter. An angle's are moved to within half a turn of its median."""
+        period, median = (a[self._positions[name]] for a in (self.layer.periods, self._medians))
+        if not period or not np.isfinite(median):
+            return values
+        return median - period / 2 + (values - median + period / 2) % period
+
+    def series(self, name: str, beside: "Run | None" = None) -> Series:
+        """A parameter's draws. An angle's do not jump, and share the turn of the run `beside`."""
         block = _column(self.layer.blocks, self._kept.rows[name])
         values = _by_chain(block)
         burn_in = [np.empty(0)] * len(values)
         if place := self._dropped.rows.get(name):
             dropped = _by_chain(_column(self.layer.source.dropped, place))
             burn_in = dropped if len(dropped) == len(values) else burn_in
-        if (period := self.layer.periods[index]) and np.isfinite(self._medians[index]):
-            start = self._medians[index] - period / 2
-            values, burn_in = ([start + (x - start) % period for x in a] for a in (values, burn_in))
+        if self.layer.periods[index := self._positions[name]]:
+            median = np.nan_to_num(self._medians[index])
+            shift = (beside or self).near_median(name, median) - median
+            values, burn_in = (
+                [self.near_median(name, x) + shift for x in a] for a in (values, burn_in)
+            )
         flats: list[Any] = [block.weights, block.stats.divergent]
         weights, divergent = (
             None if flat is None else np.split(flat, np.cumsum(block.chain_lengths)[:-1])
@@ -74,17 +116,18 @@ class Run:
         )
         return Series(values, weights, divergent, burn_in)
 
-    def panels(self, width: float, height: float, columns: int) -> tuple[Any, list[Canvas], Legend]:
-        """The Axes or Figure to return, a canvas for each parameter, and the legend."""
-        count = len(self.shown.names)
-        if count == 1:
-            canvas = _canvas.single(self._ax, max(width, 5.4), max(height + 1, 3))
-            return canvas.ax, [canvas], canvas.legend
-        return *_canvas.grid(count, min(columns, count), width, height, share=True), Legend()
-
     def looks(self, canvas: Canvas) -> list[Look]:
-        """A look for each chain, or one for a crowd."""
-        return canvas.looks(self.colors)
+        """A look for each chain, or one for a crowd. In an overlay they are all the same."""
+        if self.is_overlaid:
+            canvas.layers = max(canvas.layers, self.number)
+            return canvas.looks(self._colors) * self.count
+        return canvas.looks(self._colors)
+
+    def caption(self, text: str) -> Caption:
+        """A legend's text for a part of the run, after the user's name for all of it."""
+        if self.entry is None:
+            return Caption(text)
+        return self.entry._replace(text=f"{self.entry.text}, {text}")
 
     def chain_name(self, chain: int) -> str:
         """What the legend calls a chain."""

@@ -42,7 +42,9 @@ class DensityPanels:
         if last - first < _VAGUE * (high - low) or not first < (low + high) / 2 < last:
             return None
         margin = (_CROPPED - 1) / 2 * (high - low)
-        around = max(low - margin, first), min(high + margin, last)
+        layers = self._overlay.layers
+        knots = [layers[number].knots[index] for number, (index,) in self._overlay.having(name)]
+        around = max(low - margin, np.nanmin(knots)), min(high + margin, np.nanmax(knots))
         return self._overlay.view(name, [*others, around])
 
     def _views(self, name: str) -> list[Segment]:

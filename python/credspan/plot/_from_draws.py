@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from credspan import _core, _summary
+from credspan import _adapters, _core, _summary
 from credspan._data.block import Adapted, Block, Source
 from credspan._data.compute import compute, materialize
 from credspan._data.joined import in_memory
@@ -32,6 +32,9 @@ class FromDraws(Marginals):
 
     def relabelled(self, blocks: Sequence[Block]) -> Self:
         return type(self)(self.source._replace(blocks=blocks))
+
+    def renamed(self, names: Any) -> Self:
+        return type(self)(_adapters.adapt(self.posterior, {}, names))
 
     def only(self, keep: np.ndarray) -> Self:
         return self.relabelled(narrowed(self.blocks, keep))

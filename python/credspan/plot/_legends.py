@@ -37,9 +37,9 @@ class Legend:
         for sample, caption in entries:
             self._levels.setdefault(caption, sample)
 
-    def add_mark(self, sample: Any, text: str) -> None:
+    def add_mark(self, sample: Any, text: str | Caption) -> None:
         """Add an entry for something that is not a posterior, such as the true value."""
-        self._marks.setdefault(Caption(text), sample)
+        self._marks.setdefault(Caption(text) if isinstance(text, str) else text, sample)
 
     def add_note(self, text: str) -> None:
         """Add a line to the title, whether or not the posteriors have names."""

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from credspan._data.block import Block
+from credspan._data.names import rename
 from credspan._data.selection import columns
 from credspan._data.support import filled
 from credspan._results.interval import Interval
@@ -84,6 +85,10 @@ class Marginals(ABC):
     @abstractmethod
     def doubtful(self, prob: float, kind: str) -> Sequence[bool]:
         """Whether `summary` marks each parameter's row."""
+
+    def renamed(self, names: Any) -> Self:
+        """The same posterior, with the names that a user gave."""
+        return self.relabelled(rename(self.blocks, names))
 
     @cached_property
     def knots(self) -> Floats:

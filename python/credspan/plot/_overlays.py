@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from credspan import _adapters, _exact
 from credspan._data.block import Block
 from credspan._data.display_names import row_labels
-from credspan._data.names import Index, rename
+from credspan._data.names import Index
 from credspan._data.per_parameter import numbers_per_parameter, objects_per_parameter
 from credspan._data.selection import Selection
 from credspan._stats.interval_ends import quantile
@@ -160,7 +160,7 @@ class Overlay:
             raise TypeError(f"{refused[0]} is for draws, not for a distribution or grid")
         if request.names is not None:
             renamed = [each for each in layers if _is_unnamed(each)] or layers
-            layers = [_renamed(each, request.names) if each in renamed else each for each in layers]
+            layers = [each.renamed(request.names) if each in renamed else each for each in layers]
         self._known = [layer.blocks for layer in layers]
         if (variables := options.get("variables")) is not None:
             named = [each for each in layers if not _is_unnamed(each)] or layers
@@ -277,10 +277,6 @@ def _is_unnamed(layer: Marginals) -> bool:
     return len(layer.blocks) == 1 and layer.blocks[0].name is None and not layer.blocks[0].is_table
 
 
-def _renamed(layer: Marginals, names: Any) -> Marginals:
-    return layer.relabelled(rename(layer.blocks, names))
-
-
 def _matched(layers: list[Marginals], inputs: list[Any]) -> list[Marginals]:
     """The posteriors, with the names of the others on any that has none of its own."""
     named = [layer for layer in layers if not _is_unnamed(layer)]
@@ -288,7 +284,7 @@ def _matched(layers: list[Marginals], inputs: list[Any]) -> list[Marginals]:
     are_bare = not any(isinstance(each, Mapping) for each in inputs)
     if named and are_bare and all(layer.blocks[0].shape == () for layer in layers):
         # Single quantities, such as fit["a"] and fit["b"], are there to be compared.
-        return [_renamed(layer, [", ".join(names)]) for layer in layers]
+        return [layer.renamed([", ".join(names)]) for layer in layers]
     matched = []
     for layer in layers:
         if named and _is_unnamed(layer):
@@ -296,7 +292,7 @@ def _matched(layers: list[Marginals], inputs: list[Any]) -> list[Marginals]:
             if is_one_variable and isinstance(layer, FromExact) and len(layer.names) == 1:
                 layer = layer.relabelled([_table(names)])
             elif is_one_variable and len(layer.names) == len(names):
-                layer = _renamed(layer, names)
+                layer = layer.renamed(names)
             else:
                 raise ValueError(
                     "one of the posteriors has no names, so it cannot be matched to the others. "

@@ -23,7 +23,7 @@ from credspan._types.options import (
     options_from,
 )
 from credspan._words import listing
-from credspan.plot import _style
+from credspan.plot import _chains, _style
 from credspan.plot._chains import DIVERGENT, Run, Series
 from credspan.plot._legends import Legend
 from credspan.plot._overlays import Labels, Names, Request
@@ -43,6 +43,7 @@ _DARKEST = 3
 def rank(
     draws: DrawsLike,
     *,
+    overlay: bool = False,
     names: Names = None,
     labels: Labels = None,
     label: str | None = None,
@@ -69,6 +70,9 @@ def rank(
 
     Parameters
     ----------
+    overlay
+        Whether the input is a dict of up to 8 runs. Each gets a colour and panels of its own, since
+        its chains are ranked among its own draws.
     names
         A name for each parameter, for input that has none.
     color
@@ -90,15 +94,21 @@ def rank(
     ['0', '1']
     """
     options = options_from(locals())
-    run = Run(draws, options, Request.of(locals()), ax)
-    count = len(run.shown.names)
+    shown, runs = _chains.load(draws, options, Request.of(locals()))
+    cells = [(name, run) for name in shown.names for run in runs if run.has(name)]
+    count, most = len(cells), max(run.count for run in runs)
     columns = count if count <= 3 else min(math.ceil(math.sqrt(count)), 6)
-    height = min(2.2 + run.count / 100, 6) if run.is_crowd else 1.0 + 0.32 * max(run.count, _PARTS)
-    owner, canvases, legend = run.panels(3.0, height, columns)
-    for at, (canvas, name) in enumerate(zip(canvases, run.shown.names, strict=True)):
+    columns = max(columns // len(runs), 1) * len(runs)
+    is_crowd = any(run.is_crowd for run in runs)
+    height = min(2.2 + most / 100, 6) if is_crowd else 1.0 + 0.32 * max(most, _PARTS)
+    owner, canvases, legend = _chains.panels(count, ax, 3.0, height, columns)
+    colors = {}
+    for at, (canvas, (name, run)) in enumerate(zip(canvases, cells, strict=True)):
         panel, series, looks = canvas.ax, run.series(name), run.looks(canvas)
+        colors[run] = looks[0].color
         if dropped := max(map(len, series.burn_in)):
-            legend.add_note(f"without the first {dropped:,} draws, which were dropped as burn-in")
+            note = f"without the first {dropped:,} draws, which were dropped as burn-in"
+            legend.add_note(run.caption(note).text if overlay else note)
         if is_cut := len(series.values) == 1:
             series, looks = _quarters(series), looks * _PARTS
         shares, marks = _ranks(series)
@@ -122,13 +132,16 @@ def rank(
         panel.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
         panel.spines["left"].set_visible(False)
         panel.tick_params(axis="y", length=0)
-        caption = run.shown.captions[name]
+        caption = shown.captions[name]
+        if overlay and run.entry:
+            caption = Caption(f"{caption.as_markup(30)} ({run.entry.as_markup(30)})", True)
         panel.set_title("", fontsize="medium").set(**caption.arguments(30))
-        if at % columns == 0:
+        if at % columns == 0 or overlay:
             canvas.name("y", Caption("quarter of the chain" if is_cut else run.unit), 30)
         if at + columns >= count:
             canvas.name("x", Caption("rank among all draws"), 30)
-    legend.add_posterior(_style.stroke(color=looks[0].color, lw=4), run.shown.entries[0])
+    for run, own in colors.items():
+        legend.add_posterior(_style.stroke(color=own, lw=4), run.entry)
     legend.above(owner)
     return cast("Axes | Figure", owner)
 
@@ -205,6 +218,5 @@ def _draw_map(ax: Any, shares: Floats, look: Look, run: Run, legend: Legend) -> 
     }
     if run.suspects:
         (marks,) = ax.plot([1.03] * len(run.suspects), run.suspects, "<", ms=5, **beside)
-        legend.add_mark(
-            marks, f"{run.unit}{'s' * (len(run.suspects) > 1)} {listing(map(str, run.suspects))} !"
-        )
+        units = f"{run.unit}{'s' * (len(run.suspects) > 1)}"
+        legend.add_mark(marks, run.caption(f"{units} {listing(map(str, run.suspects))} !"))

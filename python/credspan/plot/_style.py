@@ -31,16 +31,17 @@ class Look(NamedTuple):
 
 
 # Okabe and Ito's colours without their yellow, and Tol's wine. Readers with any common colour
-# blindness can tell them apart.
+# blindness can tell them apart. The pink is last because, without green cones, it is close to the
+# green.
 LOOKS = (
     Look("#0072B2", "-", "o"),
     Look("#D55E00", (0, (4, 1.5)), "s"),
     Look("#009E73", (0, (5, 1.2, 1, 1.2)), "^"),
-    Look("#CC79A7", (0, (2, 1)), "D"),
+    Look("#882255", (0, (2, 1)), "D"),
     Look("#E69F00", (0, (8, 1.5)), "v"),
     Look("#000000", (0, (4, 1, 1, 1, 1, 1)), "P"),
     Look("#56B4E9", (0, (2, 2.5)), "X"),
-    Look("#882255", (0, (7, 1, 2.5, 1)), "<"),
+    Look("#CC79A7", (0, (7, 1, 2.5, 1)), "<"),
 )
 
 

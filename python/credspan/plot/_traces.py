@@ -21,8 +21,7 @@ from credspan._types.options import (
     Weights,
     options_from,
 )
-from credspan.plot import _style
-from credspan.plot._canvas import Canvas
+from credspan.plot import _chains, _style
 from credspan.plot._chains import DIVERGENT, Run, Series
 from credspan.plot._legends import Legend
 from credspan.plot._overlays import Labels, Log, Names, Request, Truths
@@ -53,6 +52,7 @@ class _Windows(NamedTuple):
 def trace(
     draws: DrawsLike,
     *,
+    overlay: bool = False,
     truths: Truths = None,
     log: Log = False,
     names: Names = None,
@@ -81,6 +81,9 @@ def trace(
 
     Parameters
     ----------
+    overlay
+        Whether the input is a dict of up to 8 runs. A colour then stands for a run, not a chain,
+        and each run's burn-in is a bar along the top.
     names
         A name for each parameter, for input that has none.
     log
@@ -105,25 +108,35 @@ def trace(
     ['chain 0', 'chain 1', 'burn-in']
     """
     options = options_from(locals())
-    run = Run(draws, options, Request.of(locals()), ax)
-    count = len(run.shown.names)
+    shown, runs = _chains.load(draws, options, Request.of(locals()))
+    count = len(shown.names)
     columns = 1 if count <= 5 else 2 if count <= 16 else 3
-    owner, canvases, legend = run.panels(7.0 if columns == 1 else 5.0, 1.45, columns)
-    is_timed = not run.layer.blocks[0].independent
-    for at, (canvas, name) in enumerate(zip(canvases, run.shown.names, strict=True)):
-        series, looks, is_log = run.series(name), run.looks(canvas), name in run.shown.logs
-        if run.is_crowd:
-            _draw_crowd(canvas.ax, series, run, looks[0], legend if at == 0 else Legend())
-        else:
-            _draw_few(canvas.ax, series, run, looks, legend if at == 0 else Legend(), is_log)
-        _draw_marks(canvas, series, legend)
-        if math.isfinite(truth := run.shown.truth(name)):
+    owner, canvases, legend = _chains.panels(count, ax, 7.0 if columns == 1 else 5.0, 1.45, columns)
+    is_timed = not any(run.layer.blocks[0].independent for run in runs)
+    room = _VERTICES // (count * sum(run.count for run in runs))
+    described, longest = set[Run](), 2
+    for at, (canvas, name) in enumerate(zip(canvases, shown.names, strict=True)):
+        having, is_log = [run for run in runs if run.has(name)], name in shown.logs
+        truth, views = having[0].near_median(name, shown.truth(name)), list[float]()
+        for run in having:
+            series, looks = run.series(name, having[0]), run.looks(canvas)
+            own = Legend() if run in described else legend
+            described.add(run)
+            if run.is_crowd:
+                _draw_crowd(canvas.ax, series, run, looks[0], own, count * len(runs))
+            else:
+                _draw_few(canvas.ax, series, run, looks, own, is_log, room)
+            _draw_marks(canvas.ax, series, run, looks[0], legend)
+            views += _view(series, truth, is_log)
+            longest = max(longest, _length(series))
+        if math.isfinite(truth):
             legend.add_mark(canvas.ax.axhline(truth, **_style.dotted()), "true value")
-        canvas.limits("y", _view(series, truth, is_log), is_log)
-        canvas.name("y", run.shown.captions[name], 16 if count > 1 else 30)
+        canvas.limits("x", (0, longest - 1))
+        canvas.limits("y", (min(views), max(views)), is_log)
+        canvas.name("y", shown.captions[name], 16 if count > 1 else 30)
         _style.ticks(canvas.ax.yaxis, 5)
         if at + columns >= count:
-            step = "step" if run.unit == "walker" else "draw"
+            step = "step" if runs[0].unit == "walker" else "draw"
             canvas.name("x", Caption(step if is_timed else "row (not in time order)"), 40)
     canvases[0].ax.xaxis.set_major_formatter("{x:,.0f}")
     canvases[0].ax.locator_params(axis="x", nbins=6, integer=True)
@@ -155,16 +168,11 @@ def _length(series: Series) -> int:
     return max(len(a) + len(b) for a, b in zip(series.burn_in, series.values, strict=True))
 
 
-def _entry(run: Run, text: str) -> Caption:
-    """A legend's text for a chain, after the user's label for the whole run."""
-    label = run.shown.entries[0]
-    return Caption(text) if label is None else label._replace(text=f"{label.text}, {text}")
-
-
 def _draw_few(
-    ax: Any, series: Series, run: Run, looks: list[Look], legend: Legend, is_log: bool
+    ax: Any, series: Series, run: Run, looks: list[Look], legend: Legend, is_log: bool, room: int
 ) -> None:
-    room = _VERTICES // (len(run.shown.names) * run.count)
+    """Draw every chain, each with at most `room` vertices."""
+    room = max(room, 30)
     length = _length(series)
     width = 1 if length <= min(_MOST_STEPS, room) else math.ceil(length / min(_WINDOWS, room // 3))
     for chain, look in zip(range(len(series.values)), looks, strict=False):
@@ -185,17 +193,27 @@ def _draw_few(
         if width == 1:
             ax.plot(steps, mean, color="white", lw=2.8, alpha=0.85, zorder=2.5)
         ax.plot(steps, mean, zorder=order + 1, **look.line(1.5))
-        if run.count > 1 or run.shown.entries[0] is not None:
-            caption = _entry(run, run.chain_name(chain)) if run.count > 1 else run.shown.entries[0]
-            legend.add_posterior(_style.stroke(**look.line(1.5)), caption)
+        sample = _style.stroke(**look.line(1.5))
+        if run.is_overlaid or run.count == 1:
+            if chain == 0:
+                legend.add_posterior(sample, run.entry or Caption(f"the {run.unit}"))
+            if chain in run.suspects:
+                marked = {"marker": look.marker, "mfc": "white", "ms": 4, **look.line(1.5)}
+                ax.plot(steps, mean, zorder=order + 1, markevery=0.1, **marked)
+                legend.add_posterior(_style.stroke(**marked), run.caption(run.chain_name(chain)))
         else:
-            legend.add_mark(_style.stroke(**look.line(1.5)), f"the {run.unit}")
+            legend.add_posterior(sample, run.caption(run.chain_name(chain)))
     step = "steps" if run.unit == "walker" else "draws"
     shading = "" if width == 1 else f"; shading: range of {width:,}"
-    legend.add_note(f"heavy lines: means of {wide:,} {step}{shading}")
+    legend.add_note(f"{_whose(run)}heavy lines: means of {wide:,} {step}{shading}")
 
 
-def _draw_crowd(ax: Any, series: Series, run: Run, look: Look, legend: Legend) -> None:
+def _whose(run: Run) -> str:
+    """What starts a note that holds for only one run of an overlay."""
+    return f"{run.entry.text}: " if run.is_overlaid and run.entry else ""
+
+
+def _draw_crowd(ax: Any, series: Series, run: Run, look: Look, legend: Legend, crowds: int) -> None:
     length, count = _length(series), len(series.values)
     every = math.ceil(length / max(_CROWD_VERTICES // count, 40))
     steps = np.arange(0, length, every)
@@ -208,50 +226,56 @@ def _draw_crowd(ax: Any, series: Series, run: Run, look: Look, legend: Legend) -
         color=look.color,
         lw=0.5,
         alpha=float(np.clip(2 / math.sqrt(count), 0.15, 0.4)),
-        rasterized=len(run.shown.names) > 2,
+        rasterized=crowds > 2,
     )
     ax.add_collection(lines)
     legend.add_posterior(
-        _style.stroke(color=look.color, lw=1, alpha=0.5), _entry(run, f"{count:,} {run.unit}s")
+        _style.stroke(color=look.color, lw=1, alpha=0.5), run.caption(f"{count:,} {run.unit}s")
     )
     ordered, known = np.sort(thinned, axis=0), np.count_nonzero(~np.isnan(thinned), axis=0)
     median = ordered[[(known - 1) // 2, known // 2], np.arange(len(steps))].mean(axis=0)
-    (line,) = ax.plot(steps, median, color=_style.ink(), lw=1, zorder=3)
-    legend.add_mark(line, f"median of all {run.unit}s")
+    ink = _style.darker(look.color) if run.is_overlaid else _style.ink()
+    (line,) = ax.plot(steps, median, zorder=3, **look._replace(color=ink).line(1))
+    legend.add_mark(line, run.caption(f"median of all {run.unit}s"))
     spare = [each for each in LOOKS[1:] if each.color not in (look.color, "#000000")]
     for order, chain in enumerate(each for each in run.suspects if each < count):
         own = spare[min(order, _MOST_HIGHLIGHTED - 1)]
-        (line,) = ax.plot(steps, thinned[chain], zorder=4, **own.line(1.1))
+        marked = {"color": ink, "marker": own.marker, "mfc": "white", "ms": 4, "markevery": 0.1}
+        style = own.line(1.1) | (marked if run.is_overlaid else {})
+        (line,) = ax.plot(steps, thinned[chain], zorder=4, **style)
         rest = len(run.suspects) - _MOST_HIGHLIGHTED + 1
         if order < _MOST_HIGHLIGHTED:
             is_last = order == _MOST_HIGHLIGHTED - 1 and rest > 1
             legend.add_posterior(
-                line, Caption(f"{rest:,} more !" if is_last else run.chain_name(chain))
+                line, run.caption(f"{rest:,} more !" if is_last else run.chain_name(chain))
             )
     if every > 1:
-        legend.add_note(f"one step in {every:,}")
+        legend.add_note(f"{_whose(run)}one step in {every:,}")
 
 
-def _draw_marks(canvas: Canvas, series: Series, legend: Legend) -> None:
-    """Burn-in and divergences, and the limits of the steps."""
-    ax, length = canvas.ax, _length(series)
-    starts = [len(dropped) for dropped in series.burn_in]
+def _draw_marks(ax: Any, series: Series, run: Run, look: Look, legend: Legend) -> None:
+    """Burn-in and divergences."""
+    length, starts = _length(series), [len(dropped) for dropped in series.burn_in]
+    ink, lift = look.color if run.is_overlaid else _style.ink(), 0.06 * run.number
+    edge = {"transform": ax.get_xaxis_transform(), "zorder": 5, "color": ink}
     # Where chains lost different numbers of draws, the stretch that only some lost is lighter.
     for end in sorted({min(starts), max(starts)} - {0}):
-        fill = {"color": "0.75", "alpha": 0.5 if end == min(starts) else 0.25, "lw": 0}
-        legend.add_mark(ax.axvspan(0, end, zorder=4.5, **fill), "burn-in")
+        alpha = 0.5 if end == min(starts) else 0.25
+        if run.is_overlaid:  # a background would cover draws that another run kept
+            bar = {"lw": 4, "alpha": alpha, "solid_capstyle": "butt"}
+            (mark,) = ax.plot([0, end], [0.97 - lift] * 2, **bar, **edge)
+        else:
+            mark = ax.axvspan(0, end, zorder=4.5, color="0.75", alpha=alpha, lw=0)
+        legend.add_mark(mark, run.caption("burn-in"))
     if series.divergent is not None:
         pairs = zip(starts, series.divergent, strict=True)
         steps = np.concatenate([start + np.flatnonzero(flags) for start, flags in pairs])
         if len(steps):
             # Ticks closer than a thousandth of the axis would only cover each other.
             shown = steps[np.unique(steps * 1000 // length, return_index=True)[1]]
-            bottom = {"transform": ax.get_xaxis_transform(), "zorder": 5}
-            ax.plot(shown, np.full(len(shown), 0.04), **bottom, color=_style.ink(), **DIVERGENT)
-            legend.add_mark(
-                _style.stroke(color=_style.ink(), **DIVERGENT), f"{len(steps):,} divergent"
-            )
-    canvas.limits("x", (0, max(length - 1, 1)))
+            ax.plot(shown, np.full(len(shown), 0.04 + lift), **edge, **DIVERGENT)
+            sample = _style.stroke(color=ink, **DIVERGENT)
+            legend.add_mark(sample, run.caption(f"{len(steps):,} divergent"))
 
 
 def _view(series: Series, truth: float, is_log: bool) -> tuple[float, float]:
