@@ -163,3 +163,22 @@ def test_a_forests_legend_fits_beside_long_names(rng):
     ax = cs.plot.forest({"m1": fit, "m2": fit}, overlay=True, rope=(-0.1, 0.1), truths=[0])
     ax.figure.draw_without_rendering()
     assert ax.get_legend().get_window_extent().x1 <= ax.figure.bbox.x1
+
+
+def test_a_fixed_or_undefined_parameter_leaves_the_other_fit_whole(rng):
+    free = rng.normal(2, 10, 1000)
+    fits = {"free": free, "fixed": np.full(1000, 2.0), "broken": np.r_[np.nan, free]}
+    ax = cs.plot.density(fits, overlay=True)
+    assert np.ptp(ax.get_xlim()) > 40
+    assert "undefined" in [text.get_text() for text in ax.texts]
+
+
+def test_exact_posteriors_keep_their_labels(rng):
+    ax = cs.plot.forest(cs.conjugate.multinomial({"red": 3, "blue": 9}))
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["red", "blue"]
+
+
+def test_a_runs_name_stays_text_in_a_note(rng):
+    ax = cs.plot.trace({"$a^$": rng.normal(size=100)}, overlay=True)
+    ax.figure.draw_without_rendering()
+    assert ax.get_legend().get_title().get_text().startswith(r"\$a^\$: ")

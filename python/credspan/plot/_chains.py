@@ -129,6 +129,10 @@ class Run:
             return Caption(text)
         return self.entry._replace(text=f"{self.entry.text}, {text}")
 
+    def note(self, text: str) -> str:
+        """A line for the legend's title that holds for this run alone."""
+        return text if self.entry is None else f"{self.entry.as_markup()}: {text}"
+
     def chain_name(self, chain: int) -> str:
         """What the legend calls a chain."""
         return f"{self.unit} {chain}{' !' if chain in self.suspects else ''}"

@@ -34,7 +34,11 @@ class DensityPanels:
 
     def closer_view(self, name: str) -> Segment | None:
         """The part to show if one density, such as a vague prior, would make spikes of the rest."""
-        views = [view for view in self._views(name) if np.isfinite(view).all()]
+        layers = self._overlay.layers
+        knots = [layers[number].knots[index] for number, (index,) in self._overlay.having(name)]
+        every = self._views(name)
+        # A parameter that is fixed in one posterior has no shape there to make room for.
+        views = [view for view, own in zip(every, knots, strict=True) if own[0] < own[-1]]
         if len(views) < 2:
             return None
         *others, (first, last) = sorted(views, key=lambda view: view[1] - view[0])
@@ -42,10 +46,10 @@ class DensityPanels:
         if last - first < _VAGUE * (high - low) or not first < (low + high) / 2 < last:
             return None
         margin = (_CROPPED - 1) / 2 * (high - low)
-        layers = self._overlay.layers
-        knots = [layers[number].knots[index] for number, (index,) in self._overlay.having(name)]
         around = max(low - margin, np.nanmin(knots)), min(high + margin, np.nanmax(knots))
-        return self._overlay.view(name, [*others, around])
+        return self._overlay.view(
+            name, [*(view for view in every if view != (first, last)), around]
+        )
 
     def _views(self, name: str) -> list[Segment]:
         views = []
@@ -65,14 +69,18 @@ class DensityPanels:
         With one of `lines`, the widest region is also a line beneath; with two, so is `eti`.
         """
         ax, is_log = canvas.ax, name in self._overlay.logs
-        profiles = {}
+        profiles, undefined = {}, []
         for number, (index,) in self._overlay.having(name):
             if (layer := self._overlay.layers[number]).is_defined(index):
                 ends = np.ravel([piece for level in self._levels(number, index) for piece in level])
                 profiles[number, index] = layer.profile(index, layer.points(index, view, ends))
+            else:
+                undefined.append(looks[number].color)
         top = 1.06 * (max(map(_peak, profiles.values()), default=0) or 1.0)
         if not profiles:
             ax.text(0.5, 0.5, "undefined", color=_style.GREY, ha="center", transform=ax.transAxes)
+        for order, color in enumerate(undefined if profiles else ()):
+            ax.text(0.02, 0.9 - 0.1 * order, "undefined", color=color, transform=ax.transAxes)
         for order, ((number, index), profile) in enumerate(profiles.items()):
             look = looks[number]
             if profile.step:

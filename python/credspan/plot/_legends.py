@@ -42,7 +42,7 @@ class Legend:
         self._marks.setdefault(Caption(text) if isinstance(text, str) else text, sample)
 
     def add_note(self, text: str) -> None:
-        """Add a line to the title, whether or not the posteriors have names."""
+        """Add a line of markup to the title, whether or not the posteriors have names."""
         self._notes[text] = None
 
     def above(self, owner: Any, lift: float = 0) -> None:
@@ -93,7 +93,7 @@ class Legend:
             labelspacing=0.35,
             **place,
         )
-        drawn.get_title().set(alpha=0.7, usetex=False)
+        drawn.get_title().set(alpha=0.7, usetex=False, parse_math=True)
         for text, (_, caption) in zip(drawn.get_texts(), entries, strict=True):
             text.set(**caption.arguments(characters - 5))
 

@@ -108,7 +108,7 @@ def rank(
         colors[run] = looks[0].color
         if dropped := max(map(len, series.burn_in)):
             note = f"without the first {dropped:,} draws, which were dropped as burn-in"
-            legend.add_note(run.caption(note).text if overlay else note)
+            legend.add_note(run.note(note))
         if is_cut := len(series.values) == 1:
             series, looks = _quarters(series), looks * _PARTS
         shares, marks = _ranks(series)

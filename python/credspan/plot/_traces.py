@@ -205,12 +205,7 @@ def _draw_few(
             legend.add_posterior(sample, run.caption(run.chain_name(chain)))
     step = "steps" if run.unit == "walker" else "draws"
     shading = "" if width == 1 else f"; shading: range of {width:,}"
-    legend.add_note(f"{_whose(run)}heavy lines: means of {wide:,} {step}{shading}")
-
-
-def _whose(run: Run) -> str:
-    """What starts a note that holds for only one run of an overlay."""
-    return f"{run.entry.text}: " if run.is_overlaid and run.entry else ""
+    legend.add_note(run.note(f"heavy lines: means of {wide:,} {step}{shading}"))
 
 
 def _draw_crowd(ax: Any, series: Series, run: Run, look: Look, legend: Legend, crowds: int) -> None:
@@ -250,7 +245,7 @@ def _draw_crowd(ax: Any, series: Series, run: Run, look: Look, legend: Legend, c
                 line, run.caption(f"{rest:,} more !" if is_last else run.chain_name(chain))
             )
     if every > 1:
-        legend.add_note(f"{_whose(run)}one step in {every:,}")
+        legend.add_note(run.note(f"one step in {every:,}"))
 
 
 def _draw_marks(ax: Any, series: Series, run: Run, look: Look, legend: Legend) -> None:
