@@ -175,7 +175,7 @@ def test_a_fixed_or_undefined_parameter_leaves_the_other_fit_whole(rng):
 
 def test_exact_posteriors_keep_their_labels(rng):
     ax = cs.plot.forest(cs.conjugate.multinomial({"red": 3, "blue": 9}))
-    assert [label.get_text() for label in ax.get_yticklabels()] == ["red", "blue"]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["x[red]", "x[blue]"]
 
 
 def test_a_runs_name_stays_text_in_a_note(rng):

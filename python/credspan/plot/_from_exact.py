@@ -47,7 +47,11 @@ class FromExact(Marginals):
         self._every = Collection(separate)
         self._chosen = self._every.take(rows)
         self._scalars = [
-            _Scalar(separate[key], at, given[key] if multivariate_family(given[key]) else None)
+            _Scalar(
+                marginals(separate[key]),
+                at,
+                given[key] if multivariate_family(given[key]) else None,
+            )
             for key, at in self._chosen.sources()
         ]
 
@@ -120,6 +124,7 @@ class FromExact(Marginals):
 
 
 def _univariate(given: Any) -> Any:
+    """The marginals of a multivariate normal or t. `Collection` takes anything else as it is."""
     from scipy import stats
 
     family = multivariate_family(given)
@@ -127,7 +132,7 @@ def _univariate(given: Any) -> Any:
         return stats.norm(given.mean, np.sqrt(np.diag(given.cov)))
     if family == "multivariate_t":
         return stats.t(given.df, given.loc, np.sqrt(np.diag(given.shape)))
-    return marginals(given)
+    return given
 
 
 def _shares(count: int) -> Floats:
