@@ -24,8 +24,6 @@ _SAMPLERS = (
 def to_source(posterior: Any, options: Options) -> Source:
     """Blocks with their axes, weights and labels; the other options are still to be applied."""
     group = options.get("group")
-    if type(posterior) is np.ndarray and posterior.dtype.names is None and group is None:
-        return arrays.adapt(posterior, options)
     if group is None and type(posterior) is dict:
         return named.adapt(posterior, options, to_source)
     if group is None and is_instance(posterior, "polars", "DataFrame", "LazyFrame", "Series"):

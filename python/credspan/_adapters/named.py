@@ -1,7 +1,7 @@
 """The adapter for dicts of draws, and the labelling that all named collections share."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,12 +68,14 @@ def adapt(
     _require_parameters(variables)
     options = _with_evident_axis(variables, options)
     variables, options = _chosen(variables, options), changed(options, variables=None)
-    layout = cache(partial(arrays.find_layout, options=options))
+    layouts: dict[tuple[int, ...], arrays.Layout] = {}
     blocks, labelled = [], {}
     for key, value in variables.items():
         try:
             if type(value) is np.ndarray:
-                blocks.append(layout(value.shape).block(real_array(value), str(key)))
+                if (shape := value.shape) not in layouts:
+                    layouts[shape] = arrays.find_layout(shape, options)
+                blocks.append(layouts[shape].block(real_array(value), str(key)))
             else:
                 labelled[key] = _entry(value, options, adapt_one)
                 blocks.append(labelled[key].blocks[0]._replace(name=str(key)))
