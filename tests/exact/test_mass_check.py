@@ -35,6 +35,29 @@ def test_wrong_quantiles_are_refused(name, by):
         CALLS[name](WrongQuantiles()(by), 0.9)
 
 
+class NoCdf(WrongQuantiles):
+    def _cdf(self, x, by):
+        return np.full_like(x, np.nan)
+
+
+class OnlySurvival(NoCdf):
+    def _sf(self, x, by):
+        return special.ndtr(-x)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_cdf_of_nan_does_not_pass_an_end(name):
+    with pytest.raises(ValueError, match=r"disagree|NaN"):
+        CALLS[name](NoCdf()(2), 0.9)
+
+
+@pytest.mark.parametrize("family", [NoCdf, OnlySurvival])
+def test_the_density_or_survival_function_stands_in_for_a_cdf_of_nan(family):
+    assert cs.eti(family()([1, 1]), 0.9).upper == pytest.approx([1.644854] * 2)
+    with pytest.raises(ValueError, match="quantiles and CDF disagree"):
+        cs.eti(family()([1, 2]), 0.9)
+
+
 @pytest.mark.parametrize("name", ["hpd", "eti", "hpd_region"])
 @pytest.mark.parametrize("start", [3, 7, 12])
 def test_a_truncated_tail_is_right_or_refused(name, start):
