@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import credspan as cs
 from chains import autoregressive
@@ -124,3 +125,8 @@ def test_extreme_draws_and_weights_never_fail():
         assert s["lower"] <= s["upper"]
         assert max(map(len, str(s).split("\n"))) <= 100
         assert "nan" not in s.to_latex(notes=False)
+
+
+def test_a_flat_exact_posterior_is_not_printed_as_a_limit():
+    assert "<" not in str(cs.summary(stats.uniform(-6, 12), 0.9))
+    assert "<" in str(cs.summary(stats.beta(1, 12), 0.9))

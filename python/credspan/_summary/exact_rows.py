@@ -15,7 +15,7 @@ from credspan._summary.thresholds import Thresholds
 from credspan._types.coercion import Floats
 from credspan._types.levels import Levels, read_quantiles
 
-_FACTS = ("mean", "sd", "median", "mode", "floor", "ceiling", "discrete")
+_FACTS = ("mean", "sd", "median", "mode", "floor", "ceiling", "discrete", "flat")
 
 
 def exact_levels(
@@ -54,7 +54,18 @@ def _facts(posterior: Any) -> Floats:
     whole = adapt(posterior)
     moments = mean_and_sd.mean(posterior), mean_and_sd.sd(posterior)
     centres = _exact.quantile(posterior, read_quantiles(0.5), {}), _exact.mode(posterior, {})
-    return np.array(np.broadcast_arrays(*moments, *centres, *whole.support, whole.discrete), float)
+    shape = *whole.support, whole.discrete, _is_flat(whole, centres[0])
+    return np.array(np.broadcast_arrays(*moments, *centres, *shape), float)
+
+
+def _is_flat(whole: Shifted, median: Any) -> Any:
+    """Whether the density is the same at both bounds as in the middle, so that none is piled on."""
+    if not np.isfinite(whole.support).all(axis=0).any():
+        return False
+    first, last = whole.support if whole.discrete else whole.interior
+    return (whole.logpdf(first) == whole.logpdf(median)) & (
+        whole.logpdf(last) == whole.logpdf(median)
+    )
 
 
 def _above(posterior: Any, ref: Floats) -> Floats:
