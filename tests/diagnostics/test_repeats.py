@@ -212,3 +212,34 @@ def test_a_noisy_histogram_gains_no_valley(rng):
     for _ in range(20):
         heights = np.histogram(rng.normal(size=4000), edges, weights=rng.random(4000))[0]
         assert len(cs.hpd_region(edges[1:], 0.5, weights=heights)) == 1
+
+
+@pytest.mark.parametrize("memory", [0.8, 0.99])
+def test_chains_with_one_seed_and_different_starts_are_worth_one(rng, memory):
+    chain = autoregressive(rng, 0.5, 2000)
+    draws = chain + np.outer([0.3, -0.3, 0.5, -0.5], memory ** np.arange(2000))
+    assert cs.ess(draws, chain_axis=0) == pytest.approx(cs.ess(chain), rel=0.2)
+    assert list(cs.summary(draws, chain_axis=0).suspect_chains) == [1, 2, 3]
+
+
+def test_separate_chains_with_a_common_trend_are_not_copies(rng):
+    draws = np.arange(200) + rng.normal(0, 0.01, (4, 200))
+    assert not any("cop" in note for note in cs.summary(draws, chain_axis=0).notes)
+
+
+def test_a_common_start_is_no_point_mass(rng):
+    draws = rng.normal(size=(4, 1000))
+    draws[:, :8] = 1.5
+    assert abs(cs.mode(draws, chain_axis=0)) < 0.5
+
+
+def test_a_chain_that_ends_stuck_has_no_point_mass(rng):
+    draws = rng.normal(size=4000)
+    draws[-120:] = 1.5 + rng.random() / 10
+    assert abs(cs.mode(draws)) < 0.5
+
+
+def test_a_short_stay_at_a_wild_value_is_noted(rng):
+    draws = rng.normal(size=(4, 1000))
+    draws[1, 400:420] = 987.654321
+    assert any("20 of the draws" in note for note in cs.summary(draws, chain_axis=0).notes)

@@ -155,9 +155,10 @@ fn frozen(column: &Column) -> Result<Vec<usize>> {
 
 /// The chains most of whose draws are copies, in order, of those of one earlier chain.
 fn copies(column: &Column) -> Result<Vec<(usize, usize)>> {
+    // Unequal copies are those of coupled chains, unless another parameter's labels say so.
     let Some(repeats) = column
         .repeats
-        .filter(|repeats| repeats.in_order && repeats.exact)
+        .filter(|repeats| repeats.in_order && (repeats.exact || column.labels.is_none()))
     else {
         return Ok(Vec::new());
     };

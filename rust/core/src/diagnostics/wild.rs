@@ -5,8 +5,11 @@ use crate::Result;
 
 /// Wild draws lie at least this many times as far from the median as any other.
 const REMOTE: f64 = 10.0;
-/// They are at most this many, and one more in each thousand.
+/// They are at most this many, and one more in each thousand. The steps at which a chain stays put
+/// there do not count.
 const FEW: usize = 3;
+/// Longer stays than one in this many of all the draws are left to the checks on mixing.
+const LONGEST_STAY: usize = 100;
 
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Wild {
@@ -26,7 +29,8 @@ impl Wild {
             return Ok(wild);
         }
         let (mut variance, mut previous) = (0.0, 0.0);
-        for count in 0..=(FEW + values.len() / 1000).min(values.len() / 10) {
+        let mut arrivals = 0;
+        for count in 0..=values.len() / 10 {
             let is_low = median - values[low] > values[high] - median;
             let at = if is_low { low } else { high };
             (low, high) = (
@@ -44,6 +48,12 @@ impl Wild {
             variance +=
                 ranked.weights.map_or(1.0, |weights| weights[at]) / ranked.total * distance.powi(2);
             previous = distance;
+            let draw = ranked.sorted.order[at] as usize;
+            let stays = draw > 0 && ranked.line[draw - 1] == values[at];
+            arrivals += usize::from(!stays || count >= values.len() / LONGEST_STAY);
+            if arrivals > FEW + values.len() / 1000 {
+                break;
+            }
         }
         Ok(wild)
     }

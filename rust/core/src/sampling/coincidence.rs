@@ -279,7 +279,8 @@ fn has_rounding_clusters(values: &[f64]) -> bool {
     values.windows(3).filter(is_tiny).count() > 1 + values.len() / 100
 }
 
-fn is_simple(value: f64) -> bool {
+/// Whether the value is a fraction with a small denominator, as a number that someone typed is.
+pub fn is_simple(value: f64) -> bool {
     lattice::denominator(value).is_some_and(|denominator| denominator <= SIMPLE)
 }
 

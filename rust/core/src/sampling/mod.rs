@@ -7,11 +7,13 @@
 //!
 //! - `time_order`: whether the order of the rows is time.
 //! - `coincidence`: whether equal values are copies of one draw, or met by chance.
+//! - `coupling`: whether chains take the same steps.
 //! - `repeats`: which rows are copies, and how much that widens an error.
 //! - `survey`: the same two questions for whole rows of many parameters.
 //! - `lattice` and `point_mass`: the two reasons for which separate draws are equal.
 
 mod coincidence;
+mod coupling;
 pub mod lattice;
 pub mod point_mass;
 mod repeats;
@@ -70,7 +72,7 @@ impl Account {
                     || self.groups.by_key(column, column.values, is_exempt)?
             }
         };
-        Ok(found || labelled(&mut self.groups)?)
+        Ok(found || labelled(&mut self.groups)? || self.groups.by_steps(column)?)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Which heavy values are point masses of the posterior, rather than one draw that was repeated.
 
+use super::coincidence::is_simple;
 use crate::batch::Column;
 
 /// A point mass holds at least this share of the draws,
@@ -11,7 +12,7 @@ const BACKGROUND: usize = 4;
 
 /// A chain arrives at a point mass at least this many times. It arrives once where it is stuck.
 const VISITS: usize = 3;
-/// With fewer visits, the least share for a whole number or for a run at one end of a lone chain,
+/// With fewer visits, the least share for a whole number or a simple one at an end of a lone chain,
 const PLAUSIBLE_SHARE: f64 = 0.02;
 /// and for any value in a lone chain. Such draws were most likely put together from parts.
 const LARGE_SHARE: f64 = 0.1;
@@ -49,8 +50,15 @@ pub fn confirmed(column: &Column, mut candidates: Vec<(f64, f64)>) -> Vec<f64> {
     let values = column.values;
     // For each candidate, its visits, and whether it has copies away from where it was drawn.
     let mut seen = vec![(0, false); candidates.len()];
+    let (mut lengths, mut next_chain) = (column.chains.iter(), 0);
     for (draw, &value) in values.iter().enumerate() {
-        let stays = draw > 0 && values[draw - 1] == value && !column.independent;
+        // Chains that were all started at one place did not each arrive there.
+        let mut before = draw.checked_sub(1);
+        if draw == next_chain {
+            next_chain += lengths.next().unwrap_or(&0);
+            before = before.map(|_| 0);
+        }
+        let stays = before.is_some_and(|at| values[at] == value) && !column.independent;
         let at = candidates.partition_point(|&(candidate, _)| candidate < value);
         if !stays
             && candidates
@@ -64,7 +72,8 @@ pub fn confirmed(column: &Column, mut candidates: Vec<(f64, f64)>) -> Vec<f64> {
     let is_lone = column.chains.len() == 1;
     let ends = [values[0], values[values.len() - 1]];
     let is_real = |&((value, share), (visits, is_copied)): &((f64, f64), (usize, bool))| {
-        let is_plausible = value.fract() == 0.0 || (is_lone && ends.contains(&value));
+        let is_plausible =
+            value.fract() == 0.0 || (is_lone && ends.contains(&value) && is_simple(value));
         let is_put_together =
             (is_plausible && share >= PLAUSIBLE_SHARE) || (is_lone && share >= LARGE_SHARE);
         visits >= VISITS

@@ -4,7 +4,7 @@
 //! steps at which a chain stays put are not enough to count as repeats here, so an ordinary chain
 //! keeps the effective size of Vehtari et al. (2021).
 
-use super::scramble;
+use super::{coupling, scramble};
 use crate::batch::{Column, kish_size};
 use crate::order::Sorter;
 use crate::{Result, memory};
@@ -21,7 +21,8 @@ pub struct Repeats<'a> {
     pub anchors: &'a [u32],
     /// Whether copies keep the order of their originals, as in copied chains and interleaved walkers.
     pub in_order: bool,
-    /// Whether copies have equal values. They do not if fresh noise was added after the copying.
+    /// Whether copies have equal values. They do not if fresh noise was added after the copying,
+    /// or in coupled chains.
     pub exact: bool,
     /// Kish's size once copies are merged into weights.
     pub size: f64,
@@ -132,6 +133,22 @@ impl Groups {
             }
         }
         Ok(found && self.finish(column)?)
+    }
+
+    /// Takes the draws that coupled chains made at one time for copies. Returns whether there are any.
+    pub fn by_steps(&mut self, column: &Column) -> Result<bool> {
+        let (sets, length) = coupling::sets(column)?;
+        if sets.is_empty() {
+            return Ok(false);
+        }
+        self.reset(column.values.len())?;
+        for starts in sets {
+            for &start in &starts[1..] {
+                self.anchors
+                    .copy_within(starts[0]..starts[0] + length, start);
+            }
+        }
+        self.finish(column)
     }
 
     fn reset(&mut self, draws: usize) -> Result<()> {
