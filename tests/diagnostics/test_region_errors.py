@@ -156,3 +156,28 @@ def test_an_error_stays_within_the_range_of_wild_draws():
     errors = np.array(cs.mcse(draws, "region", [0.95, 1.0], axis=0))
     assert (errors > 0).all()
     assert (errors <= np.ptp(draws, axis=0)).all()
+
+
+@pytest.mark.parametrize("bounds", [None, (-0.5, None)])
+def test_an_end_that_may_not_belong_on_the_edge_has_an_error(bounds):
+    # A normal cut at -0.5: the densest half starts just inside the cut.
+    cut = special.ndtr(-0.5)
+    shares = special.ndtr(autoregressive(np.random.default_rng(4), 0.8, (RUNS, 4, 1000)))
+    draws = special.ndtri(cut + (1 - cut) * shares)
+    found = cs.summary(draws, 0.5, chain_axis=1, axis=2, bounds=bounds)
+    upper = special.ndtri(0.5 + (1 - cut) / 4)
+    for end, truth in [("lower", -upper), ("upper", upper)]:
+        assert np.mean(np.abs(found[end] - truth) > 3 * found[f"mcse_{end}"]) < 0.08
+
+
+@pytest.mark.parametrize(("rho", "length"), [(0, 50), (0.97, 1000)])
+def test_a_plateau_in_few_effective_draws_has_its_true_errors(rho, length):
+    draws = special.ndtr(autoregressive(np.random.default_rng(5), rho, (RUNS, 4, length)))
+    found = cs.summary(draws, 0.68, chain_axis=1, axis=2)
+    for end in ("lower", "upper"):
+        assert np.median(found[f"mcse_{end}"]) == pytest.approx(found[end].std(), rel=0.25)
+
+
+def test_a_slow_chain_has_its_true_errors_far_out_in_the_tails():
+    draws = autoregressive(np.random.default_rng(6), 0.97, (RUNS, 4, 1000))
+    assert_calibrated(*pieces_and_errors(draws, 0.99, chain_axis=1, axis=2))

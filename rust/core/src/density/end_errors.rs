@@ -18,6 +18,10 @@ const LOOSE: f64 = 5.0;
 const UNCLUMPED: f64 = 0.8;
 /// An error of fewer draws than this may be less than one clump of them.
 const FEW_DRAWS: f64 = 3.0;
+/// Values show the size of a clump only if they hold this many clumps.
+const FEWEST_CLUMPS: f64 = 3.0;
+/// An error that rests on `m` clumps has its variance raised by up to `SHORTFALL / (m + 2)`.
+const SHORTFALL: f64 = 5.0;
 
 /// How far a region's ends would move in another run.
 #[derive(Debug)]
@@ -59,14 +63,24 @@ impl Linearised<'_> {
         } else {
             0.0
         };
+        let from_edge = self.slide_from_edge(sizes)?;
         // The outermost pieces go first, so that their sizes are measured.
         for index in (0..count).map(|index| (index + count - 1) % count) {
             let Piece { lower, upper, .. } = region.pieces[index];
             for (side, value) in [lower, upper].into_iter().enumerate() {
-                // Without a flank, the end is a point mass or a known bound.
-                let mut flanks = self.flanks.iter();
-                let flank = flanks.find(|f| f.side == side && self.ranks.values[f.end] == value);
-                let [error, mass] = flank.map_or(Ok([0.0; 2]), |f| self.error_of_end(f, sizes))?;
+                let is_loose_bound = from_edge > 0.0
+                    && value == self.fit.bounds[side]
+                    && self.fit.merged.points.iter().all(|p| p.value != value);
+                let flank = self.flanks.iter().find(|f| {
+                    let is_outermost = f.end == side * (self.ranks.len() - 1);
+                    f.side == side
+                        && (self.ranks.values[f.end] == value || is_loose_bound && is_outermost)
+                });
+                // Without a flank, the end is a point mass or surely on a known bound.
+                let [error, mass] = match flank {
+                    Some(flank) => self.error_of_end(flank, from_edge, sizes)?,
+                    None => [0.0; 2],
+                };
                 pieces[index][side] = error;
                 slide = slide.min(mass / self.fit.total());
             }
@@ -82,12 +96,19 @@ impl Linearised<'_> {
     }
 
     /// The standard error of a flank's end, as a length and as a mass.
-    fn error_of_end(&self, flank: &Flank, sizes: &mut Sizes<impl SizeOf>) -> Result<[f64; 2]> {
+    fn error_of_end(
+        &self,
+        flank: &Flank,
+        from_edge: f64,
+        sizes: &mut Sizes<impl SizeOf>,
+    ) -> Result<[f64; 2]> {
         let (ranks, p) = (self.ranks, self.prob.get());
         let [error, size] = self.error_of(&self.of_end(flank), sizes)?;
+        let error = error * self.allowance_for_few_clumps(error, size);
+        let error = if error < from_edge { from_edge } else { error };
         let most = self.fit.total() * (PLATEAU * (1.0 - p)).hypot((p * (1.0 - p) / size).sqrt());
         let error = if error > most { most } else { error };
-        let (own, near) = (
+        let (own, [near, wider]) = (
             ranks.mass(&(flank.end..flank.end + 1)),
             around(ranks, flank.end),
         );
@@ -103,11 +124,28 @@ impl Linearised<'_> {
         };
         let is_unclumped = size.is_finite() && size > UNCLUMPED * self.fit.total() / ranks.unit();
         if error < FEW_DRAWS * draw && !is_unclumped {
-            let clump = self.error_of(&self.of_mass(&near), sizes)?[0].powi(2) / ranks.mass(&near);
-            draw = if clump < draw { draw } else { clump };
+            for values in [near, wider] {
+                let mass = ranks.mass(&values);
+                let clump = self.error_of(&self.of_mass(&values), sizes)?[0].powi(2) / mass;
+                draw = if clump < draw { draw } else { clump };
+                if FEWEST_CLUMPS * draw < mass {
+                    break;
+                }
+            }
         }
         let mass = if error < draw { draw } else { error };
         Ok([self.length_of(flank, mass, draw), error])
+    }
+
+    /// A factor for an `error` that rests on a few clumps of draws, or a few heavy ones. Most runs
+    /// miss the rare ones that reach furthest, and so find both the error and the tail too short.
+    fn allowance_for_few_clumps(&self, error: f64, size: f64) -> f64 {
+        let clump = self.fit.total() / size;
+        let clumped = (1.0 - self.ranks.unit() / clump).max(0.0);
+        if clumped == 0.0 {
+            return 1.0;
+        }
+        (1.0 + SHORTFALL * clumped / ((error / clump).powi(2) + 2.0)).sqrt()
     }
 
     /// How far a flank's end moves with `mass`, where one draw has the mass `draw`.

@@ -1,5 +1,5 @@
-//! The parts of an end's error that are not linear: a step along a scale of counts, and a piece that
-//! could appear or vanish. Each adds its chance times its squared length to the end's variance.
+//! The parts of an end's error that are not linear: a step along a scale of counts, a piece that
+//! could appear or vanish, and an end that could come away from the edge of the draws.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::Range;
@@ -15,6 +15,12 @@ use crate::{Prob, Result};
 const UNLIKELY: f64 = 0.02;
 /// A peak's effective size is taken to be within this factor of the smallest of the ends'.
 const SIZE_MARGIN: f64 = 16.0;
+/// An end is surely on the edge of the draws if its density is this many errors above the level.
+const EDGE_ERRORS: f64 = 2.5;
+/// It is also sure if the log of its density is this far above the level.
+const SURE_MARGIN: f64 = 1.0;
+/// The slides from an edge that are tried, as shares of the furthest.
+const SLIDES: [f64; 4] = [0.5, 0.25, 0.125, 0.0625];
 /// The most steps along a coarse scale that an end is followed for, each way.
 const MOST_STEPS: usize = 8;
 /// The middles of nine equally likely parts of a standard normal, scaled to a variance of one.
@@ -111,18 +117,7 @@ impl Linearised<'_> {
         if error.is_nan() {
             return Ok(error);
         }
-        let mut contrast = self.cells.zeros();
-        for other in &self.flanks {
-            let factor = if std::ptr::eq(other, flank) {
-                1.0
-            } else if self.sensitivity > flank.sensitivity {
-                -other.sensitivity / (self.sensitivity - flank.sensitivity)
-            } else {
-                0.0
-            };
-            self.cells
-                .add_log_density_at_value(&mut contrast, other.end, &other.kernel, factor);
-        }
+        let contrast = self.of_contrast(flank, flank.end, &flank.kernel);
         let noise = self.error_at_size(&contrast, size);
         let wanted = self.admitted.wanted - self.admitted.in_point_masses;
         let chance_inside = |step: usize| {
@@ -155,6 +150,44 @@ impl Linearised<'_> {
         Ok(outward
             .chain(inward.take(MOST_STEPS).take_while(is_likely))
             .fold(0.0, add))
+    }
+
+    /// The error, as a mass, by which the region could slide away from an edge of the draws that it
+    /// ends on. The edge holds that end still, so the linear part cannot show this.
+    pub fn slide_from_edge(&self, sizes: &mut Sizes<impl SizeOf>) -> Result<f64> {
+        let (ranks, mut slide) = (self.ranks, 0.0_f64);
+        for flank in &self.flanks {
+            let others = self.sensitivity - flank.sensitivity;
+            if flank.end != flank.side * (ranks.len() - 1) || others <= 0.0 {
+                continue;
+            }
+            let run = &self.admitted.runs[flank.peak];
+            let reach = ranks.mass(run).min(ranks.total() - ranks.mass(run));
+            let mut size = None;
+            for share in SLIDES {
+                let (mass, inward) = (share * reach, [1.0, -1.0][flank.side]);
+                if mass / EDGE_ERRORS <= slide {
+                    break;
+                }
+                let index = ranks.index_at(ranks.middle(flank.end) + inward * mass);
+                let index = index.clamp(run.start, run.end - 1);
+                let margin = self.admitted.limit - self.neg_log_density(flank.peak, index);
+                if margin > SURE_MARGIN {
+                    continue;
+                }
+                let contrast = self.of_contrast(flank, index, &self.cells.kernel(index).0);
+                let size = match size {
+                    Some(size) => size,
+                    None => *size.insert(self.error_of(&contrast, sizes)?[1]),
+                };
+                // If the density there were that much lower, the other flanks would take up this mass.
+                let taken = others * (EDGE_ERRORS * self.error_at_size(&contrast, size) - margin);
+                if taken > 0.0 {
+                    slide = slide.max(taken.min(mass) / EDGE_ERRORS);
+                }
+            }
+        }
+        Ok(slide)
     }
 
     /// Widens the errors of the outermost ends by the chance that a peak beyond one enters the

@@ -22,6 +22,8 @@ use crate::{Prob, Result};
 const MOST_SIZES: usize = 12;
 /// The values on each side of an end that show how finely it can be placed.
 const NEIGHBOURS: usize = 6;
+/// As many as hold several clumps of a slow chain's draws.
+const FAR_NEIGHBOURS: usize = 48;
 
 /// Gives the effective size for the mean of a function of the draws.
 pub trait SizeOf: FnMut(&Influence) -> Result<f64> {}
@@ -86,11 +88,8 @@ impl<'a> Linearised<'a> {
     pub fn new(fit: &'a Fit<'a>, ranks: &'a Ranks<'a>, admitted: &'a Admitted, prob: Prob) -> Self {
         let runs = admitted.runs.iter().filter(|run| !run.is_empty());
         let cuts = runs.flat_map(|run| {
-            [
-                run.clone(),
-                around(ranks, run.start),
-                around(ranks, run.end - 1),
-            ]
+            let ends = [run.start, run.end - 1].map(|end| around(ranks, end));
+            ends.into_iter().flatten().chain([run.clone()])
         });
         let cells = Cells::new(ranks, &fit.segments, &fit.merged.points, cuts);
         let mut flanks = Vec::new();
@@ -188,6 +187,25 @@ impl<'a> Linearised<'a> {
         heights
     }
 
+    /// The influence on the log density at value `index` of a flank, where the fit has this `kernel`,
+    /// less that at which the other flanks end.
+    pub fn of_contrast(&self, flank: &Flank, index: usize, kernel: &[f64]) -> Heights {
+        let mut contrast = self.cells.zeros();
+        for other in &self.flanks {
+            let (index, kernel, factor) = if std::ptr::eq(other, flank) {
+                (index, kernel, 1.0)
+            } else if self.sensitivity > flank.sensitivity {
+                let share = other.sensitivity / (self.sensitivity - flank.sensitivity);
+                (other.end, &other.kernel[..], -share)
+            } else {
+                continue;
+            };
+            self.cells
+                .add_log_density_at_value(&mut contrast, index, kernel, factor);
+        }
+        contrast
+    }
+
     /// The influence on the mass of some values, which start and end with cells.
     pub fn of_mass(&self, values: &Range<usize>) -> Heights {
         let mut heights = self.cells.zeros();
@@ -196,7 +214,7 @@ impl<'a> Linearised<'a> {
     }
 }
 
-/// The values close to an end.
-pub fn around(ranks: &Ranks, end: usize) -> Range<usize> {
-    end.saturating_sub(NEIGHBOURS)..ranks.len().min(end + NEIGHBOURS + 1)
+/// The values close to an end, and a wider range of them.
+pub fn around(ranks: &Ranks, end: usize) -> [Range<usize>; 2] {
+    [NEIGHBOURS, FAR_NEIGHBOURS].map(|n| end.saturating_sub(n)..ranks.len().min(end + n + 1))
 }

@@ -1,7 +1,7 @@
 //! The Monte Carlo error of an interval's ends, and how it falls with more draws.
 
 use super::ess::{self, EssWorkspace};
-use super::flat;
+use super::flat::{self, Plateau};
 use super::half_samples::HalfSamples;
 use super::ranked::Ranked;
 use super::split::Split;
@@ -105,8 +105,8 @@ pub fn of_window(
         let below = ranked.share_within(f64::NEG_INFINITY, steadier);
         let variance = (slide.powi(2) - below * (1.0 - below) / size / 2.0).max(0.0);
         [result.lower_sliding, result.upper_sliding] = moves.map(|moved| variance / moved.powi(2));
-        result.flat =
-            f64::from(flat::is_level(ranked, prob, size)? || flat::wanders(slide, prob, size));
+        let is_level = flat::plateau(ranked, prob, size)? == Plateau::Yes;
+        result.flat = f64::from(is_level || flat::wanders(slide, prob, size));
     }
     Ok(result)
 }

@@ -1,7 +1,7 @@
 //! The errors of a region's ends, with effective sizes measured on the draws as they were made.
 
 use super::ess::EssWorkspace;
-use super::flat;
+use super::flat::{self, Plateau};
 use super::mcse::{self, EndErrors};
 use super::ranked::Ranked;
 use super::split::{Between, Split};
@@ -43,13 +43,14 @@ impl Regions<'_> {
         let (region, mut errors) = self.fit.region_with_errors(prob, size_of)?;
         let last = errors.pieces.len() - 1;
         if region.level.is_finite() && !prob.share().is_all() {
-            let is_level = flat::is_level(self.ranked, prob, errors.size)?;
-            if is_level {
+            let plateau = flat::plateau(self.ranked, prob, errors.size)?;
+            if plateau != Plateau::No {
                 // The fit's slope is then noise, which may have pushed the region against one edge.
                 let [lower, upper] = self.on_plateau(prob)?;
                 errors.pieces[0][0] = errors.pieces[0][0].max(lower);
                 errors.pieces[last][1] = errors.pieces[last][1].max(upper);
             }
+            let is_level = plateau == Plateau::Yes;
             outermost.flat = (is_level || flat::wanders(errors.slide, prob, errors.size)).into();
         }
         (outermost.lower, outermost.upper) = (errors.pieces[0][0], errors.pieces[last][1]);
