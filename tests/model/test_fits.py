@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 import credspan as cs
-from credspan._model.pooling import data_share
+from credspan._model.pooling import data_share, should_centre
 from models import EFFECTS, ERRORS, eight_schools, target_of
 
 
@@ -39,6 +39,15 @@ def test_centring_follows_each_elements_data():
     kappa = tau**2 / (tau**2 + errors**2)
     theta = rng.normal(3 * kappa + (1 - kappa) * mu, np.sqrt(kappa) * errors)
     np.testing.assert_allclose(data_share(theta, mu, 1.349 * tau), [1, 0.5, 0], atol=0.1)
+
+
+def test_forms_do_not_switch_a_few_elements_at_a_time():
+    kappa, none, every = np.full(50, 0.7), np.zeros(50, bool), np.ones(50, bool)
+    kappa[:2] = 0.5, 0.87
+    assert not should_centre(kappa, none).any()
+    assert should_centre(kappa, every).all()
+    kappa[10:20] = 0.5
+    assert np.flatnonzero(should_centre(kappa, every)).tolist() == [1]
 
 
 def test_one_well_measured_element_is_centred_alone():

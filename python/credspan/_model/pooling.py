@@ -19,11 +19,19 @@ _FEWEST = 20
 # An element is centred above the first of these κ, and goes back below the second. The gap keeps
 # noise from switching it to and fro. Walkers that have yet to spread out make κ look too large.
 _CENTRE, _UNCENTRE = 0.85, 0.55
+# Each switch prolongs the warm-up, and among many elements noise takes some over a threshold in
+# every round. So nothing switches unless this share would, or the form misfits one by this much.
+_SHARE, _MISFIT = 0.1, (0.95, 0.25)
 
 
 def should_centre(kappa: Any, centred: Any) -> Any:
     """Whether to use the centred form from now on, given whether it is in use."""
-    return kappa > np.where(centred, _UNCENTRE, _CENTRE)
+    due = np.where(centred, kappa <= _UNCENTRE, kappa > _CENTRE)
+    urgent = np.where(centred, kappa < _MISFIT[1], kappa > _MISFIT[0])
+    if due.mean() < _SHARE and not urgent.any():
+        return centred
+    # If some were centred too soon, so may the others have been, and all are judged afresh.
+    return (kappa > _CENTRE) | (centred & ~(due & centred).any())
 
 
 def data_share(values: Floats, loc: Floats, quartiles: Any) -> Any:

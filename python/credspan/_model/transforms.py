@@ -125,7 +125,7 @@ class LocationScale(_Box):
 
     def recentred(self, values: Floats, prior: Elementwise) -> Self:
         kappa = data_share(values, prior.loc, prior.scale * prior.standard_spread())
-        centred = should_centre(kappa, self.centred) & ~self._both
+        centred = should_centre(np.where(self._both, 0.0, kappa), self.centred)
         if (centred == self.centred).all():
             return self
         other = copy.copy(self)
