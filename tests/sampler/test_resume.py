@@ -52,7 +52,7 @@ def test_a_short_run_can_be_finished(limit):
     [
         (two_peaks(place=4.1), "log density"),
         (two_peaks(upper=30), "other bounds"),
-        (cs.Model({"y": stats.norm()}, lambda y: 0), "its variables are x"),
+        (cs.Model({"y": stats.norm()}, lambda y: 0), "its parameters are x"),
         (cs.Model({"x": stats.norm([0, 0])}, lambda x: 0), "shape"),
     ],
 )
@@ -80,6 +80,44 @@ def test_a_finished_checkpoint_is_returned_as_it_is(tmp_path):
     np.testing.assert_array_equal(again["x"].values, done["x"].values)
     assert (again.calls, again.peaks) == (done.calls, done.peaks)
     assert tuple(again.log_evidence) == tuple(done.log_evidence)
+
+
+def hidden_peak(**more):
+    def log_likelihood(x):
+        return np.logaddexp(-0.5 * x**2, -0.5 * ((x - 500) / 0.05) ** 2 + np.log(20))
+
+    return cs.Model({"x": cs.flat(-1000, 1000)}, log_likelihood, vectorized=True, **more)
+
+
+@pytest.mark.parametrize("more", [{"start": {"x": 500}, "search": 0}, {"search": 200_000}])
+def test_a_checkpoint_heeds_a_new_start_or_a_larger_search(tmp_path, more):
+    pytest.importorskip("h5netcdf")
+    path = tmp_path / "run.nc"
+    assert len(hidden_peak().sample(seed=1, start={"x": 0}, search=0, checkpoint=path).peaks) == 1
+    both = hidden_peak().sample(seed=1, checkpoint=path, **more)
+    assert (both["x"].values > 100).mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_search_that_max_calls_cut_short_says_so_and_is_finished_on_resuming():
+    def log_likelihood(x):
+        broad, narrow = (x**2).sum(axis=1), (((x - 1.5) / 0.02) ** 2).sum(axis=1)
+        return np.logaddexp(-0.5 * broad, -0.5 * narrow - 2 * np.log(0.02))
+
+    model = cs.Model({"x": cs.flat(-10, 10, shape=2)}, log_likelihood, vectorized=True)
+    short = model.sample(seed=1, max_calls=1500)
+    assert len(short.peaks) == 1
+    assert any("max_calls cut the search" in note for note in short.notes)
+    finished = model.sample(seed=1, resume=short)
+    assert [peak.mass for peak in finished.peaks] == pytest.approx([0.5, 0.5], abs=0.05)
+    assert not finished.notes
+
+
+def test_derived_quantities_are_those_of_the_model_that_resumes():
+    earlier = hidden_peak(derived={"y": lambda x: 2 * x}).sample(seed=1, start={"x": 0}, search=0)
+    fit = hidden_peak(derived={"y": lambda x: 3 * x, "z": lambda x: -x}).sample(resume=earlier)
+    np.testing.assert_array_equal(fit["x"].values, earlier["x"].values)
+    np.testing.assert_allclose(fit["y"].values, 3 * fit["x"].values, atol=1e-9)
+    np.testing.assert_allclose(fit["z"].values, -fit["x"].values, atol=1e-9)
 
 
 def test_a_checkpoint_never_overwrites_another_file(tmp_path):

@@ -127,3 +127,22 @@ def test_the_importance_sample_notices_a_missing_tail(ceiling, agrees):
     importance = Importance(64, np.quantile(chain, [0.025, 0.5, 0.975])[:, None])
     importance.add(proposals, stats.norm.logpdf(proposals[..., 0]), *log_weights)
     assert (importance.compare(chain).certain < 1) == agrees
+
+
+@pytest.mark.parametrize("place", [-9, 8])
+def test_a_peak_far_into_the_prior_tail_is_found(place):
+    def log_likelihood(x, y):  # Its heavy tails leave a lesser peak near the prior's middle.
+        return -5 * np.log1p(((x - place) / 0.01) ** 2) - 0.5 * y**2
+
+    model = cs.Model({"x": stats.norm(), "y": stats.norm()}, log_likelihood, vectorized=True)
+    assert np.median(model.sample(seed=1)["x"].values) == pytest.approx(place, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("prior", "lost"),
+    [(stats.beta(0.05, 0.05), True), (stats.gamma(0.004), True), (stats.beta(0.3, 0.3), False)],
+)
+def test_mass_closer_to_a_bound_than_floats_can_follow_is_owned_up_to(prior, lost):
+    fit = cs.Model({"p": prior}, lambda p: 0 * p, vectorized=True).sample(seed=1)
+    assert any("than floats can follow" in note for note in fit.notes) == lost
+    assert (fit.log_evidence.value < -0.03) == lost

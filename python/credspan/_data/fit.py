@@ -38,7 +38,9 @@ class RunRecord(NamedTuple):
     stride: int
     """The steps from one draw of a chain to the next, or 0 if the draws are still warm-up."""
     searched: bool
-    """Whether the search for peaks ended with no sign of more to find."""
+    """Whether the search for peaks ended by itself, with no sign of more to find."""
+    search: int = 0
+    """The largest number of calls that the argument `search` has asked for."""
 
 
 class Fit(Posterior):

@@ -1,4 +1,4 @@
-"""Telling that a posterior is improper from where its walkers or its peaks have got to."""
+"""Telling that a posterior is improper, or nearly so, from where its walkers or peaks have got to."""
 
 import numpy as np
 
@@ -11,6 +11,8 @@ _HUGE = 1e100
 _GROWTH = 1e12
 # Rounding halts an escape along a diagonal, at a ridge about 1e16 times longer than it is wide.
 _ELONGATION = 1e11
+# The share of the draws that may lie next to a bound, where few floats are left.
+_MAX_CROWDED = 0.005
 
 
 def check_peak(target: Unconstrained, peak: Peak) -> None:
@@ -38,6 +40,25 @@ def check_walkers(target: Unconstrained, start: Floats, points: Floats) -> None:
                 "closer than floats can follow, so the posterior is improper there or nearly so. "
                 "Use a prior with less mass near the bound"
             )
+
+
+def lost_at_bounds(target: Unconstrained, positions: Floats) -> str:
+    """A note if draws crowd so close to a bound that more mass must lie where floats run out.
+
+    Near such a bound the log of the gap is spread almost evenly. So the share of the draws in the
+    last quarter of the range of that log is of the order of the share past its end.
+    """
+    for bounds in (target.lower, target.upper):
+        for i in np.setdiff1d(np.flatnonzero(np.isfinite(bounds)), target.periodic).tolist():
+            gaps = np.abs(positions[:, i] - bounds[i])
+            near = np.spacing(abs(bounds[i])) ** 0.75 * gaps.max() ** 0.25
+            if (gaps < near).mean() > _MAX_CROWDED:
+                return (
+                    f"Part of the mass of {target.names[i]} lies closer to its bound at "
+                    f"{bounds[i]:g} than floats can follow, and the draws and the evidence lack "
+                    "it. Use a prior with less mass near the bound."
+                )
+    return ""
 
 
 def _refuse_escaped(target: Unconstrained, escaped: np.ndarray) -> None:

@@ -38,22 +38,22 @@ def whole_fit(resume: object) -> Fit | None:
 def earlier_draws(target: Unconstrained, fit: Fit, rng: np.random.Generator) -> Floats:
     """The fit's (chain, draw) points, with their log densities as one more column.
 
-    It refuses a fit of another model: one with other variables or bounds, or whose log density at
-    the draws is not the one recorded.
+    It refuses a fit of another model: one with other parameters or bounds, or whose log density at
+    the draws is not the one recorded. Derived quantities may differ, as the draws do not use them.
     """
     example = target.target.draw(1, rng)
     ours, theirs = (
         {b.name: b for b in each} for each in (target.target.blocks(example[None]), fit.blocks)
     )
-    for name in sorted({*ours, *theirs}, key=str):
-        if name not in ours or name not in theirs:
-            _refuse(f"its variables are {listing(theirs)}, and this model's are {listing(ours)}")
+    shapes = {name: rows.shape[1:] for name, rows in target.target.values(example).items()}
+    if set(sampled := fit._record.places[0]) != set(shapes):
+        _refuse(f"its parameters are {listing(sampled)}, and this model's are {listing(shapes)}")
+    for name in shapes:
         if ours[name].shape != theirs[name].shape:
             _refuse(f"its {name!r} has shape {theirs[name].shape}, not {ours[name].shape}")
         if not np.array_equal(np.asarray(ours[name].bounds), np.asarray(theirs[name].bounds)):
             _refuse(f"its {name!r} has other bounds")
     recorded = fit.log_density.values
-    shapes = {name: rows.shape[1:] for name, rows in target.target.values(example).items()}
     values = {name: fit[name].values.reshape(-1, *shape) for name, shape in shapes.items()}
     points = target.points(values)
     log_densities = recorded.ravel() + target.log_jacobian(points)

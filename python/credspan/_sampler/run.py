@@ -5,16 +5,18 @@ from collections.abc import Callable
 
 import numpy as np
 
+from credspan._data.block import Block
 from credspan._data.doubt import Doubt
 from credspan._data.fit import Fit, RunRecord, make_fit
 from credspan._data.sample_stats import with_stats
 from credspan._results.estimate import Estimate
+from credspan._sampler import improper
 from credspan._sampler.flow import Mixture, from_gaussian
 from credspan._sampler.funnels import funnel_flows, likeliest_scale, scales_of
 from credspan._sampler.proposal import Proposal
 from credspan._sampler.search import Search
 from credspan._sampler.stopping import MIN_TAUS, Progress, StoppingRule
-from credspan._sampler.target import OnFailure
+from credspan._sampler.target import OnFailure, Target
 from credspan._sampler.unconstrained import Unconstrained
 from credspan._sampler.walkers import WALKERS, Walkers
 from credspan._types.coercion import Floats
@@ -71,7 +73,7 @@ class Run:
         self.expected_steps: int | None = None
         self._progress = Progress(math.inf, "the walkers were still warming up")
         self._earlier_evidence = Estimate(math.nan, math.nan)
-        self._climbing_calls = 0
+        self._newton_calls = self._earlier_search = 0
         self._followed: list[set[int]] = []
         self._tau = 1.0
         self._settled = False
@@ -101,6 +103,7 @@ class Run:
         self.walkers = Walkers(self._target, table[-1, :, :-1], table[-1, :, -1], self._rng)
         self.walkers.continue_from(table, max(record.stride, 1))
         self._earlier_evidence = Estimate(record.log_evidence, record.log_evidence_mcse)
+        self._earlier_search = record.search
         reserve = self._reserve()
         self._use(Proposal(reserve, reserve))
         self.warm = self._settled = record.stride > 0
@@ -263,16 +266,16 @@ class Run:
         return flows is not None
 
     def _find_missed_peaks(self) -> bool:
-        """Climb from proposals with outlying weights. True if that finds mass that was missed."""
+        """Look for peaks from proposals with outlying weights. True if there is missed mass."""
         target, search, importance = self._target, self._search, self.walkers.importance
         points, log_densities = importance.take_outliers(_OUTLYING)
-        # In many dimensions a climb is dear, so climbs get a quarter as many calls as the walkers.
+        # Newton's method is dear in many dimensions, so it gets a quarter of the walkers' calls.
         cost = 5 * target.size**2
-        affordable = (WALKERS * self.walkers.steps // 4 - self._climbing_calls) // max(cost, 100)
+        affordable = (WALKERS * self.walkers.steps // 4 - self._newton_calls) // max(cost, 100)
         if not len(points) or affordable < 1 or self._calls_left() < 20 * cost + 2000:
             return False
         before, missed = target.calls, False
-        for peak in search.climb_unexplained(
+        for peak in search.peaks_from_unexplained(
             points, log_densities, min(affordable, 3), len(points)
         ):
             flow = from_gaussian(peak.point, peak.axes)
@@ -286,7 +289,7 @@ class Run:
             if mass > _MISSED / 10:
                 self._use(self._proposal.with_flows(alone, min(mass / (1 + mass) + 0.005, 0.9)))
                 missed |= bool(mass > _MISSED)
-        self._climbing_calls += target.calls - before
+        self._newton_calls += target.calls - before
         return missed
 
     def _reparameterise(self, recut: bool = False) -> bool:
@@ -360,11 +363,9 @@ class Run:
         # A run that was cut short keeps every row, so that it can be resumed.
         table = whole if doubt else self._rule.kept(whole, self._tau)
         points = table[..., :-1].reshape(-1, target.size)
-        blocks = target.target.blocks(target.constrain(table[..., :-1]))
-        blocks = with_stats(
-            [block._replace(independent=False) for block in blocks],
-            log_density=table[..., -1].ravel() - target.log_jacobian(points),
-        )
+        log_density = table[..., -1].ravel() - target.log_jacobian(points)
+        positions = target.constrain(table[..., :-1])
+        blocks = reported(target.target, positions, log_density)
         places, masses = search.places(whole[:, :: 1 + whole[..., 0].size // 20_000, :-1])
         evidence = self._evidence()
         sampled = self.warm and (self._settled or not doubt) and self.walkers.rows == whole.shape[1]
@@ -376,7 +377,15 @@ class Run:
             log_evidence_mcse=evidence.mcse,
             improper=[name for name, it in zip(target.names, target.improper, strict=True) if it],
             stride=self.walkers.stride if sampled else 0,
-            searched=not search.doubt,
+            searched=not search.note,
+            search=max(search.budget or 0, self._earlier_search),
         )
-        notes = [Doubt(text) for text in (doubt, search.doubt) if text]
-        return make_fit(blocks, [*notes, *filter(None, [self._progress.note])], record)
+        lost = improper.lost_at_bounds(target, positions.reshape(-1, target.size))
+        notes = [Doubt(doubt), search.note, Doubt(lost), self._progress.note]
+        return make_fit(blocks, list(filter(None, notes)), record)
+
+
+def reported(target: Target, positions: Floats, log_density: Floats) -> list[Block]:
+    """A fit's variables at (chain, draw) positions, with their log densities."""
+    blocks = [block._replace(independent=False) for block in target.blocks(positions)]
+    return with_stats(blocks, log_density=log_density)

@@ -8,12 +8,12 @@ from os import PathLike
 import numpy as np
 
 from credspan._data.doubt import Doubt
-from credspan._data.fit import Fit
+from credspan._data.fit import Fit, make_fit
 from credspan._data.posterior import Posterior
 from credspan._progress import progress_bar
 from credspan._sampler.guesses import Start, read_starts
 from credspan._sampler.resuming import Checkpoint, earlier_draws, whole_fit
-from credspan._sampler.run import OutOfSteps, Run
+from credspan._sampler.run import OutOfSteps, Run, reported
 from credspan._sampler.search import Search
 from credspan._sampler.stopping import Count, Precision, StoppingRule, read_count
 from credspan._sampler.target import Target
@@ -57,14 +57,12 @@ def sample(
             target.limit = read_count("max_calls", max_calls, _LEAST_CALLS)
         file = None if checkpoint is None else Checkpoint(checkpoint)
         saved = None if file is None else file.load()
-        # A checkpoint is resumed by running the same call again, whose search is already done.
-        earlier, rerun = saved or whole_fit(resume), saved is not None
+        earlier, done = saved or whole_fit(resume), False
         if earlier is not None:
             table = earlier_draws(target, earlier, rng)
             # With the same seed, the earlier run's random numbers must not come round again.
             rng = np.random.default_rng([int(rng.integers(2**63)), earlier.calls])
-            if (rerun or search is start is None) and _is_done(earlier, table, target, rule, draws):
-                return _saved(earlier, file)
+            done = _is_done(earlier, table, target, rule, draws)
         earlier_calls = 0 if earlier is None else earlier.calls
 
         def on_steps(count: int) -> None:
@@ -89,8 +87,15 @@ def sample(
             places = {
                 name: np.array([at[name] for at in record.places]) for name in record.places[0]
             }
-            found.run(target.points(places), scout=False)
-            more = found.extend(starts, scout=not record.searched or (bool(search) and not rerun))
+            # A checkpoint is resumed by running the same call again, whose search is already done.
+            spent = 0 if saved is None else record.search
+            scout = not record.searched or (found.budget or 0) > spent
+            more = False
+            if scout or len(starts) or not done:
+                found.run(target.points(places), scout=False)
+                more = found.extend(starts, scout)
+            if done and not (scout or more):
+                return _saved(_rederived(earlier, table, target), file)
             # Earlier draws are only warm-up if they lack a peak.
             run.start_from(_by_walker(table), record._replace(stride=0) if more else record)
         fit = _saved(_finish(run, earlier_calls, file, max_steps, max_calls), file)
@@ -137,6 +142,17 @@ def _is_done(
     if draws is not None or len(table) != WALKERS:
         return len(table) != WALKERS and table[..., 0].size == draws
     return rule.progress(target.target, target.constrain(table[..., :-1]), 1).growth <= 1
+
+
+def _rederived(earlier: Fit, table: Floats, target: Unconstrained) -> Fit:
+    """An earlier fit with this model's derived quantities, which may have been changed."""
+    blocks = reported(
+        target.target, target.constrain(table[..., :-1]), earlier.log_density.values.ravel()
+    )
+    sampled = {b.name: b.values for b in earlier.blocks if b.name in earlier._record.places[0]}
+    # The way to the sampler's scale and back can change a parameter's last digit.
+    blocks = [block._replace(values=sampled.get(block.name, block.values)) for block in blocks]
+    return make_fit(blocks, earlier.notes, earlier._record)
 
 
 def _by_walker(table: Floats) -> Floats:

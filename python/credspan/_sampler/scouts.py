@@ -21,6 +21,8 @@ _NEIGHBOURS = (3.0, 300.0)
 # The shares of five kinds of scout, for one peak, for two or three, and for more:
 # widened Gaussians, the prior, redrawn coordinates, neighbours, and crosses between peaks.
 _SHARES = ((0.8, 0.2, 0, 0, 0), (0.5, 0.15, 0.25, 0.05, 0.05), (0.12, 0.08, 0.55, 0.15, 0.1))
+# This further share of scouts goes to the prior's tails, with its spread widened by this factor.
+_TAIL_SHARE, _TAIL_WIDENING = 0.04, 4.0
 
 
 def draw_scouts(
@@ -35,6 +37,7 @@ def draw_scouts(
     shares = _SHARES[int(np.searchsorted([2, 4], len(peaks), side="right"))]
     widened, prior, redrawn, neighbours, crosses = (int(count * share) for share in shares)
     kinds = [_around(peaks, _log_uniform(_WIDENING, widened, rng), rng), target.draw(prior, rng)]
+    kinds.append(_in_prior_tails(target, peaks, int(count * _TAIL_SHARE), rng))
     if redrawn:
         places = np.array([peak.point for peak in peaks[:_COMPARED]])
         widths = np.array([np.linalg.norm(peak.axes, axis=0) for peak in peaks[:_COMPARED]])
@@ -52,6 +55,21 @@ def draw_scouts(
         kinds.append(np.where(rng.random(near.shape) < chances, varied, near))
         kinds.append(_crosses(np.array([peak.point for peak in peaks]), crosses, rng))
     return np.vstack(kinds)
+
+
+def _in_prior_tails(
+    target: Unconstrained, peaks: Sequence[Peak], count: int, rng: np.random.Generator
+) -> Floats:
+    """Points near the peaks, each with one coordinate drawn from a widened prior.
+
+    Data that conflict with the prior can make a second peak where no prior draw would fall.
+    """
+    points = _around(peaks, np.full((count, 1), 0.7), rng)
+    prior, moved = np.nan_to_num(target.draw(200, rng)), rng.integers(target.size, size=count)
+    low, middle, high = np.quantile(prior, [0.16, 0.5, 0.84], axis=0)[:, moved]
+    spread = _TAIL_WIDENING * (high - low) / 2
+    points[np.arange(count), moved] = middle + spread * rng.standard_normal(count)
+    return points
 
 
 def _by_width(

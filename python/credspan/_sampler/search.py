@@ -5,11 +5,13 @@ lie on no known peak. A posterior with few peaks shows no sign of a hidden one, 
 number of scouts. One with many peaks gets more, and then more for as long as new mass turns up.
 """
 
+import math
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from credspan._data.doubt import Doubt
 from credspan._sampler import improper
 from credspan._sampler.flow import Flow, from_gaussian
 from credspan._sampler.landscape import Landscape
@@ -29,7 +31,7 @@ _FEW_PLAIN = 4000
 _FEW_VECTORIZED = {1: 8000, 2: 30_000, 3: 80_000, 5: 130_000, 8: 60_000, 20: 30_000, 500: 8000}
 # This many peaks count as many. The search then takes between these numbers of calls.
 _MANY_PEAKS, _MANY_CALLS = 5, (120_000, 600_000)
-_ROUND = 15_000
+_LEAST_ROUND, _ROUND = 200, 15_000
 # A peak whose log mass is within this of the heaviest's is its rival.
 _RIVAL = 4.0
 # The share of the mass, found in the last third of the search, that keeps the search going; and
@@ -46,6 +48,8 @@ class Search:
         self.landscape = Landscape(target)
         self.doubt = ""
         """Why the peaks may not be all there are, in words."""
+        self.cut_short = False
+        """Whether the limit on all calls ended the search before it would have ended."""
         self._spent, self._batch = 0, self._usual_batch()
         # The calls spent before each discovery, and its log mass.
         self._discoveries: list[tuple[int, float]] = []
@@ -73,7 +77,7 @@ class Search:
                 target.admit(starts)
                 heights = target(starts)
                 possible = heights > -np.inf
-                self.climb(starts[possible], heights[possible], np.diag(self._spread / 1000))
+                self._maximise_from(starts[possible], heights[possible], np.diag(self._spread / 1000))
             if scout and self.budget != 0:
                 self._explore()
         finally:
@@ -91,7 +95,7 @@ class Search:
 
     def _explore(self) -> None:
         target, began = self._target, self._target.calls
-        limit, finished = target.limit, False
+        limit, wanted = target.limit, math.inf
         if self.budget is not None:
             target.limit = min(limit, began + max(self.budget, 100))
         with suppress(OutOfCalls):
@@ -100,23 +104,40 @@ class Search:
                 improper.check_peak(target, self.peaks[0])
                 self._cut_circles()
                 scouts = 0
-                while (count := self._next_round(scouts, target.calls - began)) > 0:
+                while (wanted := self._scouts_wanted(scouts, target.calls - began)) >= _LEAST_ROUND:
+                    # Some calls are left for Newton's method.
+                    count = int(min(wanted, _ROUND, 0.7 * (target.limit - target.calls)))
+                    if count < _LEAST_ROUND:
+                        break
                     self._spent = target.calls - began
                     self._scout(count)
                     scouts += count
-            finished = self.budget is None and target.calls + 2 * _PRIOR_DRAWS < target.limit
+        self.cut_short = wanted >= _LEAST_ROUND and target.limit == limit
+        finished = self.budget is None and not self.cut_short
         self._spent, target.limit = target.calls - began, limit
         with suppress(OutOfCalls):
             self._cut_circles()
-        cut_short = len(self.peaks) >= _MANY_PEAKS and self._spent < _MANY_CALLS[0] / 2
-        if (cut_short and not finished) or self._late_share(self._spent) > _DOUBTFUL:
-            capped = target.calls + 2 * _PRIOR_DRAWS > limit
+        brief = len(self.peaks) >= _MANY_PEAKS and self._spent < _MANY_CALLS[0] / 2
+        if (brief and not finished) or self._late_share(self._spent) > _DOUBTFUL:
+            larger = f"search, as in search={self._suggestion():_}"
             self.doubt = (
                 f"The search ended after {self._spent:,} calls while it was still finding peaks "
                 f"({len(self.peaks):,} so far), so the posterior's mass may lie elsewhere. Raise "
-                + ("max_calls" if capped else f"search, as in search={self._suggestion():_}")
+                + ("max_calls" if self.cut_short else larger)
                 + ", or pass start if you know where the peak is."
             )
+
+    @property
+    def note(self) -> str:
+        """What to tell the user about the search, if anything."""
+        if self.doubt:
+            return Doubt(self.doubt)
+        if not self.cut_short:
+            return ""
+        return (
+            f"max_calls cut the search for peaks short, after {self._spent:,} calls, so a narrow "
+            "peak is more easily missed. Raise max_calls, or pass this fit as resume."
+        )
 
     def _suggestion(self) -> int:
         return max(_MANY_CALLS[0], int(float(f"{4 * self._spent:.0e}")))
@@ -134,7 +155,7 @@ class Search:
                 break
         if len(points):
             starts = promising(points, heights)[: 2 if target.target.single_peak else self._batch]
-            self.climb(points[starts], heights[starts], np.diag(self._spread / 10))
+            self._maximise_from(points[starts], heights[starts], np.diag(self._spread / 10))
         elif not self.peaks:
             target(batch, OnFailure.RAISE)  # If failures were the cause, this reports one.
             example = {name: rows[0] for name, rows in target.values(batch[:1]).items()}
@@ -144,8 +165,8 @@ class Search:
                 "possible"
             )
 
-    def _next_round(self, scouts: int, spent: int) -> int:
-        """How many scouts to draw next, given how many there have been and the calls spent."""
+    def _scouts_wanted(self, scouts: int, spent: int) -> int:
+        """How many more scouts to draw, given how many there have been and the calls spent."""
         target = self._target
         if self.budget is not None:
             wanted = self.budget - spent if scouts < 10 * self.budget else 0
@@ -164,21 +185,19 @@ class Search:
             wanted = next(few, 0) - scouts
         else:
             wanted = _FEW_PLAIN - scouts
-        # Some calls are left for Newton's method.
-        count = int(min(wanted, _ROUND, 0.7 * (target.limit - target.calls)))
-        return count if count >= 200 else 0
+        return wanted
 
     def _scout(self, count: int) -> None:
         points = draw_scouts(self._target, self.peaks, count, self._rng)
         heights = self._target(points, OnFailure.ALLOW_NUMERICAL)
         before, weighty = len(self._discoveries), self.landscape.weighty
-        self.climb_unexplained(points, heights, self._batch, max(count // 80, 3 * self._batch))
+        self.peaks_from_unexplained(points, heights, self._batch, max(count // 80, 3 * self._batch))
         # Where many starts lead to new peaks that matter, starts are worth more than scouts.
         fruitful = min(len(self._discoveries) - before, self.landscape.weighty - weighty)
         usual = self._usual_batch()
         self._batch = min(2 * self._batch, 8 * usual) if fruitful > self._batch / 3 else usual
 
-    def climb_unexplained(
+    def peaks_from_unexplained(
         self, points: Floats, heights: Floats, most: int, tested: int
     ) -> list[Peak]:
         """The new peaks that the best `most` of these points lead to, of those on no known one."""
@@ -186,9 +205,9 @@ class Search:
             each[:most] for each in self.landscape.unexplained(points, heights, tested)
         )
         axes = np.array([0.3 * self.peaks[label].axes for label in labels])
-        return self.climb(points[starts], heights[starts], axes)
+        return self._maximise_from(points[starts], heights[starts], axes)
 
-    def climb(self, points: Floats, heights: Floats, axes: Floats) -> list[Peak]:
+    def _maximise_from(self, points: Floats, heights: Floats, axes: Floats) -> list[Peak]:
         """The new peaks that Newton's method finds from these points."""
         if not len(points):
             return []
@@ -233,7 +252,7 @@ class Search:
         halves, self.landscape = self.peaks, Landscape(self._target)
         points, heights, axes = (np.array(each) for each in list(zip(*halves, strict=True))[:3])
         known = len(self._discoveries)
-        self.climb(points, heights, axes)
+        self._maximise_from(points, heights, axes)
         del self._discoveries[known:]
 
     def _survey_prior(self) -> None:
