@@ -108,3 +108,11 @@ def test_a_stored_fit_opens_and_resumes():
     )
     model = cs.Model({"p": cs.flat(0, 1)}, lambda p: np.log(p * (1 - p)), vectorized=True)
     assert model.sample(seed=1, resume=fit).calls > fit.calls
+
+
+def test_a_replaced_file_is_read_afresh_while_xarray_holds_the_old_one(tmp_path):
+    path = tmp_path / "fit.nc"
+    cs.Posterior({"a": VALUES[0, :, 0]}).save(path)
+    with xarray.open_datatree(path, engine="h5netcdf", phony_dims="access"):
+        cs.Posterior({"a": VALUES[1, :, 0]}).save(path)
+        np.testing.assert_array_equal(cs.read(path)["a"].values.ravel(), VALUES[1, :, 0])

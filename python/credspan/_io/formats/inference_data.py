@@ -73,6 +73,8 @@ def opened(file: File) -> Iterator[Any]:
             else:
                 if is_netcdf(file):
                     require("h5netcdf", "io")
+                    # Given a path, xarray may reuse a handle to a file that was since replaced.
+                    source = stack.enter_context(file.open())
                     settings = {"engine": "h5netcdf", "phony_dims": "access"}
                 else:
                     source, settings = _zarr_store(file, stack)
