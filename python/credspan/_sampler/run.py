@@ -48,6 +48,9 @@ _MISSED = 0.005
 # The error wanted in the log evidence. To reach it, or to settle a suspicion about the tails, a
 # chain grows by up to this factor past what the stopping rule asks.
 _EVIDENCE_ERROR, _PATIENCE = 0.03, 2.5
+# The spread between walkers cannot show mass in a tail that none has reached. This allowance for
+# it joins the reported error of the log evidence, in quadrature.
+_UNREACHED = 0.005
 
 
 class OutOfSteps(Exception):
@@ -102,7 +105,8 @@ class Run:
         """Go on from the (row, walker) points and log densities of an earlier run."""
         self.walkers = Walkers(self._target, table[-1, :, :-1], table[-1, :, -1], self._rng)
         self.walkers.continue_from(table, max(record.stride, 1))
-        self._earlier_evidence = Estimate(record.log_evidence, record.log_evidence_mcse)
+        spread = math.sqrt(max(0.0, record.log_evidence_mcse**2 - _UNREACHED**2))
+        self._earlier_evidence = Estimate(record.log_evidence, spread)
         self._earlier_search = record.search
         reserve = self._reserve()
         self._use(Proposal(reserve, reserve))
@@ -374,7 +378,7 @@ class Run:
             places=places,
             masses=masses,
             log_evidence=evidence.value,
-            log_evidence_mcse=evidence.mcse,
+            log_evidence_mcse=math.hypot(evidence.mcse, _UNREACHED),
             improper=[name for name, it in zip(target.names, target.improper, strict=True) if it],
             stride=self.walkers.stride if sampled else 0,
             searched=not search.note,

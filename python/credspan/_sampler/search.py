@@ -77,7 +77,9 @@ class Search:
                 target.admit(starts)
                 heights = target(starts)
                 possible = heights > -np.inf
-                self._maximise_from(starts[possible], heights[possible], np.diag(self._spread / 1000))
+                self._maximise_from(
+                    starts[possible], heights[possible], np.diag(self._spread / 1000)
+                )
             if scout and self.budget != 0:
                 self._explore()
         finally:
