@@ -1,4 +1,4 @@
-"""Telling that a posterior is improper, or nearly so, from where its walkers or peaks have got to."""
+"""Telling from its walkers or its peaks that a posterior is improper, or nearly so."""
 
 import numpy as np
 
