@@ -7,11 +7,8 @@ import numpy as np
 
 from credspan import _adapters, _exact
 from credspan._data.block import Block, Source
-from credspan._data.draws import Draws
 from credspan._data.joined import shared
-from credspan._exact.distribution import adapt, marginals
 from credspan._exact.families import style_of
-from credspan._stats.simulation import simulate
 from credspan._summary.cells import DEFAULTS
 from credspan._summary.contents import Level
 from credspan._types.options import Options, changed
@@ -38,6 +35,8 @@ def needs_sampling(groups: Any) -> bool:
 
 
 def _is_discrete(posterior: Any) -> bool:
+    from credspan._exact.distribution import adapt, marginals
+
     try:
         return bool(adapt(marginals(posterior)).discrete)
     except (TypeError, ValueError):  # reported later, with the group's name
@@ -46,6 +45,9 @@ def _is_discrete(posterior: Any) -> bool:
 
 def sampled(groups: Any, options: Options, names: Any) -> Source:
     """The groups as draws. Exact ones are sampled, the same way each time, beside any others."""
+    from credspan._data.draws import Draws
+    from credspan._stats.simulation import simulate
+
     exact, drawn = split(groups)
     blocks: list[Block] = []
     notes: tuple[str, ...] = ()
