@@ -1,12 +1,14 @@
 """The objects of other samplers, made by the libraries themselves."""
 
 import json
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import credspan as cs
+from support import run_python
 
 # These libraries' own deprecations are not ours to mend.
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
@@ -84,33 +86,46 @@ def test_anesthetic_and_its_csv(labels, tmp_path):
         assert_array_equal(post["a"].weights.ravel(), np.arange(4000) % 3)
 
 
+@pytest.mark.skipif(find_spec("numpyro") is None, reason="no NumPyro here")
 def test_numpyro():
-    infer = pytest.importorskip("numpyro.infer")
-    # Steps this long make some transitions diverge.
-    kernel = infer.HMC(
-        potential_fn=lambda z: (z["x"] ** 4).sum(),
-        step_size=0.7,
-        num_steps=3,
-        adapt_step_size=False,
-        trajectory_length=None,
+    # JAX starts threads that make any later fork unsafe, so it gets a process of its own.
+    result = run_python(
+        """
+        import jax
+        import numpy as np
+        import pytest
+        from numpyro import infer
+
+        import credspan as cs
+
+        # Steps this long make some transitions diverge.
+        kernel = infer.HMC(
+            potential_fn=lambda z: (z["x"] ** 4).sum(),
+            step_size=0.7,
+            num_steps=3,
+            adapt_step_size=False,
+            trajectory_length=None,
+        )
+        mcmc = infer.MCMC(
+            kernel,
+            num_warmup=0,
+            num_samples=50,
+            num_chains=2,
+            chain_method="vectorized",
+            progress_bar=False,
+        )
+        with pytest.raises(ValueError, match="no draws"):
+            cs.hpd(mcmc)
+        start = {"x": np.zeros((2, 3), "f4")}
+        mcmc.run(jax.random.PRNGKey(0), init_params=start, extra_fields=["potential_energy"])
+        post = cs.Posterior(mcmc)
+        x, stats = post["x"].values, post.blocks[0].stats
+        np.testing.assert_array_equal(x, mcmc.get_samples(group_by_chain=True)["x"])
+        assert stats.divergent.sum() == mcmc.get_extra_fields()["diverging"].sum() > 0
+        assert stats.log_density == pytest.approx(-(x**4).sum(2).ravel(), abs=1e-4)
+        """
     )
-    mcmc = infer.MCMC(
-        kernel,
-        num_warmup=0,
-        num_samples=50,
-        num_chains=2,
-        chain_method="vectorized",
-        progress_bar=False,
-    )
-    with pytest.raises(ValueError, match="no draws"):
-        cs.hpd(mcmc)
-    key = pytest.importorskip("jax").random.PRNGKey(0)
-    mcmc.run(key, init_params={"x": np.zeros((2, 3), "f4")}, extra_fields=["potential_energy"])
-    post = cs.Posterior(mcmc)
-    assert_array_equal(post["x"].values, mcmc.get_samples(group_by_chain=True)["x"])
-    stats = post.blocks[0].stats
-    assert stats.divergent.sum() == mcmc.get_extra_fields()["diverging"].sum() > 0
-    assert stats.log_density == pytest.approx(-(post["x"].values ** 4).sum(2).ravel(), abs=1e-4)
+    assert result.returncode == 0, result.stderr
 
 
 STAN_HEAD = """\

@@ -34,8 +34,8 @@ def adapt_pandas(frame: Any, options: Options) -> Source:
     names = frame.columns.tolist()
     select = frame.iloc(axis=1).__getitem__
     parts = _parts(names, frame.dtypes.tolist(), frame, select, _from_pandas, _pandas_column)
-    blocks, notes, is_long = tabulate(parts + _index_parts(frame.index, names), options)
-    blocks = _with_index(blocks, frame.index, names)
+    table, notes, is_long = tabulate(parts + _index_parts(frame.index, names), options)
+    blocks = _with_index(table, frame.index, names)
     if is_long:
         return Source(blocks, partial(_label_rows, blocks, None), notes)
     return Source(

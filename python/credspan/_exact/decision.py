@@ -47,7 +47,8 @@ class Groups:
             self._require_positive()
         terms = [Term(each, question) for each in self._distributions]
         value, error = np.full((2, 2 + len(question.thresholds), len(terms)), np.nan)
-        hard, regions = [], {}
+        hard: list[int] = []
+        regions: dict[int, Region] = {}
         for at, term in enumerate(terms):
             if at != baseline:
                 figure, region, is_easy = contrast(term, terms[baseline], question)

@@ -126,7 +126,8 @@ def read_outcomes(y: Any, rows: int) -> np.ndarray:
 def refuse_other_order(X: Any, y: Any) -> None:
     """Rows pair by position, so pandas labels that would pair them otherwise are an error."""
     named = {f"column {name!r} of X": X[name] for name in X} if isinstance(X, Mapping) else {"X": X}
-    indexes = {what: getattr(each, "index", None) for what, each in (named | {"y": y}).items()}
+    named["y"] = y
+    indexes: dict[str, Any] = {what: getattr(each, "index", None) for what, each in named.items()}
     found = [(what, index) for what, index in indexes.items() if hasattr(index, "equals")]
     for (first, a), (second, b) in pairwise(found):
         if not a.equals(b) and set(a) == set(b):

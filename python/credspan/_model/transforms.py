@@ -85,13 +85,13 @@ class LocationScale(_Box):
 
     def _line_to_standard(self, prior: Elementwise) -> tuple[Any, Any, Any]:
         """The `a`, `b` and `c` for which z = a + b · (coordinate − c)."""
-        origin, slope = 0.0, 1.0
-        if not self._unbounded:
-            origin, slope = self._origin_and_slope(*prior.standard_support())
+        origin, slope = (
+            (0.0, 1.0) if self._unbounded else self._origin_and_slope(*prior.standard_support())
+        )
         if not self.centred.any():
             return origin, slope, 0.0
-        slope = slope / np.where(self.centred, prior.scale, 1.0)
-        return origin, slope, np.where(self.centred & self._line, prior.loc, 0.0)
+        scaled = slope / np.where(self.centred, prior.scale, 1.0)
+        return origin, scaled, np.where(self.centred & self._line, prior.loc, 0.0)
 
     def _standard(self, coordinates: Floats, prior: Elementwise) -> tuple[Floats, Any]:
         """The standard variable, and the log of its derivative."""

@@ -62,7 +62,7 @@ def earlier_draws(target: Unconstrained, fit: Fit, rng: np.random.Generator) -> 
         _refuse("its draws lie outside this model's priors")
     # Rounding can leave a rare draw on a bound. The draw before it takes its place.
     rows = np.maximum.accumulate(np.where(usable, np.arange(len(points)), usable.argmax()))
-    table = np.column_stack([points, log_densities])[rows]
+    table: Floats = np.column_stack([points, log_densities])[rows]
     checked = table[np.linspace(0, len(table) - 1, _CHECKED).astype(int)]
     target.admit(table[:: 1 + len(table) // 1000, :-1])
     gaps = np.abs(target(checked[:, :-1], OnFailure.ALLOW_NUMERICAL) - checked[:, -1])

@@ -88,7 +88,8 @@ class Walkers:
 
     def run(self, steps: int, independence: float, on_steps: Callable[[int], object]) -> None:
         """Take `steps` steps, with this share of independence proposals among them."""
-        target, rates = self._target, []
+        target = self._target
+        rates: list[int] = []
         shares = np.r_[(1 - independence) * _LOCAL, independence]
         while steps > 0:
             affordable = (target.limit - target.calls) / WALKERS
@@ -162,7 +163,7 @@ class Walkers:
         np.copyto(self._log_densities, log_densities, where=accepted)
         np.copyto(self._log_mixture, log_mixture, where=accepted)
         if kind == len(_LOCAL):
-            self._accepted.append(np.count_nonzero(accepted))
+            self._accepted.append(int(np.count_nonzero(accepted)))
             self._waits = np.where(accepted, 0, self._waits + 1)
         return accepted
 

@@ -9,8 +9,10 @@ from credspan import _adapters, _exact
 from credspan._data.block import Block, Source
 from credspan._data.joined import shared
 from credspan._exact.families import style_of
+from credspan._results.region import Region
 from credspan._summary.cells import DEFAULTS
 from credspan._summary.contents import Level
+from credspan._types.coercion import Floats
 from credspan._types.options import Options, changed
 from credspan._words import listing
 
@@ -79,7 +81,8 @@ def interleaved(exact: Level, drawn: Level, is_exact: np.ndarray) -> Level:
     parts = [(exact, np.flatnonzero(is_exact)), (drawn, np.flatnonzero(~is_exact))]
     columns = {**drawn.fields, **exact.fields}
     fields = {name: np.full(len(is_exact), DEFAULTS.get(name, np.nan)) for name in columns}
-    regions, errors = {}, {}
+    regions: dict[int, Region] = {}
+    errors: dict[int, Floats] = {}
     for level, rows in parts:
         for name, values in level.fields.items():
             fields[name][rows] = values

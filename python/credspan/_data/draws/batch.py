@@ -143,24 +143,23 @@ def _solve(a: Any, b: Any) -> Block:
     return derived(like, np.linalg.solve(left, right[..., None])[..., 0])
 
 
+_REARRANGING: list[Any] = [
+    np.broadcast_to,
+    np.expand_dims,
+    np.flip,
+    np.repeat,
+    np.roll,
+    np.squeeze,
+    np.tile,
+]
+_SEARCHING: list[Any] = [np.all, np.any, np.argmax, np.argmin]
+
 _FUNCTIONS: functions.Functions = {
     **functions.ELEMENTWISE,
     **functions.WITHIN_DRAW,
+    **{function: partial(_rearranged, function) for function in _REARRANGING},
     **{
-        function: partial(_rearranged, function)
-        for function in (
-            np.broadcast_to,
-            np.expand_dims,
-            np.flip,
-            np.repeat,
-            np.roll,
-            np.squeeze,
-            np.tile,
-        )
-    },
-    **{
-        function: partial(_numbers_only, functions.WITHIN_DRAW[function])
-        for function in (np.all, np.any, np.argmax, np.argmin)
+        function: partial(_numbers_only, functions.WITHIN_DRAW[function]) for function in _SEARCHING
     },
     np.append: lambda arr, values, axis=None: rearrangements.concatenate([arr, values], axis),
     np.cumprod: partial(reductions.accumulation, np.cumprod),

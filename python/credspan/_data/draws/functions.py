@@ -21,7 +21,19 @@ ELEMENTWISE: Functions = {
 }
 """Those that apply to each draw even if it is a scalar."""
 
-_REDUCTIONS = (np.sum, np.prod, np.mean, np.median, np.std, np.var, np.min, np.max, np.any, np.all)
+# Left to infer the type of a list of NumPy's overloaded functions, mypy takes minutes.
+_REDUCTIONS: list[Any] = [
+    np.sum,
+    np.prod,
+    np.mean,
+    np.median,
+    np.std,
+    np.var,
+    np.min,
+    np.max,
+    np.any,
+    np.all,
+]
 
 WITHIN_DRAW: Functions = {
     **{function: partial(reductions.reduction, function) for function in _REDUCTIONS},

@@ -150,7 +150,8 @@ def _starts_with_unique_text(part: Part, spec: Any) -> bool:
 def _is_unique(name: str, column: Floats) -> bool:
     """Whether a column of text is too varied to label rows, and its name gives it no other use."""
     bits = np.sort(column.view(np.uint64))
-    return 2 * (np.count_nonzero(bits[1:] != bits[:-1]) + 1) > len(bits) and not orders_rows(name)
+    distinct = int(np.count_nonzero(bits[1:] != bits[:-1])) + 1
+    return 2 * distinct > len(bits) and not orders_rows(name)
 
 
 def _labels(column: Floats, spelt: Mapping[int, str]) -> Coded | None:
