@@ -169,7 +169,8 @@ impl Task<'_> {
             let fix = if memchr_iter(b'"', text).count() % 2 == 1 {
                 "A quoted cell is not closed; remove any line break from it"
             } else {
-                "Mend this line or remove it"
+                "Mend this line. If rows differ because a vector changes size, save only the \
+                 columns that every row has: leaving those rows out would bias the draws"
             };
             let message = format!("expected {columns} cells but found {cells}. {fix}");
             body.error(line, message)
