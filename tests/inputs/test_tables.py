@@ -237,3 +237,23 @@ def test_divergences_beside_arrays_of_chains():
 def test_a_setting_of_each_chain_does_not_say_where_the_draws_are():
     with pytest.raises(ValueError, match="does not say where its draws are"):
         cs.hpd({"mu": MU, "step_size": np.ones(2)})
+
+
+@pytest.mark.parametrize("shape", [(2000,), (4, 500)])
+def test_a_flag_called_diverging_counts_and_a_parameter_of_that_name_does_not(shape):
+    rng = np.random.default_rng(0)
+    mu, other = rng.normal(size=(2, *shape))
+    options = {"chain_axis": 0} if len(shape) == 2 else {}
+    for kind in (dict,) if options else (dict, pd.DataFrame, pl.DataFrame):
+        flagged = cs.summary(kind({"mu": mu, "diverging": other > 2}), **options)
+        assert flagged.doubtful.all()
+        assert any("diverge" in note for note in flagged.notes)
+        plain = cs.summary(kind({"mu": mu, "diverging": other}), **options)
+        assert (plain.names, plain.doubtful.any()) == (["mu", "diverging"], False)
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame])
+def test_a_column_without_a_name_is_row_names_only_if_it_has_no_fractions(kind):
+    mu, other = np.random.default_rng(0).normal(size=(2, 500))
+    assert list(cs.Posterior(kind({"": np.arange(500.0), "mu": mu}))) == ["mu"]
+    assert list(cs.Posterior(kind({"": other, "mu": mu}))) == ["", "mu"]

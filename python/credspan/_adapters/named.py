@@ -10,6 +10,7 @@ from credspan._adapters import arrays
 from credspan._adapters.row_index import with_rows_matched
 from credspan._adapters.tabular import part_of, sample_stats, tabulate_chosen
 from credspan._adapters.tabular.columns import (
+    DIVERGING,
     ROW_NAMES,
     Part,
     is_reserved,
@@ -63,7 +64,7 @@ def adapt(
     special = special_columns(list(variables), options)
     if _is_table(variables, special, options):
         return _adapt_table(variables, options)
-    records = {key: variables[key] for key in special if key.endswith("__")}
+    records = {key: variables[key] for key in special if key.endswith("__") or key == DIVERGING}
     variables, options = _split_weights(variables, special, options)
     _require_parameters(variables)
     options = _with_evident_axis(variables, options)

@@ -15,6 +15,7 @@ import numpy as np
 from credspan._adapters.tabular import evidence, long_form
 from credspan._adapters.tabular.codes import Coded, as_text, combined
 from credspan._adapters.tabular.columns import (
+    DIVERGING,
     LOOSE_TIMES,
     NUMBERED_DRAWS,
     ROW_NAMES,
@@ -34,7 +35,7 @@ from credspan._types.coercion import Floats, mask_of, real_array
 from credspan._types.options import Options
 from credspan._words import listing
 
-_STATS = {"divergent__": "divergent", "lp__": "log_density"}
+_STATS = {"divergent__": "divergent", DIVERGING: "divergent", "lp__": "log_density"}
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?\s*")
 # Only so many parameters are compared between the labels of a column of text.
 _COMPARED = 50
@@ -110,9 +111,12 @@ def tabulate_chosen(
 
 
 def sample_stats(names: Iterable[Any], column: Callable[[Any], Any]) -> dict[str, Any]:
-    """The arguments of `with_stats` that columns with Stan's names hold."""
+    """The arguments of `with_stats` that columns with samplers' names for them hold."""
     fields = {_STATS[word]: name for name in names if (word := str(name).lower()) in _STATS}
     stats = {field: np.asarray(real_array(column(name))) for field, name in fields.items()}
+    is_plain_word = str(fields.get("divergent")).lower() == DIVERGING
+    if is_plain_word and not np.isin(stats["divergent"], (0, 1)).all():
+        del stats["divergent"]  # a parameter of that name
     if "log_density" in stats and not np.nan_to_num(stats["log_density"]).any():
         del stats["log_density"]  # Stan writes zeros where it has none
     return stats
@@ -130,7 +134,7 @@ class _Table:
         self.draws = roles.draws()
         self.used = [*roles.chain_names, *filter(None, [roles.time_name])]
         self.left_out = {*self.used, *filter(is_reserved, special)}
-        self.left_out.update(name for name in special if name.lower() in ROW_NAMES)
+        self.left_out.update(name for name in special if _names_rows(columns, name))
         self.notes: list[str] = []
         self.selection = Selection(options.get("variables"))
         self.selection.allow_excluding(map(str, [*columns.text, *special]))
@@ -314,6 +318,16 @@ class _Table:
             self.notes.append(f"Took the column {' numbers, and '.join(uses)} numbers.")
         blocks = with_stats(blocks, **stats) if stats else blocks
         return Tabulated(select(blocks, self.selection), tuple(self.notes), is_long)
+
+
+def _names_rows(columns: Columns, name: str) -> bool:
+    """Whether a column without a heading holds row names, which are never fractions."""
+    if name.lower() not in ROW_NAMES:
+        return False
+    values = columns[name]
+    return (
+        name in columns.text or values.dtype.kind != "f" or not np.any(abs(np.modf(values)[0]) > 0)
+    )
 
 
 def _refuse_numbers_as_text(name: Any, column: Coded) -> None:

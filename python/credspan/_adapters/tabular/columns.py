@@ -20,12 +20,14 @@ TIMES = (".draw", ".iteration", "iter__", "draw__", "draw", "iteration", "iter")
 NUMBERED_DRAWS = ("draw_id", "drawid", "sample_id", "sim", "sim_id", "simulation", "sample")
 LOOSE_TIMES = (*NUMBERED_DRAWS, "step", "state", "gen", "generation", "cycle")
 ROW_NAMES = ("", "unnamed: 0")
+DIVERGING = "diverging"
+"""What PyMC, NumPyro and ArviZ call a draw's divergence. The column also stays a parameter."""
 UNNAMED = "unnamed column"
 """How the name of a file's column with an empty heading starts."""
 
 _ORDERING = frozenset(CHAINS + LOOSE_CHAINS + TIMES + LOOSE_TIMES)
 _DOTTED = frozenset(name for name in (*_ORDERING, RESERVED) if name.startswith("."))
-_SPECIAL = _ORDERING | SUSPECTS | {*ROW_NAMES, RESERVED}
+_SPECIAL = _ORDERING | SUSPECTS | {*ROW_NAMES, RESERVED, DIVERGING}
 # Among these are what R, readr and pandas call row names that were read in and saved again.
 _ROW_COUNTER = re.compile(rf"(?i:index|row|id)|X|\.\.\.\d|Unnamed: [\d.]+|{UNNAMED} \d+")
 _COUNTER_STARTS = frozenset("iIrRX.Uu")
