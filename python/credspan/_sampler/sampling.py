@@ -151,7 +151,7 @@ def _rederived(earlier: Fit, table: Floats, target: Unconstrained) -> Fit:
     )
     sampled = {b.name: b.values for b in earlier.blocks if b.name in earlier._record.places[0]}
     # The way to the sampler's scale and back can change a parameter's last digit.
-    blocks = [block._replace(values=sampled.get(block.name, block.values)) for block in blocks]
+    blocks = [b._replace(values=sampled[b.name]) if b.name in sampled else b for b in blocks]
     return make_fit(blocks, earlier.notes, earlier._record)
 
 

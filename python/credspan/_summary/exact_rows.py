@@ -60,7 +60,7 @@ def _facts(posterior: Any) -> Floats:
 
 def _is_flat(whole: Shifted, median: Any) -> Any:
     """Whether the density is the same at both bounds as in the middle, so that none is piled on."""
-    if not np.isfinite(whole.support).all(axis=0).any():
+    if not np.isfinite(np.array(whole.support)).all(axis=0).any():
         return False
     first, last = whole.support if whole.discrete else whole.interior
     return (whole.logpdf(first) == whole.logpdf(median)) & (
