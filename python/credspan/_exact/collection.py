@@ -40,20 +40,20 @@ class Collection:
         if names is not None:
             blocks = rename(blocks, names)
         self.blocks = select(blocks, Selection(variables))
-        self._rows = np.concatenate([block.values.ravel() for block in self.blocks])
-        if not self._rows.size:
+        self.rows = np.concatenate([block.values.ravel() for block in self.blocks])
+        if not self.rows.size:
             raise ValueError("the posterior has no parameters")
 
     def take(self, rows: np.ndarray) -> Self:
         """These rows alone, which may repeat. They can be solved, but `blocks` do not name them."""
         taken = copy.copy(self)
-        taken._rows = self._rows[rows]
+        taken.rows = self.rows[rows]
         return taken
 
     def sources(self) -> list[tuple[Any, int]]:
         """For each row, the key of its entry and its place among that entry's parameters."""
         every = [(key, at) for key, span in self._spans.items() for at in range(len(span))]
-        return [every[row] for row in self._rows.tolist()]
+        return [every[row] for row in self.rows.tolist()]
 
     def solve(
         self,
@@ -67,7 +67,7 @@ class Collection:
         `function` also gets the entry's part of each of `per_row`, with NaN where it has no row.
         """
         scattered = np.full((len(per_row), self._count), np.nan)
-        scattered[:, self._rows] = np.reshape(per_row, (len(per_row), self._rows.size))
+        scattered[:, self.rows] = np.reshape(per_row, (len(per_row), self.rows.size))
         parts, positions = [], list[int]()
         for key, span in self._needed():
             own = (each[span.start : span.stop].reshape(self._shapes[key]) for each in scattered)
@@ -76,7 +76,7 @@ class Collection:
                 leading = result.shape[: result.ndim - len(self._shapes[key])]
             parts.append(result.reshape(*leading, len(span)))
             positions += span
-        return np.concatenate(parts, axis=-1)[..., np.searchsorted(positions, self._rows)]
+        return np.concatenate(parts, axis=-1)[..., np.searchsorted(positions, self.rows)]
 
     def label(self, values: np.ndarray) -> Any:
         """An array of (..., row) as a dict by name, or in the shape of a posterior with no name."""
@@ -90,7 +90,7 @@ class Collection:
 
     def _needed(self) -> Iterator[tuple[Any, range]]:
         chosen = np.zeros(self._count, bool)
-        chosen[self._rows] = True
+        chosen[self.rows] = True
         return ((key, s) for key, s in self._spans.items() if chosen[s.start : s.stop].any())
 
     def _ask(self, key: Any, function: Callable[..., Any], *arguments: Any) -> Any:
