@@ -15,8 +15,9 @@ from credspan._types.coercion import Floats
 # its complement. The third is the rounding in a CDF close to 1, and is always allowed.
 _ABSOLUTE, _RELATIVE, _ROUNDING = 1e-6, 1e-3, 1e-13
 _ADVICE = (
-    "Its parameters, or a truncation far into a tail, are too extreme for SciPy. Use a family made "
-    "for the case, such as stats.truncnorm, or tabulate the density as a credspan.Grid"
+    "Check that its parameters are finite. If they, or a truncation far into a tail, are too "
+    "extreme for SciPy, use a family made for the case, such as stats.truncnorm, or tabulate the "
+    "density as a credspan.Grid"
 )
 
 
