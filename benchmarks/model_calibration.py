@@ -16,8 +16,8 @@ import numpy as np
 from scipy import stats
 
 import credspan as cs
+from benchmarks.rank_uniformity import DRAWS, print_header, print_rows
 
-DRAWS, BINS = 199, 10
 RADON = Path(__file__).resolve().parents[2] / "shared" / "data" / "radon_mn.json"
 
 # Each is the priors, the shape and distribution of the data, and the quantities to rank.
@@ -55,8 +55,7 @@ MODELS: dict[str, tuple[dict[str, Any], int, Callable[..., Any], list[str]]] = {
 
 def calibration(runs: int) -> None:
     """A χ² test of uniform ranks, and the share of 90% intervals that hold the truth."""
-    print("| Model | Parameter | p-value of uniform ranks | Truths in the 90% interval |")
-    print("|---|---|--:|--:|")
+    print_header()
     rng = np.random.default_rng(2027)
     for title, (priors, size, distribution, names) in MODELS.items():
         model = cs.Model(priors, observed={"y": (np.ones(size), distribution)})
@@ -67,11 +66,7 @@ def calibration(runs: int) -> None:
             fit = model.sample(rng, draws=DRAWS, search=2000, progress=False)
             for name in names:
                 ranks[name].append((fit[name].values < truths[name].values[0, run]).sum())
-        for name, found in ranks.items():
-            shares = (np.array(found) + 0.5) / (DRAWS + 1)
-            p_value = stats.chisquare(np.histogram(shares, BINS, (0, 1))[0]).pvalue
-            inside = np.mean(np.abs(shares - 0.5) < 0.45)
-            print(f"| {title} | `{name}` | {p_value:.2f} | {inside:.3f} |", flush=True)
+        print_rows(title, ranks)
 
 
 def groups(y: Any, errors: Any, mu_scale: float, tau_prior: Any) -> tuple[cs.Model, cs.Grid]:

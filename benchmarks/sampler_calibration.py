@@ -13,8 +13,7 @@ from scipy import special, stats
 from tests.known_posteriors import KNOWN, end_errors
 
 import credspan as cs
-
-DRAWS, BINS = 199, 10
+from benchmarks.rank_uniformity import DRAWS, print_header, print_rows
 
 Simulated = tuple[Any, dict[str, float]]
 
@@ -75,8 +74,7 @@ SIMULATIONS: dict[str, Callable[[np.random.Generator], Simulated]] = {
 
 def calibration(runs: int) -> None:
     """A χ² test of uniform ranks, and the share of 90% intervals that hold the truth."""
-    print("| Model | Parameter | p-value of uniform ranks | Truths in the 90% interval |")
-    print("|---|---|--:|--:|")
+    print_header()
     rng = np.random.default_rng(2027)
     for name, simulate in SIMULATIONS.items():
         ranks: dict[str, list[int]] = {}
@@ -85,11 +83,7 @@ def calibration(runs: int) -> None:
             posterior = model.sample(seed=rng, draws=DRAWS, progress=False)
             for parameter, value in truth.items():
                 ranks.setdefault(parameter, []).append((posterior[parameter].values < value).sum())
-        for parameter, found in ranks.items():
-            shares = (np.array(found) + 0.5) / (DRAWS + 1)
-            p_value = stats.chisquare(np.histogram(shares, BINS, (0, 1))[0]).pvalue
-            inside = np.mean(np.abs(shares - 0.5) < 0.45)
-            print(f"| {name} | `{parameter}` | {p_value:.2f} | {inside:.3f} |", flush=True)
+        print_rows(name, ranks)
 
 
 def main() -> None:
